@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_COLLECT_SOURCE_H
+#define OPKI_COLLECT_SOURCE_H
+
+/*
+ * A source of records: perf's samples, task events, the driver's samples, a trace. The collector
+ * opens some, and calls them from one thread:
+ *
+ *	open, start, { drain | flush }..., stop, drain, finish, totals, describe, close
+ *
+ * Each start and stop cycle of a recording is a run of its own, with newly opened sources. After a
+ * failure only stop, totals, describe and close are called.
+ */
+#include "collect/config.h"
+
+struct event;
+struct ki_chunk;
+struct manifest;
+struct record;
+struct recording_dir;
+
+/* Where records go. Embed it to give the functions a context. */
+struct sink {
+	/* A sample, a task event or a loss (recording/records.h). */
+	int (*record)(struct sink *sink, const struct record *record, struct err *err);
+	/* Something that was asked for is missing. The user sees it now, and in every report. */
+	void (*warn)(struct sink *sink, const char *message);
+	/* If set, a trace's chunks come here, each CPU's in order, and no ki.bin is written. */
+	int (*chunk)(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, struct err *err);
+	/* For ki.bin and its side files; NULL without a recording. It may hold earlier runs. */
+	struct recording_dir *dir;
+};
+
+void sink_warn(struct sink *sink, const char *format, ...) __printf(2, 3);
+
+/* What a source is opened with. All of it outlives the source. */
+struct source_setup {
+	const struct collect_config *config;
+	struct sink *sink;
+	/* config->events, or the default one, each with its period or frequency settled. */
+	const struct event *events;
+	size_t event_count;
+	/* config->values: perf's register numbers, then events to read, as samples hold them. */
+	const u8 *value_registers;
+	size_t value_register_count;
+	const struct event *value_events;
+	size_t value_event_count;
+	u32 stack_size; /* if not 0, samples carry the user registers and this much of the stack */
+	/* The processes of config->filter.pids and all their descendants, as of now. */
+	id_list family;
+	int cgroup_fd; /* the folder of config->filter.cgroup, or -1 */
+};
+
+/* Since the source was opened. Each source adds its own to those of the others. */
+struct source_totals {
+	u64 samples;
+	u64 lost_samples;
+	u64 lost_task_events;
+	u64 trace_records;
+	u64 lost_trace_records;
+	u64 file_bytes; /* in the files that the source writes itself; --max-size counts them */
+};
+
+struct source {
+	const struct source_ops *ops;
+	int fd; /* readable when drain is due (an epoll descriptor will do), or -1 */
+};
+
+/* Any of them but close may be NULL. */
+struct source_ops {
+	int (*start)(struct source *source, struct err *err);
+	void (*stop)(struct source *source);
+	/*
+	 * Moves what the rings hold to the sink, without waiting for more. Called when fd is
+	 * readable, and ten times a second anyway. Samples later than `until` stay for the next
+	 * call, so that the mappings they need go first; a trace may ignore it.
+	 */
+	int (*drain)(struct source *source, u64 until, struct err *err);
+	/* After a drain, twice a second and at --dump: makes all that was drained readable. */
+	int (*flush)(struct source *source, struct err *err);
+	/* Once a second: the place to look after the watchdog, or CPUs that have come online. */
+	void (*tick)(struct source *source);
+	/* After the last drain: the last flush, and whatever is written once. */
+	int (*finish)(struct source *source, struct err *err);
+	void (*totals)(struct source *source, struct source_totals *totals);
+	/* Says what only the source knows: its mode and why, the types really attached. */
+	void (*describe)(struct source *source, struct manifest *manifest);
+	void (*close)(struct source *source);
+};
+
+/*
+ * Each kind of source has a function of this type, which arms it: all that can be refused is
+ * refused here, and nothing is collected until start.
+ */
+typedef int source_open_fn(const struct source_setup *setup, struct source **source,
+			   struct err *err);
+
+#endif
