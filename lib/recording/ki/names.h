@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_KI_NAMES_H
+#define OPKI_KI_NAMES_H
+
+/*
+ * Names from a trace's side files. A file that is missing or unreadable only means fewer names, so
+ * every look-up may give NULL, and takes a NULL `names`. The text is as traced programs chose it.
+ */
+#include "recording/ki/files.h"
+
+struct ki_task_name {
+	s32 pid;
+	s32 parent;
+	const char *user;
+	const char *command; /* the whole command line */
+	const char *name; /* the program's base name, or a kernel thread's name */
+};
+
+/* As of the moment that lsof.TAG was taken: after the trace, in LinuxKI's. */
+struct ki_open_file {
+	const char *type; /* lsof's: "REG", "FIFO", "IPv4" and so on */
+	const char *name;
+	u32 dev;
+	u64 inode;
+};
+
+struct ki_cpu_place {
+	int node;
+	int package;
+	int core;
+};
+
+struct ki_names;
+
+/* NULL only for lack of memory. */
+struct ki_names *ki_names_load(const struct ki_files *files);
+void ki_names_free(struct ki_names *names);
+
+/* The line of `uname -a`, and the version in it for recording/ki/kernel.h. */
+const char *ki_names_uname(const struct ki_names *names);
+u32 ki_names_kernel(const struct ki_names *names);
+
+const struct ki_task_name *ki_names_task(const struct ki_names *names, s32 tid);
+const struct ki_open_file *ki_names_fd(const struct ki_names *names, s32 pid, s32 fd);
+/* The path of a file that some process had open. */
+const char *ki_names_inode(const struct ki_names *names, u32 dev, u64 inode);
+/* The process's cgroup, as "/system.slice/x.service". */
+const char *ki_names_cgroup(const struct ki_names *names, s32 pid);
+/* The name of the Docker container whose id is in a cgroup's path. */
+const char *ki_names_container(const struct ki_names *names, const char *cgroup);
+
+/* "/dev/sda" */
+const char *ki_names_disk(const struct ki_names *names, u32 dev);
+/* The disk called "sda" or "/dev/sda". False if there is none. */
+bool ki_names_find_disk(const struct ki_names *names, const char *name, u32 *dev);
+/* The PCI device behind a disk or an interrupt: "0000:00:04.0 Red Hat, Inc. Virtio block device".
+ */
+const char *ki_names_disk_pci(const struct ki_names *names, u32 dev);
+const char *ki_names_irq_pci(const struct ki_names *names, int irq);
+
+const struct ki_cpu_place *ki_names_cpu(const struct ki_names *names, int cpu);
+
+static inline void cleanup_ki_names(struct ki_names **names)
+{
+	ki_names_free(*names);
+}
+
+#endif
