@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recording/records.h"
+
+#include <string.h>
+
+static bool ends_with_text(const struct rec_header *record, size_t offset)
+{
+	return record->size > offset &&
+	       memchr((const char *)record + offset, 0, record->size - offset);
+}
+
+static bool sample_is_valid(const struct rec_sample *sample)
+{
+	u32 size = sample->h.size;
+
+	if (size < sizeof(*sample) || sample->depth > REC_MAX_DEPTH ||
+	    size < rec_sample_size(sample))
+		return false;
+	if (sample->h.type == REC_SAMPLE)
+		return true;
+	size -= rec_sample_size(sample);
+	return size >= sizeof(struct rec_user_state) &&
+	       rec_sample_user_state(sample)->stack_size <= size - sizeof(struct rec_user_state);
+}
+
+bool rec_is_valid(const struct rec_header *record)
+{
+	const struct rec_mmap *mmap = (const void *)record;
+
+	if (record->size < sizeof(*record) || record->size > REC_MAX_SIZE || record->size % 8)
+		return false;
+	switch (record->type) {
+	case REC_SAMPLE:
+	case REC_RAW_SAMPLE:
+		return sample_is_valid((const void *)record);
+	case REC_LOST:
+		return record->size >= sizeof(struct rec_lost);
+	case REC_CPU:
+		return record->size >= sizeof(struct rec_cpu);
+	case REC_MMAP:
+		return ends_with_text(record, offsetof(struct rec_mmap, path)) &&
+		       mmap->build_id_size <= sizeof(mmap->build_id) &&
+		       mmap->start + mmap->length >= mmap->start;
+	case REC_COMM:
+		return record->size >= sizeof(struct rec_comm) &&
+		       memchr(((const struct rec_comm *)record)->comm, 0, KI_COMM_LEN);
+	case REC_FORK:
+	case REC_EXIT:
+		return record->size >= sizeof(struct rec_fork);
+	case REC_CGROUP:
+		return ends_with_text(record, offsetof(struct rec_cgroup, path));
+	default:
+		return true;
+	}
+}

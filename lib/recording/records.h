@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RECORDING_RECORDS_H
+#define OPKI_RECORDING_RECORDS_H
+
+/*
+ * The records of our own streams: part of the stored format, so a change needs a new type.
+ * Times are CLOCK_MONOTONIC; ids are those of the collector's PID namespace. Sizes are multiples
+ * of 8, and text is NUL-terminated. Layouts are the same on i386.
+ */
+#include <opki/ki.h>
+
+#define REC_MAX_SIZE (128 * 1024)
+#define REC_MAX_DEPTH 1024
+#define REC_ROUND(size) KI_ROUND(size)
+
+enum rec_type {
+	/* In the sample stream. */
+	REC_SAMPLE = 1,
+	/* In either. */
+	REC_LOST = 2,
+	REC_CPU = 3,
+	/* In the task stream. */
+	REC_MMAP = 4,
+	REC_COMM = 5,
+	REC_FORK = 6,
+	REC_EXIT = 7,
+	REC_CGROUP = 8,
+	/* Only on the way to the unwinder. Streams refuse it, so stack memory never reaches a disk.
+	 */
+	REC_RAW_SAMPLE = 0x8000,
+};
+
+struct rec_header {
+	u16 type;
+	u16 flags;
+	u32 size; /* of the whole record */
+	u64 time; /* 0 for what was already so when collection began */
+	s32 pid;
+	s32 tid;
+};
+
+enum rec_sample_flag {
+	REC_SAMPLE_KERNEL = 1 << 0, /* ip is the kernel's */
+	REC_SAMPLE_TRUNCATED = 1 << 1, /* the stack is known to stop short of its outermost frame */
+	REC_SAMPLE_UNWOUND = 1 << 2, /* user frames come from call frame information */
+	REC_SAMPLE_32BIT = 1 << 3, /* the task ran 32-bit code */
+	REC_SAMPLE_GUEST = 1 << 4, /* ip belongs to a virtual machine */
+};
+
+/*
+ * Followed by three arrays of words. The stack is innermost first and starts with ip itself; each
+ * part follows its KI_STACK_KERNEL or KI_STACK_USER marker, which depth counts. It is empty
+ * without call graphs. The values are in the order of the event's `values` in the manifest. The
+ * IBS words are the capability bits, then the registers in the order that Linux's perf gives.
+ */
+struct rec_sample {
+	struct rec_header h;
+	u64 ip;
+	u64 period; /* events, or nanoseconds of a timer, that this sample stands for */
+	u16 event; /* index in the manifest */
+	u16 cpu;
+	u16 depth;
+	u8 nr_values;
+	u8 nr_ibs;
+	u64 words[];
+};
+
+static inline const u64 *rec_sample_values(const struct rec_sample *sample)
+{
+	return sample->words + sample->depth;
+}
+
+static inline const u64 *rec_sample_ibs(const struct rec_sample *sample)
+{
+	return rec_sample_values(sample) + sample->nr_values;
+}
+
+/* Without any struct rec_user_state. */
+static inline u32 rec_sample_size(const struct rec_sample *sample)
+{
+	return sizeof(*sample) + sizeof(u64) * (sample->depth + sample->nr_values + sample->nr_ibs);
+}
+
+/* A REC_RAW_SAMPLE is a struct rec_sample, its words, and then this. */
+struct rec_user_state {
+	/* In x86-64 DWARF order for any task: ax dx cx bx si di bp sp r8-r15 ip. */
+	u64 regs[17];
+	u64 stack_size; /* bytes copied from sp upwards */
+	u8 stack[];
+};
+
+static inline const struct rec_user_state *rec_sample_user_state(const struct rec_sample *sample)
+{
+	return (const void *)((const char *)sample + rec_sample_size(sample));
+}
+
+/* Records of this stream that the collector dropped on one CPU between `since` and h.time. */
+struct rec_lost {
+	struct rec_header h;
+	u64 since;
+	u64 count;
+	s32 cpu; /* -1 if not known */
+	u32 pad;
+};
+
+/* A CPU went offline or came back. */
+struct rec_cpu {
+	struct rec_header h;
+	s32 cpu;
+	u32 online;
+};
+
+/* An executable mapping. It replaces whatever that process had at those addresses. */
+struct rec_mmap {
+	struct rec_header h;
+	u64 start;
+	u64 length;
+	u64 offset;
+	u64 inode; /* 0 if not known */
+	u32 dev; /* as KI_DEV() */
+	u8 build_id_size; /* 0 if there is none */
+	u8 pad[7];
+	u8 build_id[20];
+	char path[]; /* in the task's own mount namespace; or //anon, [vdso] and the like */
+};
+
+/* The thread called exec, which also dropped its process's mappings. */
+#define REC_COMM_EXEC 1
+
+struct rec_comm {
+	struct rec_header h;
+	char comm[KI_COMM_LEN];
+};
+
+/* Also REC_EXIT. A new process (pid != parent_pid) starts with its parent's mappings. */
+struct rec_fork {
+	struct rec_header h;
+	s32 parent_pid;
+	s32 parent_tid;
+};
+
+/* The task is in this cgroup from now on. Children start in their parent's. */
+struct rec_cgroup {
+	struct rec_header h;
+	u64 id; /* 0 if not known */
+	char path[];
+};
+
+/* Whether a record that lies wholly in memory is consistent. Those of unknown types are. */
+bool rec_is_valid(const struct rec_header *record);
+
+#endif
