@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_ANALYSIS_TRACE_RESULT_H
+#define OPKI_ANALYSIS_TRACE_RESULT_H
+
+/* What the trace analysis finds. docs/trace-reports.md gives the accounting rules. */
+#include <opki/ki.h>
+
+#include "analysis/histogram.h"
+#include "base/array.h"
+
+enum trace_state {
+	TRACE_RUN,
+	TRACE_RUNQ,
+	TRACE_SLEEP,
+	TRACE_UNKNOWN,
+	TRACE_STATES
+};
+
+/* What a CPU is doing. The modes before TRACE_IDLE also divide a task's run time. */
+enum trace_mode {
+	TRACE_USER,
+	TRACE_SYSTEM,
+	TRACE_HARDIRQ,
+	TRACE_SOFTIRQ,
+	TRACE_STEAL,
+	TRACE_IDLE,
+	TRACE_UNSEEN, /* records were lost, or the filter left out what ran */
+	TRACE_MODES,
+};
+
+/* Each distinct stack of a process is kept once. */
+struct trace_stack {
+	u32 id; /* dense, from 1 */
+	s32 pid;
+	u64 time; /* when it was first seen: the time to look its symbols up at */
+	u32 depth;
+	u64 words[]; /* as in ki.bin, markers included */
+};
+
+struct trace_io_totals {
+	u64 reads, writes, read_bytes, write_bytes;
+};
+
+/* What tallies count, and what their "of" points at. */
+enum trace_tally_kind {
+	TALLY_SYSCALL, /* nothing; see nr */
+	TALLY_WAIT, /* stack of a sleep, or NULL */
+	TALLY_PROFILE, /* stack of a hardclock sample, or NULL */
+	TALLY_ALLOCATION, /* stack; count is of pages */
+	TALLY_WAKER, /* task, or NULL for an interrupt; total_ns is the sleep that it ended */
+	TALLY_WAKEE, /* task; likewise */
+	TALLY_RIVAL, /* task that took the CPU; total_ns is the wait that followed */
+	TALLY_FILE,
+	TALLY_SOCKET, /* also a file */
+	TALLY_DISK,
+	TALLY_FUTEX, /* count and total_ns are of waits */
+	TALLY_CACHE, /* file */
+	TALLY_KINDS,
+};
+
+/* The sum of one task's dealings with one thing, or of all the selected tasks'. */
+struct trace_tally {
+	union {
+		u64 key;
+		struct {
+			s32 nr;
+			u32 is32bit;
+		};
+		const struct trace_stack *stack;
+		const struct trace_task *task;
+		const struct trace_file *file;
+		const struct trace_disk *disk;
+		const struct trace_futex *futex;
+	} of;
+	u64 count, total_ns, max_ns;
+	u64 errors; /* for a futex, timeouts */
+	union {
+		u64 sums[4];
+		struct trace_io_totals io;
+		struct {
+			u64 runq_ns, sleep_ns, bytes;
+			u64 faults; /* errors other than the everyday EAGAIN, EINTR and the like */
+		} call;
+		struct {
+			u64 open_ended, open_ended_ns, uninterruptible_ns;
+		} wait;
+		struct {
+			u64 wakes, woken, retries;
+		} lock;
+		struct {
+			u64 inserts, evictions;
+		} cache;
+	};
+	u32 tasks; /* how many were summed */
+	u32 last_error; /* an errno */
+	const struct trace_task *top_task; /* the one with the most time, or else count */
+	struct trace_tally *next;
+};
+
+/* One lifetime of a thread id. */
+struct trace_task {
+	s32 tid, pid; /* pid is 0 if no record gave it */
+	u32 id; /* dense, from 1 */
+	char comm[KI_COMM_LEN + 1]; /* the latest name; "" if none was seen */
+	bool followed; /* false for a bystander in a filtered trace, whose times mean nothing */
+	bool selected; /* followed, and passes the report's filter */
+	bool dead;
+	bool open_start, open_end; /* asleep at that edge of the trace */
+	s32 cpu; /* the latest, or -1 */
+	s32 prio, policy; /* -1 if not seen */
+	const char *cgroup; /* or NULL */
+	u64 start, end; /* end - start is the sum of state_ns */
+	u64 state_ns[TRACE_STATES];
+	u64 mode_ns[TRACE_IDLE]; /* adds up to state_ns[TRACE_RUN] */
+	u64 held_ns, holds; /* the part of runq spent while its own CPU idled, as under a quota */
+	u64 runq_waits, runq_max_ns;
+	u64 sleeps, preemptions, migrations;
+	u64 ticks[TRACE_IDLE]; /* hardclock samples */
+	u64 vm_pages, rss_pages, pages_freed;
+	u64 msr_ns; /* the run time that msr covers */
+	struct ki_msr msr;
+	struct trace_tally *tallies[TALLY_KINDS]; /* lists */
+};
+
+#define TRACE_IDLE_STATES 16
+
+struct trace_cpu {
+	s32 cpu;
+	u64 records, lost;
+	u64 mode_ns[TRACE_MODES]; /* adds up to the length of the trace */
+	u64 switches, migrations_in, migrations_out;
+	struct histogram runq; /* the waits of the selected tasks that then ran here */
+	u64 crowded_ns; /* the part of those waits in which this CPU was busy */
+	u64 idle_elsewhere_ns; /* the part of that in which another was idle */
+	struct trace_idle_state {
+		u64 state, count, total_ns;
+	} idle_states[TRACE_IDLE_STATES];
+	u64 frequency_changes, min_khz, max_khz, khz_known_ns;
+	double khz_ns; /* the integral of the frequency over khz_known_ns */
+};
+
+enum trace_io_op {
+	TRACE_READ,
+	TRACE_WRITE,
+	TRACE_OTHER_OP,
+	TRACE_OPS
+};
+
+struct trace_disk {
+	u32 dev;
+	u64 requeues, busy_ns, max_in_flight;
+	struct trace_disk_op {
+		u64 count, bytes, sequential, random;
+		struct histogram queue, service, size;
+	} ops[TRACE_OPS];
+};
+
+/* A file, a pipe or a socket. */
+struct trace_file {
+	char *path; /* NULL if it has no known name */
+	u32 dev;
+	u64 inode; /* 0 if not known */
+	s32 pid, fd; /* where it was first seen; fd is -1 if only the page cache showed it */
+	char *local, *remote; /* of a socket; else NULL */
+	const char *protocol;
+};
+
+struct trace_futex {
+	s32 pid;
+	u64 address;
+	const struct trace_stack *stack; /* of the longest wait, or NULL */
+	u64 longest_ns;
+};
+
+enum trace_irq_kind {
+	TRACE_IRQ_HARD,
+	TRACE_IRQ_SOFT,
+	TRACE_IRQ_IPI
+};
+
+/* One interrupt on one CPU. */
+struct trace_irq {
+	enum trace_irq_kind kind;
+	s32 number, cpu;
+	char name[KI_COMM_LEN + 1];
+	u64 count, total_ns, max_ns;
+};
+
+struct trace_container {
+	const char *cgroup;
+	u64 tasks, state_ns[TRACE_STATES], held_ns, syscalls;
+	struct trace_io_totals disk;
+};
+
+struct trace_finding {
+	const char *kind; /* runq, throttled, lock, slow_io, irq_storm, errors, steal, ... */
+	u64 cost_ns; /* the time at stake, by which findings are ranked */
+	char *text; /* the verdict, in a sentence */
+	char *evidence;
+	char *command; /* the arguments of likireport that dig deeper */
+};
+
+struct trace_result {
+	u64 start, end;
+	u64 records, lost, gaps;
+	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */
+	u64 types, features; /* from the startup record; 0 if there was none */
+	u64 stacks_dropped; /* past the limit on distinct stacks */
+	/* Only what passes the filter, in order of id or first appearance. */
+	ARRAY(struct trace_task *) tasks;
+	ARRAY(struct trace_cpu *) cpus;
+	ARRAY(struct trace_disk *) disks;
+	ARRAY(struct trace_irq *) irqs;
+	ARRAY(struct trace_container) containers;
+	struct trace_tally *totals[TALLY_KINDS]; /* lists; wakers, wakees and rivals have none */
+	ARRAY(struct trace_finding) findings; /* the costliest first */
+};
+
+static inline u64 trace_task_span(const struct trace_task *task)
+{
+	return task->end - task->start;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): tally is being declared */
+#define tally_for_each(list, tally) \
+	for (const struct trace_tally *tally = (list); (tally); (tally) = (tally)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

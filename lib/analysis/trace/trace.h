@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_ANALYSIS_TRACE_TRACE_H
+#define OPKI_ANALYSIS_TRACE_TRACE_H
+
+/*
+ * One pass over a trace that accounts for the time of every task, CPU and disk. To analyse files,
+ * use analysis/trace/load.h, which feeds this with the records and all that is known beside them.
+ */
+#include "analysis/trace/result.h"
+#include "base/units.h"
+
+struct trace;
+
+enum trace_cause {
+	CAUSE_NONE, /* no wakeup was seen */
+	CAUSE_TASK,
+	CAUSE_DISK,
+	CAUSE_NETWORK,
+	CAUSE_TIMER,
+	CAUSE_INTERRUPT,
+};
+
+/* A task's intervals come in order, and cover its span without overlap. None is empty. */
+struct trace_interval {
+	const struct trace_task *task;
+	enum trace_state state;
+	u64 start, end;
+	bool open_ended; /* cut by an edge of the trace or by lost records */
+	bool held; /* runq: its CPU idled meanwhile */
+	s32 cpu; /* where it ran, or was about to; -1 if not known */
+	const struct trace_stack *stack; /* off the CPU: where it left. May be NULL */
+	/* What ended a sleep, at `end`. */
+	enum trace_cause cause;
+	const struct trace_task *waker; /* with CAUSE_TASK */
+	s32 waker_cpu;
+	u32 dev; /* with CAUSE_DISK */
+};
+
+struct trace_io {
+	const struct trace_task *task; /* who queued it, or NULL */
+	u32 dev;
+	enum trace_io_op op;
+	u64 sector, bytes;
+	u64 queued, issued, completed; /* the first two are 0 if not seen */
+};
+
+struct trace_call {
+	const struct trace_task *task;
+	s32 nr;
+	bool is32bit;
+	s64 ret;
+	u64 start, end;
+};
+
+/*
+ * Told, as each ends, of the intervals and calls of every followed task and of every disk request,
+ * within the time window. Any function may be NULL. Tasks and stacks last until trace_free() or
+ * trace_restart(); a task's name and `selected` are final only after trace_finish().
+ */
+struct trace_observer {
+	void (*interval)(void *context, const struct trace_interval *interval);
+	void (*io)(void *context, const struct trace_io *io);
+	void (*call)(void *context, const struct trace_call *call);
+	void *context;
+};
+
+/* Chooses what is reported; everything is still analysed. All zeros lets everything through. */
+struct trace_filter {
+	id_list pids, tids, cpus, devs;
+	const char *comm; /* shell patterns, with commas */
+	u64 from_ns, to_ns; /* after the first record; a to_ns of 0 is the end */
+};
+
+/* What is known beside the records. Any function may be NULL, or return NULL. */
+struct trace_names {
+	const char *(*task)(void *context, s32 tid);
+	const char *(*cgroup)(void *context, s32 pid);
+	const char *(*descriptor)(void *context, s32 pid, s32 fd); /* open before the trace */
+	const char *(*inode)(void *context, u32 dev, u64 inode);
+	const char *(*disk)(void *context, u32 dev);
+	void *context;
+};
+
+/* All zeros will do. What it points at must outlive the analysis. */
+struct trace_config {
+	struct trace_filter filter;
+	struct trace_observer observer;
+	struct trace_names names;
+	u64 features; /* enum ki_feature, for use until a startup record says */
+	u32 kernel; /* major << 8 | minor, for the meaning of flags; 0 is a current one */
+};
+
+/* NULL if there is no memory. */
+struct trace *trace_new(const struct trace_config *config);
+void trace_free(struct trace *trace);
+
+/* Records, already validated, in time order. */
+void trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
+/* The CPU's records since the last one fed are missing, up to `until`. lost may be 0: unknown. */
+void trace_gap(struct trace *trace, s32 cpu, u64 until, u64 lost);
+/* Nothing was being recorded between the last record fed and `until`. */
+void trace_pause(struct trace *trace, u64 until);
+
+/* Closes the books at the last record. The result belongs to the analysis. */
+int trace_finish(struct trace *trace, const struct trace_result **result, struct err *err);
+/* For live views: after trace_finish(), zeroes the figures but remembers what each task is doing.
+ */
+void trace_restart(struct trace *trace);
+
+#endif
