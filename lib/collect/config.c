@@ -1,19 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/config.h"
 
-int name_list_add(name_list *list, const char *name)
-{
-	char *copy;
-
-	if (!array_reserve(list, list->count + 1))
-		return -ENOMEM;
-	copy = strdup(name);
-	if (!copy)
-		return -ENOMEM;
-	list->items[list->count++] = copy;
-	return 0;
-}
-
 int id_list_add(id_list *ids, u32 id)
 {
 	if (id_list_has(ids, id))
@@ -22,13 +9,6 @@ int id_list_add(id_list *ids, u32 id)
 		return -ENOMEM;
 	ids->items[ids->count++] = id;
 	return 0;
-}
-
-void name_list_free(name_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i]);
-	array_free(list);
 }
 
 void collect_config_free(struct collect_config *config)

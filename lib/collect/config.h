@@ -4,6 +4,7 @@
 
 /* What to collect. All zeros is the default: the whole system, the default event, no trace. */
 #include "base/units.h"
+#include "recording/dir.h"
 
 #define COLLECT_DEFAULT_FREQUENCY 1000
 #define COLLECT_MAX_DEPTH 127
@@ -34,8 +35,6 @@ enum collect_separate {
 	SEPARATE_THREAD = 4,
 	SEPARATE_CPU = 8,
 };
-
-typedef ARRAY(char *) name_list;
 
 /*
  * Ids are those of the collector's PID namespace. A task passes if pids or tids select it (or both
@@ -86,7 +85,7 @@ struct collect_config {
 	/* Limits; 0: none */
 	u64 duration_ns;
 	u64 max_size;
-	u64 min_free; /* bytes to leave on the disk */
+	u64 min_free; /* bytes to leave on the disk; 0: the default */
 	u64 flight_recorder; /* bytes for samples and trace together */
 };
 
@@ -95,10 +94,8 @@ static inline bool filter_has_tasks(const struct collect_filter *filter)
 	return filter->pids.count || filter->tids.count;
 }
 
-/* These two return 0 or -ENOMEM. */
-int name_list_add(name_list *list, const char *name);
+/* Adds an id unless it is there. Returns 0 or -ENOMEM. */
 int id_list_add(id_list *ids, u32 id);
-void name_list_free(name_list *list);
 void collect_config_free(struct collect_config *config);
 
 #endif

@@ -12,23 +12,22 @@
  * failure only stop, totals, describe and close are called.
  */
 #include "collect/config.h"
+#include "events/event.h"
+#include "recording/manifest.h"
+#include "recording/records.h"
 
-struct event;
 struct ki_chunk;
-struct manifest;
-struct record;
-struct recording_dir;
 
 /* Where records go. Embed it to give the functions a context. */
 struct sink {
 	/* A sample, a task event or a loss (recording/records.h). */
-	int (*record)(struct sink *sink, const struct record *record, struct err *err);
+	int (*record)(struct sink *sink, const struct rec_header *record, struct err *err);
 	/* Something that was asked for is missing. The user sees it now, and in every report. */
 	void (*warn)(struct sink *sink, const char *message);
 	/* If set, a trace's chunks come here, each CPU's in order, and no ki.bin is written. */
 	int (*chunk)(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, struct err *err);
 	/* For ki.bin and its side files; NULL without a recording. It may hold earlier runs. */
-	struct recording_dir *dir;
+	const struct dir *dir;
 };
 
 void sink_warn(struct sink *sink, const char *format, ...) __printf(2, 3);
@@ -39,6 +38,8 @@ struct source_setup {
 	struct sink *sink;
 	/* config->events, or the default one, each with its period or frequency settled. */
 	const struct event *events;
+	/* rec_sample.event of events[i] on its kind of core k is event_ids[i][k]. */
+	const u16 (*event_ids)[EVENT_MAX_CORE_KINDS];
 	size_t event_count;
 	/* config->values: perf's register numbers, then events to read, as samples hold them. */
 	const u8 *value_registers;
