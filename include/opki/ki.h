@@ -69,6 +69,9 @@ enum ki_type {
 	KI_NR_TYPES = 36,
 };
 
+/* Our own type: a bare header that ends a file whose last records were lost, to show the gap. */
+#define KI_GAP_END 64
+
 #define KI_BIT(type) (1ULL << (type))
 #define KI_DEFAULT_TYPES 0xc0387a7feULL
 
