@@ -26,7 +26,7 @@ const char *ki_block_op_name(enum ki_block_op op);
 const char *ki_block_flag_name(u32 kernel, unsigned int bit);
 
 enum ki_task_state {
-	KI_TASK_RUNNABLE, /* preempted, or it yielded */
+	KI_TASK_RUNNABLE, /* preempted, yielding, or woken on its way to sleep */
 	KI_TASK_SLEEPING,
 	KI_TASK_BLOCKED, /* uninterruptible */
 	KI_TASK_IDLE, /* a kernel thread with nothing to do */

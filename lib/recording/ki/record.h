@@ -7,9 +7,6 @@
 
 #include "recording/ki/batch.h"
 
-/* What is wrong with a record whose length is in bounds, in a few words; or NULL. */
-const char *ki_record_fault(const struct ki_header *record);
-
 /* Innermost frame first, without the markers. Either part may be empty. */
 struct ki_stack {
 	const u64 *kernel;

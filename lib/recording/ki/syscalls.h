@@ -10,7 +10,7 @@ struct ki_syscall {
 	/*
 	 * The arguments, as "fd:f buf:p count:u". The letter is the kind: d int, l long, u
 	 * unsigned, x hex, o octal, p pointer, s path, f descriptor, and capitals for the sets of
-	 * names in lib/render/records/constants.c.
+	 * names in render/records/constants.c. NULL where they are not known.
 	 */
 	const char *args;
 };
