@@ -123,6 +123,28 @@ void text_put_csv(FILE *out, const char *text)
 		fputc('"', out);
 }
 
+void text_put_json(FILE *out, const char *text)
+{
+	putc_unlocked('"', out);
+	while (*text) {
+		u32 code;
+		size_t length = decode(text, &code);
+
+		if (!length)
+			fprintf(out, "\\\\x%02x", (u8)*text);
+		else if (!is_harmless(code))
+			fprintf(out, "\\u%04x", code);
+		else if (code == '"' || code == '\\')
+			fprintf(out, "\\%c", *text);
+		else if (length == 1)
+			putc_unlocked(*text, out);
+		else
+			fwrite(text, 1, length, out);
+		text += length ?: 1;
+	}
+	putc_unlocked('"', out);
+}
+
 unsigned int text_distance(const char *a, const char *b)
 {
 	unsigned int row[128];

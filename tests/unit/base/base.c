@@ -24,6 +24,7 @@ TEST(foreign_text_stays_text)
 	EXPECT_STR(written(text_put_markup, "<b a='&'>"), "&lt;b a=&#39;&amp;&#39;&gt;");
 	EXPECT_STR(written(text_put_csv, "=1+\"1\""), "\"'=1+\"\"1\"\"\"");
 	EXPECT_STR(written(text_put_csv, "plain"), "plain");
+	EXPECT_STR(written(text_put_json, "\"\\\n\xff"), "\"\\\"\\\\\\u000a\\\\xff\"");
 	EXPECT_STR(utf8, "a\n\\xff\xc3\xa9");
 	EXPECT_STR(text_safe(cut, sizeof(cut), "abcd\xc3\xa9"), "abcd");
 }
