@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RENDER_TABLE_ROW_H
+#define OPKI_RENDER_TABLE_ROW_H
+
+/* Inside the table renderer: a fill function's calls go to the current pass. */
+#include "render/table.h"
+
+enum cell_type {
+	CELL_COUNT,
+	CELL_SIGNED,
+	CELL_NS,
+	CELL_BYTES,
+	CELL_HEX,
+	CELL_BOOL,
+	CELL_REAL,
+	CELL_PERCENT,
+	CELL_TEXT,
+	CELL_BAR,
+	CELL_WORDS,
+};
+
+struct cell {
+	const char *key, *title;
+	enum cell_type type;
+	bool absent;
+	bool identifies;
+	u64 number;
+	double real;
+	const char *text; /* for words, the separator */
+	const char *const *words; /* number says how many */
+};
+
+struct list {
+	const struct table *table;
+	const void *items;
+	size_t count;
+};
+
+/* Any function may be NULL. Without wants(), a pass wants what it has a function for. */
+struct pass {
+	void (*cell)(struct row *row, const struct cell *cell);
+	void (*list)(struct row *row, const struct list *list);
+	void (*object)(struct row *row, const char *key, const char *title, row_fill *fill,
+		       const void *item);
+	void (*note)(struct row *row, const char *text, bool heading);
+	bool (*wants)(const struct row *row, const char *key);
+};
+
+struct document {
+	FILE *out;
+	const struct table_options *options;
+	bool out_of_memory;
+	bool started; /* something has been printed */
+	bool after_heading;
+	unsigned int width;
+};
+
+/* Each pass embeds this in its own state. */
+struct row {
+	const struct pass *pass;
+	struct document *document;
+};
+
+/* Sorts a list and applies the limit on rows. Returns the items to print; free the array. */
+const void **list_select(struct document *document, const struct list *list, size_t *count);
+
+/* The longest dotted path of a nested list. */
+#define TABLE_PATH_SIZE 128
+
+/* Prints a cell that is neither text nor words, as programs want it. */
+void cell_put_number(FILE *out, const struct cell *cell);
+
+void table_print_text(struct document *document, row_fill *fill, const void *item);
+void table_print_json(struct document *document, row_fill *fill, const void *item);
+void table_print_csv(struct document *document, row_fill *fill, const void *item);
+
+#endif
