@@ -6,7 +6,8 @@
 #include "base/units.h"
 #include "recording/dir.h"
 
-#define COLLECT_DEFAULT_FREQUENCY 1000
+/* out of step with the tick, and with programs that use round periods */
+#define COLLECT_DEFAULT_FREQUENCY 999
 #define COLLECT_MAX_DEPTH 127
 #define COLLECT_MAX_EVENTS 24
 #define COLLECT_MAX_VALUES 8

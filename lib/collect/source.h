@@ -36,12 +36,14 @@ void sink_warn(struct sink *sink, const char *format, ...) __printf(2, 3);
 struct source_setup {
 	const struct collect_config *config;
 	struct sink *sink;
-	/* config->events, or the default one, each with its period or frequency settled. */
+	/* config->events, or the default one. Those with a period of 0 go by frequency. */
 	const struct event *events;
 	/* rec_sample.event of events[i] on its kind of core k is event_ids[i][k]. */
 	const u16 (*event_ids)[EVENT_MAX_CORE_KINDS];
 	size_t event_count;
-	/* config->values: perf's register numbers, then events to read, as samples hold them. */
+	u64 frequency;
+	/* config->values: perf's register numbers, then events. A sample holds them in this
+	 * order, and of an event how far it has counted since the previous sample. */
 	const u8 *value_registers;
 	size_t value_register_count;
 	const struct event *value_events;
@@ -79,6 +81,8 @@ struct source_ops {
 	int (*drain)(struct source *source, u64 until, struct err *err);
 	/* After a drain, twice a second and at --dump: makes all that was drained readable. */
 	int (*flush)(struct source *source, struct err *err);
+	/* At --dump, after flush: writes what a flight recorder holds in memory. */
+	int (*dump)(struct source *source, struct err *err);
 	/* Once a second: the place to look after the watchdog, or CPUs that have come online. */
 	void (*tick)(struct source *source);
 	/* After the last drain: the last flush, and whatever is written once. */

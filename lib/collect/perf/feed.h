@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_COLLECT_PERF_FEED_H
+#define OPKI_COLLECT_PERF_FEED_H
+
+/*
+ * A set of perf events, opened for every chosen task on every chosen CPU, with one ring for each
+ * CPU. It counts what the rings drop, and follows CPUs that leave and return.
+ */
+#include "base/map.h"
+#include "collect/perf/ring.h"
+#include "collect/source.h"
+
+/* Every record starts (a sample) or ends (the rest) with these fields. */
+#define PERF_FEED_SAMPLE_TYPE (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+struct perf_sample_start {
+	struct perf_event_header header;
+	u64 id;
+	u64 ip;
+	s32 pid, tid;
+	u64 time;
+};
+
+struct perf_record_end {
+	s32 pid, tid;
+	u64 time;
+	u64 id;
+};
+
+static inline const struct perf_record_end *perf_record_end(const struct perf_event_header *record)
+{
+	return (const struct perf_record_end *)((const u8 *)record + record->size) - 1;
+}
+
+/* A leader, and the events that are read with it. */
+struct perf_group {
+	const char *name;
+	struct perf_event_attr attrs[1 + COLLECT_MAX_VALUES];
+	size_t count;
+	id_list cpus; /* those that have its PMU; empty for all */
+	bool whole_cpus; /* opened for CPUs and not for tasks */
+	bool may_widen; /* to whole_cpus, if the kernel cannot tie this PMU to tasks */
+};
+
+struct perf_event_fd {
+	int fd;
+	u16 group;
+	bool leads;
+};
+
+struct perf_cpu {
+	u32 number;
+	int ring_fd; /* a dummy that outlives the tasks; -1 while the CPU is offline */
+	struct perf_ring ring;
+	ARRAY(struct perf_event_fd) events;
+	u64 last_time; /* of the latest record */
+	u64 lost_announced; /* by records in the ring */
+	u64 lost_counted;
+	bool was_full;
+	u64 alive_ns, alive_at; /* how long ring_fd had been enabled, and when we looked */
+};
+
+struct perf_feed;
+
+typedef int perf_record_fn(struct perf_feed *feed, const struct perf_cpu *cpu,
+			   const struct perf_event_header *record, struct err *err);
+
+struct perf_feed {
+	/* The owner sets these. With neither pids nor tids, it is every task. */
+	struct sink *sink;
+	ARRAY(struct perf_group) groups;
+	const id_list *pids; /* with their threads and descendants */
+	const id_list *tids;
+	const id_list *only_cpus;
+	int cgroup_fd;
+	bool on_exec;
+	u64 ring_size; /* wanted; then what was granted */
+	u64 largest_record;
+	u64 watershed; /* free bytes at which to wake; 0: half of the ring */
+	bool wake_at_once;
+	perf_record_fn *take;
+	/* Gets each REC_LOST and REC_CPU. */
+	int (*report)(struct perf_feed *feed, const struct rec_header *record, struct err *err);
+
+	ARRAY(struct perf_cpu) cpus;
+	struct map group_of_id; /* plus one */
+	int epoll_fd;
+	bool started;
+	bool counts_lost; /* the kernel has PERF_FORMAT_LOST */
+	bool may_overlap; /* a task may have inherited events and been given its own as well */
+	u64 lost;
+	u64 throttled;
+	u64 spare[PERF_MAX_RECORD / sizeof(u64)];
+};
+
+/* Close the feed even if this fails. */
+int perf_feed_open(struct perf_feed *feed, struct err *err);
+int perf_feed_start(struct perf_feed *feed, struct err *err);
+void perf_feed_stop(struct perf_feed *feed);
+void perf_feed_close(struct perf_feed *feed);
+
+/* For the feed's own files: gives a CPU its ring and its events, or takes them away. */
+int perf_cpu_open(struct perf_feed *feed, struct perf_cpu *cpu, struct err *err);
+void perf_cpu_close(struct perf_cpu *cpu);
+
+int perf_feed_drain(struct perf_feed *feed, u64 until, struct err *err);
+/* The kernel announces a loss only with its next record. This asks for those still untold. */
+int perf_feed_settle(struct perf_feed *feed, struct err *err);
+void perf_feed_follow_cpus(struct perf_feed *feed);
+/* The share of the time for which a group had its counters. */
+double perf_feed_share_counted(const struct perf_feed *feed, size_t group);
+/* True once every chosen task and all its descendants have ended. */
+bool perf_feed_deserted(const struct perf_feed *feed);
+
+static inline bool perf_feed_has_tasks(const struct perf_feed *feed)
+{
+	return feed->pids->count || feed->tids->count;
+}
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/procfs.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <sys/vfs.h>
+
+#include "base/file.h"
+#include "base/map.h"
+
+#define STAT_PARENT 4
+#define MOST_GENERATIONS 4096
+
+bool proc_is_ours(void)
+{
+	char link[16] = "";
+
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 &&
+	       strtol(link, NULL, 10) == getpid();
+}
+
+static int list_numbers(const char *path, id_list *ids)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	int ret = 0;
+
+	if (!folder)
+		return 0;
+	while (!ret && (entry = readdir(folder))) {
+		u32 id = strtoul(entry->d_name, NULL, 10);
+
+		if (!array_reserve(ids, ids->count + 1))
+			ret = -ENOMEM;
+		else if (id)
+			ids->items[ids->count++] = id;
+	}
+	closedir(folder);
+	return ret;
+}
+
+int proc_processes(id_list *pids)
+{
+	return list_numbers("/proc", pids);
+}
+
+int proc_threads(u32 pid, id_list *tids)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/task", pid);
+	return list_numbers(path, tids);
+}
+
+static FILE *open_task_file(u32 tid, const char *name)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", tid, name);
+	return fopen(path, "re");
+}
+
+s64 proc_status_number(u32 tid, const char *key)
+{
+	__auto_fclose FILE *status = open_task_file(tid, "status");
+	size_t length = strlen(key);
+	char line[512];
+
+	while (status && fgets(line, sizeof(line), status)) {
+		const char *last = strrchr(line, '\t');
+
+		if (last && !strncmp(line, key, length) && line[length] == ':')
+			return strtoll(last, NULL, 10);
+	}
+	return -1;
+}
+
+s64 proc_stat_number(u32 tid, unsigned int field)
+{
+	__auto_fclose FILE *file = open_task_file(tid, "stat");
+	char text[1024] = "";
+	const char *at;
+
+	if (!file || !fread(text, 1, sizeof(text) - 1, file))
+		return -1;
+	at = strrchr(text, ')'); /* the name before it may hold anything */
+	for (unsigned int i = 2; at && i < field; i++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoll(at, NULL, 10) : -1;
+}
+
+static bool descends_from(u32 pid, const id_list *roots, const struct map *parents)
+{
+	u32 self = getpid();
+
+	for (int i = 0; pid && pid != self && i < MOST_GENERATIONS; i++) {
+		if (id_list_has(roots, pid))
+			return true;
+		pid = map_get(parents, pid);
+	}
+	return false;
+}
+
+int proc_family(const id_list *roots, id_list *pids)
+{
+	__cleanup(map_free) struct map parents = { 0 };
+	__auto_ids id_list all = { 0 };
+	int ret = roots->count ? proc_processes(&all) : 0;
+
+	for (size_t i = 0; !ret && i < all.count; i++) {
+		s64 parent = proc_stat_number(all.items[i], STAT_PARENT);
+
+		if (parent > 0)
+			ret = map_set(&parents, all.items[i], parent);
+	}
+	for (size_t i = 0; !ret && i < all.count; i++)
+		if (descends_from(all.items[i], roots, &parents))
+			ret = id_list_add(pids, all.items[i]);
+	return ret;
+}
+
+int sys_cpu_list(const char *path, id_list *cpus, struct err *err)
+{
+	char line[8192];
+	int ret = file_read_line(path, line, sizeof(line));
+
+	if (ret)
+		return fail(err, ret, "cannot read %s; mount /sys", path);
+	return *line ? parse_id_list(path, line, USHRT_MAX, cpus, err) : 0;
+}
+
+static int open_if_cgroup(const char *mount, const char *name)
+{
+	__auto_close int fd = -1;
+	char path[PATH_MAX];
+	struct statfs fs;
+
+	snprintf(path, sizeof(path), "%s/%s", mount, name);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd >= 0 && !fstatfs(fd, &fs) && fs.f_type == CGROUP2_SUPER_MAGIC ? take_fd(&fd) : -1;
+}
+
+int cgroup_open(const char *name, struct err *err)
+{
+	int fd = open_if_cgroup("", name);
+	FILE *mounts = fd < 0 ? setmntent("/proc/self/mounts", "re") : NULL;
+	char strings[2 * PATH_MAX];
+	struct mntent mount;
+
+	while (mounts && fd < 0 && getmntent_r(mounts, &mount, strings, sizeof(strings)))
+		if (!strcmp(mount.mnt_type, "cgroup2"))
+			fd = open_if_cgroup(mount.mnt_dir, name);
+	if (mounts)
+		endmntent(mounts);
+	if (fd >= 0)
+		return fd;
+	return fail(
+		err, -ENOENT,
+		"there is no version 2 cgroup '%s'; give the path that follows 0:: in /proc/PID/cgroup",
+		name);
+}
+
+/* Where both versions are mounted, the unified one may be unused; then the CPU's has the answer. */
+bool proc_cgroup(u32 pid, char *path, size_t size)
+{
+	__auto_fclose FILE *file = open_task_file(pid, "cgroup");
+	char line[PATH_MAX];
+
+	*path = 0;
+	while (file && fgets(line, sizeof(line), file)) {
+		const char *own = strstr(line, ":/");
+
+		if (!own ||
+		    (strncmp(line, "0::", 3) && !strstr(line, ":cpu:") && !strstr(line, ":cpu,")))
+			continue;
+		line[strcspn(line, "\n")] = 0;
+		if (!*path || own[2])
+			snprintf(path, size, "%s", own + 1);
+	}
+	return *path;
+}

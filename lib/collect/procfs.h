@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_COLLECT_PROCFS_H
+#define OPKI_COLLECT_PROCFS_H
+
+/* What /proc and /sys say about tasks, CPUs and cgroups. Tasks may vanish at any moment. */
+#include "collect/config.h"
+
+/* False if /proc is that of another PID namespace, where ids mean other tasks. */
+bool proc_is_ours(void);
+
+/* These add to a list, and return 0 or -ENOMEM. */
+int proc_processes(id_list *pids);
+int proc_threads(u32 pid, id_list *tids);
+/* Each of the roots, and all their descendants but the calling process and its own. */
+int proc_family(const id_list *roots, id_list *pids);
+
+/* The last number on a line of /proc/TID/status, such as "Tgid" or "NSpid"; or -1. */
+s64 proc_status_number(u32 tid, const char *key);
+/* A numeric field of /proc/TID/stat, counted from 1 as in proc(5); or -1. */
+s64 proc_stat_number(u32 tid, unsigned int field);
+
+/* A list of CPUs in a file of /sys. */
+int sys_cpu_list(const char *path, id_list *cpus, struct err *err);
+
+/* Opens a cgroup given as its folder, or as in /proc/PID/cgroup. Returns the descriptor. */
+int cgroup_open(const char *name, struct err *err);
+/* The cgroup of a process as /proc gives it. False if it has gone. */
+bool proc_cgroup(u32 pid, char *path, size_t size);
+
+static inline void cleanup_ids(id_list *ids)
+{
+	array_free(ids);
+}
+#define __auto_ids __cleanup(cleanup_ids)
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RECORDING_COPIES_H
+#define OPKI_RECORDING_COPIES_H
+
+/* Where a recording keeps what would otherwise vanish. Part of the stored format. */
+#include <stdio.h>
+
+#include "recording/records.h"
+
+/* Lines of /proc/kallsyms, as one zstd frame: all of them, or just those that the samples need. */
+#define COPY_KALLSYMS "kallsyms.zst"
+/* The vDSO of processes with the collector's word size. */
+#define COPY_VDSO "vdso"
+#define COPY_PERF_MAP_FORMAT "jit/%d.map"
+#define COPY_JITDUMP_FORMAT "jit/%d.dump"
+
+struct copy_name {
+	char text[64];
+};
+
+/* binaries/BUILD-ID, or binaries/DEV-INODE for a file without one; all in hex. */
+static inline struct copy_name binary_copy_name(const struct rec_mmap *mapping)
+{
+	struct copy_name name;
+	int used = snprintf(name.text, sizeof(name.text), "binaries/");
+
+	if (!mapping->build_id_size)
+		snprintf(name.text + used, sizeof(name.text) - used, "%x-%llx", mapping->dev,
+			 mapping->inode);
+	for (size_t i = 0; i < mapping->build_id_size && i < sizeof(mapping->build_id); i++)
+		used += snprintf(name.text + used, 3, "%02x", mapping->build_id[i]);
+	return name;
+}
+
+#endif
