@@ -12,8 +12,8 @@
 
 /* Types from KI_NR_TYPES up to this are other writers' own; only their header means anything. */
 #define KI_TYPE_LIMIT 3000
-/* Thread and process ids run from KI_INTERRUPT to this, the kernel's own limit. */
-#define KI_MAX_TID (4 << 20)
+/* Ids run from KI_INTERRUPT to this: the kernel's limit, doubled for other PID namespaces. */
+#define KI_MAX_TID (8 << 20)
 /* System call numbers run from -1 to just below this. */
 #define KI_SYSCALL_LIMIT 1024
 #define KI_MAX_RECORD 8192

@@ -51,8 +51,8 @@ const struct ki_layout ki_layouts[KI_NR_TYPES] = {
 static const char *target_fault(s32 tid, s64 cpu)
 {
 	if (ki_wild_tid(tid))
-		return "an impossible thread or process id";
-	return ki_wild_cpu(cpu) ? "an impossible CPU number" : NULL;
+		return "a record has an impossible thread or process id";
+	return ki_wild_cpu(cpu) ? "a record has an impossible CPU number" : NULL;
 }
 
 static const char *field_fault(const struct ki_header *record)
@@ -75,7 +75,7 @@ static const char *field_fault(const struct ki_header *record)
 	case KI_SYSCALL_ENTER:
 	case KI_SYSCALL_EXIT:
 		return call->nr < -1 || call->nr >= KI_SYSCALL_LIMIT ?
-			       "an impossible system call number" :
+			       "a record has an impossible system call number" :
 			       NULL;
 	default:
 		return NULL;
@@ -85,16 +85,16 @@ static const char *field_fault(const struct ki_header *record)
 const char *ki_body_fault(const struct ki_header *record)
 {
 	if (!record->type || record->type >= KI_TYPE_LIMIT)
-		return "an impossible type";
+		return "a record has an impossible type";
 	if (record->type >= KI_NR_TYPES)
 		return NULL;
 
 	struct ki_layout layout = ki_layouts[record->type];
 
 	if (record->length < layout.size)
-		return "a length too short for its type";
+		return "a record is too short for its type";
 	if (layout.has_stack && ((const u64 *)record)[layout.size / sizeof(u64) - 1] >
 					(record->length - layout.size) / sizeof(u64))
-		return "a stack deeper than the record is long";
+		return "a record has an impossible stack depth";
 	return field_fault(record);
 }

@@ -37,9 +37,9 @@ const char *ki_body_fault(const struct ki_header *record);
 static inline const char *ki_record_fault(const struct ki_header *record)
 {
 	if (unlikely(ki_wild_tid(record->tid) | ki_wild_tid(record->pid)))
-		return "an impossible thread or process id";
+		return "a record has an impossible thread or process id";
 	if (unlikely(ki_wild_cpu(record->cpu)))
-		return "an impossible CPU number";
+		return "a record has an impossible CPU number";
 	/* Most records are of these two types, which one test covers. */
 	if (likely(record->type - KI_SYSCALL_ENTER < 2 &&
 		   record->length >= ki_layouts[record->type].size &&

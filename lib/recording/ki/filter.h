@@ -11,8 +11,8 @@ struct ki_filter {
 	id_list tids;
 	id_list cpus;
 	id_list devs;
-	ARRAY(char *) comms; /* shell patterns */
-	ARRAY(char *) disks; /* names that ki_filter_resolve() has yet to add to devs */
+	name_list comms; /* shell patterns */
+	name_list disks; /* names that ki_filter_resolve() has yet to add to devs */
 	u64 from; /* since the first record */
 	u64 to; /* likewise; 0 for the end */
 };

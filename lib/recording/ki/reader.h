@@ -22,7 +22,7 @@ struct ki_trust {
 	u64 first_time;
 	u64 last_time;
 	ARRAY(struct ki_cpu_totals) cpus; /* by CPU number */
-	ARRAY(char *) warnings; /* one line each, loss included */
+	name_list warnings; /* one line each, loss included; the reader's own */
 };
 
 /* Whether --strict should end with status 2. */
@@ -35,8 +35,11 @@ struct ki_reader;
 
 /* path is as for ki_files_find(). */
 int ki_reader_open(struct ki_reader **reader, const char *path, struct err *err);
+/* Also delivers the KI_GAP_END records, which a copy needs to show the same loss. */
+int ki_reader_open_to_copy(struct ki_reader **reader, const char *path, struct err *err);
 void ki_reader_close(struct ki_reader *reader);
-const struct ki_files *ki_reader_files(const struct ki_reader *reader);
+/* Its recording is the one to give symbols_open(), if the trace is ours. */
+struct ki_files *ki_reader_files(struct ki_reader *reader);
 /* The time of the first record, or 0 if there is none. */
 u64 ki_reader_start_time(const struct ki_reader *reader);
 /* Shows how far the reading has got, if standard error is a terminal. */

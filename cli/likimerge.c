@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Merges a trace's per-CPU files into one, in time order. */
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "cli/common/ki_options.h"
+#include "recording/ki/writer.h"
+
+enum {
+	OPTION_OUTPUT = OPTION_FIRST
+};
+
+static const struct option_spec own_options[] = {
+	{ OPTION_OUTPUT, 'o', "output", "FILE",
+	  "write there, or - for standard output; the default is ki.bin.TAG beside the input" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "likimerge",
+	.usage = "[OPTION...] [PATH]",
+	.summary = "Merge the per-CPU files of a trace into one ki.bin file, in time order.",
+	.tables = { own_options, ki_input_options },
+	.footer = "PATH is a recording, a folder of LinuxKI files, or one ki.bin file.",
+};
+
+static int copy_records(struct ki_reader *reader, int fd, const char *name, struct err *err)
+{
+	__auto_free struct ki_writer *writer = calloc(1, sizeof(*writer));
+	const struct ki_batch *batch;
+	int ret = 0;
+
+	if (!writer)
+		return fail_memory(err);
+	writer->fd = fd;
+	ki_reader_show_progress(reader, "merging");
+	ki_reader_run_ahead(reader, NULL, NULL);
+	while (!ret && (batch = ki_reader_next(reader)))
+		for (size_t i = 0; !ret && i < batch->count; i++)
+			if (batch->records[i]->type != KI_GAP)
+				ret = ki_writer_add(writer, batch->records[i]);
+
+	bool whole = ki_reader_finish(reader)->complete;
+
+	ret = ret ?: ki_writer_finish(writer, whole);
+	return ret ? fail_code(err, ret, "cannot write %s", name) : 0;
+}
+
+static bool is_input(const struct ki_files *files, const struct stat *output)
+{
+	struct stat input;
+
+	for (size_t i = 0; i < files->data.count; i++)
+		if (!fstatat(files->recording.dir.fd, files->data.items[i].name, &input, 0) &&
+		    input.st_dev == output->st_dev && input.st_ino == output->st_ino)
+			return true;
+	return false;
+}
+
+/* The file appears only when it is whole, as kiinfo prefers a merged file to the per-CPU ones. */
+static int replace_file(struct ki_reader *reader, const char *path, struct err *err)
+{
+	const char *slash = strrchr(path, '/');
+	__auto_free char *temporary = NULL;
+
+	if (asprintf(&temporary, "%.*s.likimerge.XXXXXX", slash ? (int)(slash + 1 - path) : 0,
+		     path) < 0)
+		return fail_memory(err);
+
+	int fd = mkostemp(temporary, O_CLOEXEC);
+
+	if (fd < 0)
+		return fail_errno(err, "cannot create %s", path);
+
+	int ret = copy_records(reader, fd, path, err);
+
+	if ((close(fd) || (!ret && rename(temporary, path))) && !ret)
+		ret = fail_errno(err, "cannot write %s", path);
+	if (ret)
+		unlink(temporary);
+	return ret;
+}
+
+static int write_named(struct ki_reader *reader, const char *path, struct err *err)
+{
+	struct stat status;
+
+	if (!strcmp(path, "-")) {
+		if (isatty(STDOUT_FILENO))
+			return fail(err, -EINVAL,
+				    "a trace is not text; redirect the output, or use likitrace");
+		return copy_records(reader, STDOUT_FILENO, "standard output", err);
+	}
+	if (stat(path, &status))
+		return replace_file(reader, path, err);
+	if (is_input(ki_reader_files(reader), &status))
+		return fail(err, -EINVAL, "%s is being read; name another file with -o", path);
+	if (S_ISREG(status.st_mode))
+		return replace_file(reader, path, err);
+
+	__auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno(err, "cannot write %s", path) :
+			copy_records(reader, fd, path, err);
+}
+
+static int write_beside(struct ki_reader *reader, struct err *err)
+{
+	const struct ki_files *files = ki_reader_files(reader);
+	const char *dir = files->recording.dir.path, *first = files->data.items[0].name;
+	__auto_free char *path = NULL;
+
+	if (files->data.items[0].cpu == KI_MERGED)
+		return fail(err, -EINVAL, "%s/%s is merged already; give -o to copy it", dir,
+			    first);
+	if (files->named)
+		return fail(
+			err, -EINVAL,
+			"%s/%s is one CPU's file; give its folder to merge them all, or -o to copy it",
+			dir, first);
+	if (asprintf(&path, "%s/" KI_FILE_PREFIX "%s", dir, files->tag) < 0)
+		return fail_memory(err);
+
+	int ret = replace_file(reader, path, err);
+
+	if (!ret)
+		printf("%s: %llu records\n", path, ki_reader_finish(reader)->records);
+	return ret ?: output_finish(stdout, "standard output", err);
+}
+
+int main(int argc, char **argv)
+{
+	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
+	struct options options = options_start(&tool, argv);
+	struct ki_options ki = { 0 };
+	const char *output = NULL;
+	struct err err;
+	int id;
+
+	while ((id = options_next(&options, &err)) != OPTION_END) {
+		if (id == OPTION_DONE)
+			return 0;
+		if (id == OPTION_OUTPUT)
+			output = options.value;
+		else if (id < 0 || ki_options_take(&ki, id, &options, &err))
+			return err_report(&err);
+	}
+
+	__auto_free char *path = ki_options_path(&ki, &err);
+
+	if (!path || ki_reader_open_to_copy(&reader, path, &err) ||
+	    (output ? write_named(reader, output, &err) : write_beside(reader, &err)))
+		return err_report(&err);
+	return ki_options_conclude(&ki, ki_reader_finish(reader));
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "recording/ki/lane.h"
+
+#include "recording/ki/files.h"
+
+/* Runs between two looks at how far every CPU has got. */
+#define SCOUT_STRIDE 16
+
+int ki_lane_open(struct ki_lane *lane, const struct ki_parser_options *options)
+{
+	struct ki_parser_options quiet = *options;
+
+	*lane = (struct ki_lane){ 0 };
+	if (ki_parser_open(&lane->parser, options))
+		return -ENOMEM;
+	if (options->cpu != KI_MERGED)
+		return 0;
+	quiet.trust = NULL;
+	lane->scout = malloc(sizeof(*lane->scout));
+	return lane->scout ? ki_parser_open(lane->scout, &quiet) : -ENOMEM;
+}
+
+void ki_lane_close(struct ki_lane *lane)
+{
+	ki_parser_close(&lane->parser);
+	if (lane->scout)
+		ki_parser_close(lane->scout);
+	free(lane->scout);
+	array_free(&lane->gaps);
+}
+
+static void place_gap(struct ki_lane *lane, const struct ki_run *run)
+{
+	if (lane->next_gap > lane->gaps.count / 2) {
+		lane->gaps.count -= lane->next_gap;
+		memmove(lane->gaps.items, lane->gaps.items + lane->next_gap,
+			lane->gaps.count * sizeof(*lane->gaps.items));
+		lane->next_gap = 0;
+	}
+	if (!array_add(&lane->gaps)) {
+		trust_damage(lane->parser.options.trust, "%s has more gaps than memory can hold",
+			     lane->parser.options.path);
+		return;
+	}
+
+	struct ki_placed_gap *slot = &lane->gaps.items[lane->gaps.count - 1];
+
+	for (; slot > lane->gaps.items + lane->next_gap && slot[-1].offset > run->offset; slot--)
+		slot[0] = slot[-1];
+	*slot = (struct ki_placed_gap){ run->offset, *(const struct ki_gap *)run->start };
+}
+
+static void scout_further(struct ki_lane *lane)
+{
+	struct ki_parser *scout = lane->scout;
+	struct ki_run run;
+
+	for (int i = 0; i < SCOUT_STRIDE; i++) {
+		if (!ki_parser_next(scout, &run)) {
+			lane->horizon = KI_FOREVER;
+			return;
+		}
+		if (run.start->type == KI_GAP)
+			place_gap(lane, &run);
+	}
+	lane->horizon = scout->offset;
+	for (u32 cpu = 0; cpu < scout->cpu_count; cpu++)
+		if (scout->cpus[cpu].end_offset)
+			lane->horizon = min(lane->horizon, scout->cpus[cpu].end_offset);
+}
+
+/* Leaves lane->rest empty, and past every gap, at the end of the file. */
+static void read_rest(struct ki_lane *lane)
+{
+	struct ki_run *rest = &lane->rest;
+
+	while (rest->start == rest->end || rest->start->type == KI_GAP) {
+		if (!ki_parser_next(&lane->parser, rest)) {
+			*rest = (struct ki_run){ .offset = KI_FOREVER };
+			return;
+		}
+	}
+}
+
+static bool split_rest(struct ki_lane *lane, u64 offset)
+{
+	struct ki_run *rest = &lane->rest;
+
+	for (lane->run = *rest; rest->offset < offset; rest->start = ki_after(rest->start))
+		rest->offset += rest->start->length;
+	lane->run.end = rest->start;
+	return true;
+}
+
+static bool next_merged(struct ki_lane *lane)
+{
+	struct ki_run *rest = &lane->rest;
+
+	read_rest(lane);
+
+	u64 size = (const u8 *)rest->end - (const u8 *)rest->start;
+
+	while (lane->horizon < rest->offset + size)
+		scout_further(lane);
+	if (lane->next_gap < lane->gaps.count) {
+		const struct ki_placed_gap *next = &lane->gaps.items[lane->next_gap];
+
+		if (next->offset <= rest->offset) {
+			lane->gap.gap = next->gap;
+			lane->next_gap++;
+			lane->run = (struct ki_run){ &lane->gap.gap.h, ki_after(&lane->gap.gap.h) };
+			return true;
+		}
+		if (next->offset < rest->offset + size)
+			return split_rest(lane, next->offset);
+	}
+	lane->run = *rest;
+	rest->start = rest->end;
+	return size;
+}
+
+bool ki_lane_next(struct ki_lane *lane)
+{
+	return lane->scout ? next_merged(lane) : ki_parser_next(&lane->parser, &lane->run);
+}

@@ -1,0 +1,343 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "recording/ki/reader.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/progress.h"
+#include "recording/ki/ahead.h"
+#include "recording/ki/lane.h"
+#include "recording/ki/tournament.h"
+
+/* The files' buffers should fit in a core's cache together, but not make reads too short. */
+#define ALL_BUFFERS (256 << 10)
+#define LEAST_BUFFER (16 << 10)
+#define SPARE_DESCRIPTORS 256
+#define MOST_CPUS_NAMED 4
+
+struct ki_reader {
+	struct ki_files files;
+	struct ki_lane *lanes;
+	size_t lane_count; /* that are open */
+	struct tournament tree;
+	u64 stored_bytes;
+	struct progress progress;
+
+	struct ki_ahead *ahead;
+	void (*first)(void *context, struct ki_batch *batch);
+	void *context;
+	struct ki_batch *batch; /* without a thread */
+
+	bool finished;
+	struct ki_trust trust;
+};
+
+static void allow_descriptors(size_t count)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < count + SPARE_DESCRIPTORS) {
+		limit.rlim_cur = min(limit.rlim_max, (rlim_t)count + SPARE_DESCRIPTORS);
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, bool keep_markers,
+		     struct err *err)
+{
+	struct recording *recording = &reader->files.recording;
+	__auto_close int fd = ki_files_open(&reader->files, file->name, err);
+	struct stat status;
+	char *path;
+
+	if (fd < 0)
+		return fd;
+	if (!fstat(fd, &status))
+		reader->stored_bytes += status.st_size;
+	if (asprintf(&path, "%s/%s", recording->dir.path, file->name) < 0)
+		return fail_memory(err);
+
+	struct ki_parser_options options = {
+		.fd = take_fd(&fd),
+		.cpu = file->cpu,
+		.path = path,
+		.trust = &recording->trust,
+		.buffer_size =
+			max(ALL_BUFFERS / 2 / reader->files.data.count, (size_t)LEAST_BUFFER) &
+			~7UL,
+		.starts_late = recording->manifest.kept_since,
+		.keep_markers = keep_markers,
+	};
+
+	return ki_lane_open(&reader->lanes[reader->lane_count++], &options) ? fail_memory(err) : 0;
+}
+
+/* A file with nothing intact is a gap from the start of the trace. */
+static void start_lanes(struct ki_reader *reader)
+{
+	u64 start = KI_FOREVER;
+
+	for (size_t i = 0; i < reader->lane_count; i++) {
+		struct ki_lane *lane = &reader->lanes[i];
+
+		if (!ki_lane_next(lane))
+			lane->run.start = NULL;
+		else if (lane->run.start->time)
+			start = min(start, lane->run.start->time);
+	}
+	if (start == KI_FOREVER)
+		return;
+	reader->trust.first_time = start;
+	for (size_t i = 0; i < reader->lane_count; i++) {
+		struct ki_lane *lane = &reader->lanes[i];
+
+		if (!lane->run.start)
+			continue;
+		if (!lane->run.start->time)
+			lane->parser.gap.gap.h.time = start;
+		tournament_update(reader->tree, i, lane->run.start->time);
+	}
+}
+
+static int check_format(const struct ki_reader *reader, struct err *err)
+{
+	const struct ki_parser *bad = NULL;
+
+	for (size_t i = 0; i < reader->lane_count; i++) {
+		const struct ki_parser *parser = &reader->lanes[i].parser;
+
+		if (parser->good_chunks || parser->foreign_version == KI_VERSION)
+			return 0;
+		if (!bad && parser->bad_chunks)
+			bad = parser;
+	}
+	if (!bad)
+		return 0;
+	if (bad->foreign_version && bad->foreign_version < 2 * KI_VERSION)
+		return fail(
+			err, -EPROTONOSUPPORT,
+			"%s is %s trace of version %u, and only LiKI version %d can be read; use LinuxKI's kiinfo on it",
+			bad->options.path, bad->foreign_version % 2 ? "a LiKI" : "an ftrace",
+			bad->foreign_version, KI_VERSION);
+	return fail(
+		err, -EBADMSG,
+		"%s is not a ki.bin file: there is no chunk header at offset 0 or after it; check the path",
+		bad->options.path);
+}
+
+static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *err)
+{
+	size_t count = reader->files.data.count;
+
+	reader->lanes = calloc(count, sizeof(*reader->lanes));
+	reader->batch = malloc(sizeof(*reader->batch));
+	if (!reader->lanes || !reader->batch || tournament_init(&reader->tree, count))
+		return fail_memory(err);
+	allow_descriptors(count);
+	for (size_t i = 0; i < count; i++) {
+		int ret = open_lane(reader, &reader->files.data.items[i], keep_markers, err);
+
+		if (ret)
+			return ret;
+	}
+	start_lanes(reader);
+	return check_format(reader, err);
+}
+
+static int open_reader(struct ki_reader **out, const char *path, bool keep_markers, struct err *err)
+{
+	__cleanup(cleanup_ki_reader) struct ki_reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader)
+		return fail_memory(err);
+
+	int ret = ki_files_find(&reader->files, path, err) ?: open_lanes(reader, keep_markers, err);
+
+	if (!ret)
+		*out = take_ptr(reader);
+	return ret;
+}
+
+int ki_reader_open(struct ki_reader **reader, const char *path, struct err *err)
+{
+	return open_reader(reader, path, false, err);
+}
+
+int ki_reader_open_to_copy(struct ki_reader **reader, const char *path, struct err *err)
+{
+	return open_reader(reader, path, true, err);
+}
+
+void ki_reader_close(struct ki_reader *reader)
+{
+	if (!reader)
+		return;
+	ki_ahead_stop(reader->ahead);
+	progress_end(&reader->progress);
+	for (size_t i = 0; i < reader->lane_count; i++) {
+		struct ki_lane *lane = &reader->lanes[i];
+
+		close(lane->parser.options.fd);
+		free((char *)lane->parser.options.path);
+		ki_lane_close(lane);
+	}
+	free(reader->lanes);
+	free(reader->tree.nodes);
+	free(reader->batch);
+	array_free(&reader->trust.cpus);
+	ki_files_free(&reader->files);
+	free(reader);
+}
+
+struct ki_files *ki_reader_files(struct ki_reader *reader)
+{
+	return &reader->files;
+}
+
+u64 ki_reader_start_time(const struct ki_reader *reader)
+{
+	return reader->trust.first_time;
+}
+
+void ki_reader_show_progress(struct ki_reader *reader, const char *label)
+{
+	progress_start(&reader->progress, label, reader->stored_bytes);
+}
+
+static void show_progress(struct ki_reader *reader)
+{
+	u64 done = 0;
+
+	for (size_t i = 0; i < reader->lane_count; i++)
+		done += reader->lanes[i].parser.input.position;
+	progress_update(&reader->progress, done);
+}
+
+bool ki_reader_fill(struct ki_reader *reader, struct ki_batch *batch)
+{
+	struct tournament tree = reader->tree;
+	struct tournament_entry next = tournament_winner(&tree);
+	struct ki_lane *lanes = reader->lanes;
+	const struct ki_header **slot = batch->records;
+	u8 *out = (u8 *)batch->data, *limit = out + KI_BATCH_BYTES;
+
+	while (next.time != KI_FOREVER && out < limit) {
+		struct ki_lane *lane = &lanes[next.stream];
+		const struct ki_header *record = lane->run.start;
+		u32 length = record->length;
+
+		*slot++ = memcpy(out, record, KI_COPY_BLOCK);
+		if (length > KI_COPY_BLOCK)
+			memcpy(out + KI_COPY_BLOCK, (const u8 *)record + KI_COPY_BLOCK,
+			       length - KI_COPY_BLOCK);
+		out += length;
+		record = (const void *)((const u8 *)record + length);
+		lane->run.start = record;
+		if (unlikely(record == lane->run.end))
+			record = ki_lane_next(lane) ? lane->run.start : NULL;
+		next = tournament_update(tree, next.stream, record ? record->time : KI_FOREVER);
+	}
+	batch->count = slot - batch->records;
+	batch->used = out - (u8 *)batch->data;
+	if (reader->progress.label)
+		show_progress(reader);
+	return batch->count;
+}
+
+static bool fill_and_share(void *context, struct ki_batch *batch)
+{
+	struct ki_reader *reader = context;
+
+	if (!ki_reader_fill(reader, batch))
+		return false;
+	if (reader->first)
+		reader->first(reader->context, batch);
+	return true;
+}
+
+void ki_reader_run_ahead(struct ki_reader *reader,
+			 void (*first)(void *context, struct ki_batch *batch), void *context)
+{
+	reader->first = first;
+	reader->context = context;
+	reader->ahead = ki_ahead_start(fill_and_share, reader);
+}
+
+const struct ki_batch *ki_reader_next(struct ki_reader *reader)
+{
+	if (reader->ahead)
+		return ki_ahead_next(reader->ahead);
+	return fill_and_share(reader, reader->batch) ? reader->batch : NULL;
+}
+
+static void add_totals(struct ki_trust *trust, const struct ki_parser *parser)
+{
+	for (u32 i = 0; i < parser->cpu_count; i++) {
+		const struct ki_parser_cpu *cpu = &parser->cpus[i];
+		size_t number = parser->first_cpu + i;
+
+		trust->records += cpu->records;
+		trust->lost += cpu->lost;
+		trust->last_time = max(trust->last_time, cpu->time);
+		while (trust->cpus.count <= number)
+			if (!array_add(&trust->cpus))
+				break;
+		if (number < trust->cpus.count)
+			trust->cpus.items[number] =
+				(struct ki_cpu_totals){ cpu->records, cpu->lost, cpu->gaps };
+	}
+}
+
+static void warn_of_loss(const struct ki_trust *totals, struct trust *trust)
+{
+	char cpus[MOST_CPUS_NAMED * 80 + 16] = "";
+	size_t named = 0, used = 0;
+
+	for (size_t i = 0; i < totals->cpus.count && named <= MOST_CPUS_NAMED; i++) {
+		const struct ki_cpu_totals *cpu = &totals->cpus.items[i];
+
+		if (!cpu->lost)
+			continue;
+		if (named++ == MOST_CPUS_NAMED)
+			snprintf(cpus + used, sizeof(cpus) - used, ", and more");
+		else
+			used += snprintf(cpus + used, sizeof(cpus) - used,
+					 "%s %llu on CPU %zu in %llu gap%s", used ? "," : ":",
+					 cpu->lost, i, cpu->gaps, cpu->gaps == 1 ? "" : "s");
+	}
+	trust_warn(
+		trust,
+		"the collector lost %llu records%s; record with a larger --buffer-size or fewer types",
+		totals->lost, cpus);
+}
+
+/* Only the manifest knows of a loss that no later record shows. */
+static u64 lost_by_manifest(const struct ki_reader *reader)
+{
+	const struct ki_files *files = &reader->files;
+	bool one_cpu = files->named && files->data.items[0].cpu != KI_MERGED;
+
+	return one_cpu || files->recording.manifest.kept_since ?
+		       0 :
+		       files->recording.manifest.lost_records;
+}
+
+const struct ki_trust *ki_reader_finish(struct ki_reader *reader)
+{
+	struct trust *found = &reader->files.recording.trust;
+	struct ki_trust *trust = &reader->trust;
+
+	if (reader->finished)
+		return trust;
+	reader->finished = true;
+	ki_ahead_stop(take_ptr(reader->ahead));
+	progress_end(&reader->progress);
+	for (size_t i = 0; i < reader->lane_count; i++)
+		add_totals(trust, &reader->lanes[i].parser);
+	trust->lost = max(trust->lost, lost_by_manifest(reader));
+	if (trust->lost)
+		warn_of_loss(trust, found);
+	trust->complete = !found->incomplete;
+	trust->warnings = found->warnings;
+	return trust;
+}
