@@ -34,6 +34,7 @@ enum pmu_p4_escr {
 	PMU_P4_SAAT,
 	PMU_P4_TBPU,
 	PMU_P4_TC,
+	PMU_P4_ALF,
 	PMU_P4_ESCRS
 };
 
@@ -162,6 +163,7 @@ const char *pmu_needs_lease(const struct pmu_info *info, const struct pmu_plan *
  *	pmu_release()					once
  *
  * The caller saves LVTPC, points it at NMI before pmu_start() and restores it after pmu_stop().
+ * NMIs can be late, so its handler should outlast pmu_stop() by a millisecond.
  */
 
 enum pmu_register_kind {
@@ -181,7 +183,8 @@ struct pmu_io {
 	void (*release)(void *context, enum pmu_register_kind kind, u32 msr);
 };
 
-#define PMU_MAX_REGISTERS 64
+#define PMU_MAX_REGISTERS 96
+#define PMU_MAX_SAVED (3 * PMU_MAX_EVENTS + 8)
 
 struct pmu_addresses {
 	u32 count;
@@ -196,34 +199,41 @@ enum pmu_status pmu_reserve(struct pmu_addresses *held, const struct pmu_info *i
 			    const struct pmu_io *io, void *context);
 void pmu_release(struct pmu_addresses *held, const struct pmu_io *io, void *context);
 
+/* One event on its counter. */
+struct pmu_slot {
+	struct pmu_event event;
+	u32 index; /* in the plan */
+	u32 counter;
+	u32 count_msr, control_msr;
+	u64 control; /* without the enable bit */
+	u64 mask; /* of the count's bits */
+	u64 longest; /* the limits of one load */
+	u32 shortest, multiple;
+	bool pair;
+	u64 loaded; /* the count was last set to minus this */
+	u64 total; /* the events before that */
+	u64 sampled; /* total at the last sample */
+	u64 due; /* total at the next */
+};
+
 /* One CPU's state. The caller provides the memory, and reads none of it. */
 struct pmu_cpu {
 	struct pmu_info info;
 	const struct pmu_io *io;
 	void *context;
 	u32 count;
-	struct pmu_slot {
-		struct pmu_event event;
-		u32 index; /* in the plan */
-		u32 counter;
-		u32 msr; /* of the count */
-		u32 width;
-		u64 longest; /* that one write can load */
-		u64 loaded; /* the count was last set to minus this */
-		u64 total; /* events before that */
-		u64 sampled; /* total at the last sample */
-		u64 due; /* total at which the next sample is due */
-	} slots[PMU_MAX_EVENTS];
+	struct pmu_slot slots[PMU_MAX_EVENTS];
+	u64 global_bits; /* of our counters, where the PMU has a global control */
 	u32 saved_count;
 	struct pmu_saved {
 		u64 value;
 		u32 msr;
-	} saved[PMU_MAX_REGISTERS];
+	} saved[PMU_MAX_SAVED];
 	u64 random;
 	u64 spare_until_ns;
-	u32 spare_nmis;
+	u32 spare_nmis, stopping_nmis;
 	u32 reloads;
-	bool running, faulted;
+	bool ready, running, stopping, faulted;
 };
 
 /*
@@ -253,7 +263,7 @@ u32 pmu_check(struct pmu_cpu *cpu, u64 now_ns, u64 periods[PMU_MAX_EVENTS]);
 /* The count of the plan's event since pmu_setup(), on this CPU, in an NMI or outside one. */
 u64 pmu_read(struct pmu_cpu *cpu, u32 event);
 
-/* Changes a sampling event's mean period, held to its limits, from the next sample on. */
+/* In an NMI: changes a sampling event's mean period, within its limits, after the next sample. */
 void pmu_set_period(struct pmu_cpu *cpu, u32 event, u64 period);
 
 /* Uniform within an eighth of mean on either side, so the mean is exact. state starts as any seed.
@@ -265,7 +275,9 @@ u64 pmu_random_period(u64 *state, u64 mean);
 struct pmu_constraint {
 	u32 counters;
 	bool pair; /* it also takes the next counter */
-	u32 extra_register; /* events that name the same one must agree on its value; 0 for none */
+	bool per_node; /* one core counts it for the whole node */
+	/* Events that name the same extra register may have this many values between them. */
+	u32 extra_register, extra_values;
 	u32 shortest_period; /* of one load of the counter */
 	u32 period_multiple; /* a power of two, or 0 */
 	const char *needs_lease;
@@ -286,10 +298,10 @@ struct pmu_model {
 
 	void (*fill_in_addresses)(const struct pmu_info *info, struct pmu_addresses *addresses);
 	enum pmu_status (*setup)(struct pmu_cpu *cpu);
+	/* Also called once stopped, with periods NULL, to clear what overflowed meanwhile. */
 	u32 (*check)(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS]);
 	void (*start)(struct pmu_cpu *cpu);
-	/* Returns how many overflows are still to raise their NMI. */
-	u32 (*stop)(struct pmu_cpu *cpu);
+	void (*stop)(struct pmu_cpu *cpu);
 	void (*shutdown)(struct pmu_cpu *cpu);
 };
 
