@@ -4,7 +4,7 @@
 #include "recording/ki/files.h"
 
 /* Runs between two looks at how far every CPU has got. */
-#define SCOUT_STRIDE 16
+#define SCOUT_STRIDE 64
 
 int ki_lane_open(struct ki_lane *lane, const struct ki_parser_options *options)
 {

@@ -11,6 +11,8 @@
 #define LATEST_TIME (1ULL << 62)
 /* No CPU loses more than a record a nanosecond, give or take this many. */
 #define LOSS_MARGIN (1 << 24)
+/* Short runs are still in the first-level cache when they are merged. */
+#define RUN_BYTES 4096
 #define MOST_WARNINGS 4
 /* A file that starts with this many bad chunks is something else. */
 #define MOST_BAD_CHUNKS 16
@@ -156,12 +158,12 @@ static size_t data_held(const struct ki_parser *parser)
 /* The hot loop: takes records for as long as nothing about them is unusual. */
 static bool take_run(struct ki_parser *parser, struct ki_run *run)
 {
-	u8 *at = parser->at, *limit = at + data_held(parser);
+	u8 *at = parser->at, *limit = at + data_held(parser), *enough = at + RUN_BYTES;
 	struct ki_parser_cpu *cpus = parser->cpus;
 	u32 first_cpu = parser->first_cpu, cpu_count = parser->cpu_count;
 	u64 time = parser->time, offset = parser->offset;
 
-	while ((size_t)(limit - at) >= sizeof(struct ki_header)) {
+	while (at < enough && (size_t)(limit - at) >= sizeof(struct ki_header)) {
 		const struct ki_header *record = (const void *)at;
 		u32 index = record->cpu - first_cpu, length = record->length;
 
@@ -170,6 +172,8 @@ static bool take_run(struct ki_parser *parser, struct ki_run *run)
 			     record->seqno != cpus[index].next_seqno ||
 			     record->type == KI_GAP_END || ki_record_fault(record)))
 			break;
+		__builtin_prefetch(at + RUN_BYTES / 4);
+		__builtin_prefetch(at + RUN_BYTES / 4 + 64);
 		at += length;
 		offset += length;
 		time = cpus[index].time = record->time;

@@ -13,6 +13,7 @@
 #define ALL_BUFFERS (256 << 10)
 #define LEAST_BUFFER (16 << 10)
 #define SPARE_DESCRIPTORS 256
+#define PREFETCH_BYTES 2048
 #define MOST_CPUS_NAMED 4
 
 struct ki_reader {
@@ -226,6 +227,9 @@ bool ki_reader_fill(struct ki_reader *reader, struct ki_batch *batch)
 		const struct ki_header *record = lane->run.start;
 		u32 length = record->length;
 
+		/* The batch was last in another core's cache. */
+		__builtin_prefetch(out + PREFETCH_BYTES, 1);
+		__builtin_prefetch(out + PREFETCH_BYTES + 64, 1);
 		*slot++ = memcpy(out, record, KI_COPY_BLOCK);
 		if (length > KI_COPY_BLOCK)
 			memcpy(out + KI_COPY_BLOCK, (const u8 *)record + KI_COPY_BLOCK,

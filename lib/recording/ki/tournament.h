@@ -45,7 +45,7 @@ static inline struct tournament_entry tournament_update(struct tournament tree, 
 	for (size_t node = tree.leaves + stream;; node /= 2) {
 		tree.nodes[node] = (struct tournament_entry){ time, stream };
 		if (node == 1)
-			return tree.nodes[1];
+			return (struct tournament_entry){ time, stream };
 
 		struct tournament_entry rival = tree.nodes[node ^ 1];
 		/* A rival on the left wins a tie. No time is 0. */
