@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_CLI_LIVE_H
+#define OPKI_CLI_LIVE_H
+
+/* A running trace of this machine, analysed as it happens: for likitop and likireport --live. */
+#include "analysis/trace/trace.h"
+#include "recording/dir.h"
+
+struct live;
+struct settings;
+
+/*
+ * Starts tracing. settings holds what was typed of control/settings.h's filter_options, and
+ * perhaps SET_TRACE (else the default types), SET_BUFFER_SIZE, SET_MSR and SET_DURATION.
+ */
+int live_open(struct live **live, const struct settings *settings, struct err *err);
+void live_close(struct live *live);
+
+/* Fills in the names, features and kernel of a config for trace_new(). They come from /proc. */
+void live_describe(struct live *live, struct trace_config *config);
+/* "builtin" or "driver" */
+const char *live_backend(const struct live *live);
+/* What was asked for and cannot be traced. */
+const name_list *live_warnings(const struct live *live);
+
+enum live_status {
+	LIVE_DUE, /* everything up to `until` has been fed */
+	LIVE_WOKEN, /* by a signal handler, or by input on wake_fd */
+	LIVE_ENDED, /* the duration is over, or every task of --pid and --tid has gone */
+};
+
+/*
+ * Feeds records and gaps, in time order, until the clock (now_ns()) reaches `until`. wake_fd may be
+ * -1. Returns an enum live_status or a negative errno.
+ */
+int live_feed(struct live *live, struct trace *trace, u64 until, int wake_fd, struct err *err);
+
+static inline void cleanup_live(struct live **live)
+{
+	live_close(*live);
+}
+
+#endif
