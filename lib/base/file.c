@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/file.h"
 
+#include <dlfcn.h>
 #include <libgen.h>
+#include <link.h>
 
 #include "base/units.h"
 
@@ -93,9 +95,19 @@ int file_read_number(const char *path, s64 *number)
 	return end == line ? -EINVAL : 0;
 }
 
+/* The program or shared library that holds this code. */
+static const char *own_file(void)
+{
+	const struct link_map *map = NULL;
+	Dl_info info;
+
+	dladdr1(own_file, &info, (void **)&map, RTLD_DL_LINKMAP);
+	return map && map->l_name[0] ? map->l_name : "/proc/self/exe";
+}
+
 char *installed_path(const char *relative)
 {
-	__auto_free char *tool = realpath("/proc/self/exe", NULL);
+	__auto_free char *tool = realpath(own_file(), NULL);
 	char *path;
 
 	if (!tool || asprintf(&path, "%s/%s", dirname(dirname(tool)), relative) < 0)

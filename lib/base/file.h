@@ -26,7 +26,8 @@ int file_read_number(const char *path, s64 *number);
 
 /*
  * The path of something installed with the tools, such as "bin/opkid" or "share/opki/events".
- * build/ has the layout of a prefix, so both are found from where the running tool is. Free it.
+ * build/ has the layout of a prefix, so it is found from where the running tool or library is.
+ * Free it.
  */
 char *installed_path(const char *relative);
 
