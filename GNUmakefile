@@ -94,11 +94,12 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/packages.ok $(GENERATED)
 $(TOOLS): $(BUILD)/bin/%: $(BUILD)/obj/cli/%.o $(call archives,cli)
 	$(call link,$(call libraries,cli))
 
+# An archive depends on its folders, so that it loses the object of a deleted file.
 # Linking a layer alone, with only what it may use, is what enforces the dependency rules.
 define layer_rules
-$(BUILD)/obj/$(1).a: $(call layer_objects,$(1))
+$(BUILD)/obj/$(1).a: $(call layer_objects,$(1)) $(wildcard $(addprefix $(call layer_dir,$(1)),/. /*/.))
 	@mkdir -p $$(@D) && rm -f $$@
-	$(Q)$(AR) qcs $$@ $$^
+	$(Q)$(AR) qcs $$@ $$(filter %.o,$$^)
 
 $(BUILD)/obj/$(1).layer: $(call archives,$(1))
 	$(Q)$$(CC) $$(ALL_LDFLAGS) -shared -s -Wl,-z,defs -o $$@ -Wl,--whole-archive $$< \
