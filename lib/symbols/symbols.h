@@ -44,15 +44,20 @@ struct image {
 	const char *build_id; /* hex, or "" */
 };
 
-/* A function; or, with a reason, all that has no name in one image for that reason. */
+/*
+ * A function. One with a reason has no true name: it is called "libz.so.1+0x41a0" if its extent is
+ * known, and otherwise "[unresolved]", which stands for all the rest of its image.
+ */
 struct symbol {
 	u32 id; /* dense, from 0 */
 	enum unresolved reason;
 	const struct image *image;
-	const char *name; /* demangled; "[unresolved]" if there is a reason */
+	const char *name; /* demangled */
 	const char *raw_name;
 	u64 start; /* in the terms of location.address */
 	u64 size;
+	bool is_inlined; /* all the copies of a function that were inlined in one image */
+	bool is_outermost; /* main, or what calls it or starts a thread */
 };
 
 /* One instruction. The same for every process that maps its image. */
@@ -66,6 +71,7 @@ struct location {
 
 struct source_frame {
 	const char *function;
+	const struct symbol *symbol;
 	const char *file; /* NULL without line information */
 	u32 line;
 };
@@ -92,13 +98,14 @@ struct symbols *symbols_open_linuxki(int dirfd, const char *tag,
 				     const struct symbols_options *options);
 void symbols_free(struct symbols *symbols);
 
-/* Kernel addresses are told from user ones by the flag. is_return: all but the leaf of a stack. */
+/* Kernel addresses are told from user ones by the flag. is_return: all but a stack's leaf. */
 const struct location *symbols_locate(struct symbols *symbols, u32 pid, u64 time, u64 address,
 				      bool kernel, bool is_return);
 
 /*
  * A stack as ki.bin and samples hold it: innermost first, with markers before the kernel's part
- * and the user's. Fills in at most `count` frames and returns how many.
+ * and the user's. Fills in at most `count` frames and returns how many. A return to where no code
+ * was mapped ends the stack, and is left out.
  */
 u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *words, u32 count,
 			 const struct location **frames);
@@ -109,6 +116,12 @@ u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *
  */
 const struct source_frame *symbols_source(struct symbols *symbols, const struct location *location,
 					  u32 *count);
+
+/* Where a symbol starts in the source, or NULL. */
+const struct source_frame *symbols_definition(struct symbols *symbols, const struct symbol *symbol);
+
+/* A frame that stands for something other than code, such as "[runq]". Its image is "[none]". */
+const struct location *symbols_pseudo(struct symbols *symbols, const char *name);
 
 /* The symbol's name, or "libc.so.6+0x1f2a0" for an unresolved location. */
 const char *symbols_label(struct symbols *symbols, const struct location *location);

@@ -16,11 +16,20 @@
 /* For a pid, tid or CPU that OProfile's files did not keep apart. */
 #define ID_ALL (~0U)
 
+/* What the user asked to keep apart. The manifest's "separate" has these bits. */
+enum separation {
+	SEPARATE_LIBRARIES = 1 << 0, /* by the program that used them */
+	SEPARATE_KERNEL_USERS = 1 << 1,
+	SEPARATE_THREADS = 1 << 2,
+	SEPARATE_CPUS = 1 << 3,
+};
+
 struct profile_event {
 	const char *name;
+	const char *description; /* may be NULL, as may core */
+	const char *core; /* on a hybrid CPU, the kind that counted */
 	u64 count; /* events a sample; 0 if sampled by frequency */
 	u64 unit_mask;
-	u32 code; /* the event's number on its CPU, if known */
 	bool is_time; /* weights are nanoseconds */
 	bool selected;
 	u64 samples; /* the sums of what profile_add() was given */
@@ -75,17 +84,19 @@ struct profile_trust {
 	bool complete;
 	const char *backend; /* "builtin", "driver" or "oprofile" */
 	const char *pmu;
-	word_list warnings;
+	name_list warnings;
 };
 
 struct profile {
 	const struct selection *selection; /* must outlive the profile */
 	char *path; /* the session's folder */
-	struct recording *recording; /* NULL for OProfile's files */
+	struct recording *recording; /* NULL for OProfile's or LinuxKI's files */
 	struct symbols *symbols;
 	const char *host; /* "" if unknown */
 	const char *cpu_name;
 	double cpu_mhz;
+	u32 separation;
+	bool leaves_only; /* set it before a scan that has no use for callers */
 	struct profile_trust trust;
 	ARRAY(struct profile_event) events;
 	ARRAY(struct profile_task *) tasks;
@@ -96,12 +107,14 @@ struct profile {
 	struct map task_index;
 	struct map stack_index;
 	struct oprofile_session *oprofile;
+	ARRAY(const struct location **) blocks; /* hold the frames of stacks */
+	size_t block_room;
 };
 
-/* The folders of the selected sessions, at least one. Free them with word_list_free(). */
-int profile_sessions(const struct selection *selection, word_list *paths, struct err *err);
-void word_list_free(word_list *words);
+/* The folders of the selected sessions, at least one. */
+int profile_sessions(const struct selection *selection, name_list *paths, struct err *err);
 
+/* A folder of LinuxKI's files opens too: it has symbols, but no events. */
 int profile_open_path(struct profile **profile, const char *path, const struct selection *selection,
 		      struct err *err);
 /* Fails if more than one session is selected. */
@@ -125,5 +138,8 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 /* Adds to an equal stack, or copies this one. */
 void profile_add(struct profile *profile, const struct profile_stack *stack);
 void profile_warn(struct profile *profile, const char *format, ...) __printf(2, 3);
+
+/* Brings profile.trust up to date with what the resolver has found wrong since the scan. */
+void profile_collect_warnings(struct profile *profile);
 
 #endif

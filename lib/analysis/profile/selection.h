@@ -5,22 +5,21 @@
 /* Which samples a report is about: OProfile's profile specifications, and a few flags. */
 #include "base/options.h"
 #include "base/units.h"
+#include "recording/dir.h"
 #include "symbols/symbols.h"
-
-typedef ARRAY(char *) word_list;
 
 /* All zeros selects everything in the default session. An empty list allows anything. */
 struct selection {
 	const char *session_dir; /* NULL: OProfile's default */
 	char *archive;
-	word_list sessions; /* names or paths */
-	word_list excluded_sessions;
-	word_list any_images; /* bare words: a program or a library */
-	word_list programs; /* image: */
-	word_list excluded_images;
-	word_list libraries; /* lib-image: */
-	word_list excluded_libraries;
-	word_list events;
+	name_list sessions; /* names or paths */
+	name_list excluded_sessions;
+	name_list any_images; /* bare words: a program or a library */
+	name_list programs; /* image: */
+	name_list excluded_images;
+	name_list libraries; /* lib-image: */
+	name_list excluded_libraries;
+	name_list events;
 	id_list counts;
 	id_list unit_masks;
 	id_list cpus;
@@ -49,9 +48,13 @@ int selection_add(struct selection *selection, const char *word, struct err *err
 void selection_free(struct selection *selection);
 
 bool selection_has_task(const struct selection *selection, u32 pid, u32 tid);
+bool selection_has_cpu(const struct selection *selection, u32 cpu);
 bool selection_has_event(const struct selection *selection, const char *name, u64 count,
 			 u64 unit_mask);
 bool selection_has_image(const struct selection *selection, const struct image *program,
 			 const struct image *image);
+
+/* Adds the names of a list with commas, in which "\," is a comma. */
+void names_add_list(name_list *names, const char *list);
 
 #endif

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The samples of a session that OProfile wrote. */
+#include "analysis/profile/oprofile_format.h"
+#include "analysis/profile/scan.h"
+#include "recording/recording.h"
+
+#define MAX_FILES 1000000
+#define MAX_EVENTS 1024
+#define MAX_NESTING 256
+
+struct sample_file {
+	char *path; /* in the session */
+	struct oprofile_name name;
+	u32 event;
+};
+
+struct oprofile_session {
+	struct dir dir;
+	struct trust trust;
+	ARRAY(struct sample_file) files;
+};
+
+void oprofile_close(struct oprofile_session *session)
+{
+	if (!session)
+		return;
+	for (size_t i = 0; i < session->files.count; i++) {
+		g_free(session->files.items[i].path);
+		oprofile_name_free(&session->files.items[i].name);
+	}
+	array_free(&session->files);
+	trust_free(&session->trust);
+	dir_close(&session->dir);
+	g_free(session);
+}
+
+static u32 find_event(struct profile *profile, const struct oprofile_name *name)
+{
+	for (u32 i = 0; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		if (!strcmp(event->name, name->event) && event->count == name->count &&
+		    event->unit_mask == name->unit_mask)
+			return i;
+	}
+	*array_push(&profile->events) = (struct profile_event){
+		.name = name->event,
+		.count = name->count,
+		.unit_mask = name->unit_mask,
+		.selected = selection_has_event(profile->selection, name->event, name->count,
+						name->unit_mask),
+	};
+	return profile->events.count - 1;
+}
+
+static int add_file(struct profile *profile, const char *path, struct err *err)
+{
+	struct oprofile_session *session = profile->oprofile;
+	struct oprofile_name name;
+
+	if (session->files.count == MAX_FILES || profile->events.count == MAX_EVENTS)
+		return fail(err, -E2BIG,
+			    "%s holds more than %d sample files or %d events; split the session",
+			    session->dir.path, MAX_FILES, MAX_EVENTS);
+	if (g_str_has_suffix(path, ".jo"))
+		return 0;
+	if (!oprofile_name_parse(&name, path)) {
+		trust_warn(&session->trust, "%s/%s is not a sample file, and is left out",
+			   session->dir.path, path);
+		return 0;
+	}
+	*array_push(&session->files) =
+		(struct sample_file){ g_strdup(path), name, find_event(profile, &name) };
+	if (name.tid != ID_ALL)
+		profile->separation |= SEPARATE_THREADS;
+	if (name.cpu != ID_ALL)
+		profile->separation |= SEPARATE_CPUS;
+	return 0;
+}
+
+static int walk(struct profile *profile, const struct dir *parent, const char *entry,
+		const char *path, int nesting, struct err *err)
+{
+	__auto_dir struct dir dir = DIR_CLOSED;
+	__auto_names name_list entries = { 0 };
+	int ret;
+
+	if (dir_file_size(parent, entry) >= 0)
+		return add_file(profile, path, err);
+	if (nesting > MAX_NESTING)
+		return fail(err, -E2BIG, "%s has folders more than %d deep; remove them",
+			    profile->path, MAX_NESTING);
+	if (dir_open_sub(&dir, parent, entry, false, err) || dir_list(&dir, "", &entries, err)) {
+		if (!g_str_has_suffix(entry, ".jo"))
+			trust_damage(&profile->oprofile->trust, "%s", err->message);
+		return 0;
+	}
+	ret = 0;
+	for (size_t i = 0; i < entries.count && !ret; i++) {
+		g_autofree char *below = g_strconcat(path, "/", entries.items[i], NULL);
+
+		ret = walk(profile, &dir, entries.items[i], below, nesting + 1, err);
+	}
+	return ret;
+}
+
+static u64 read_statistic(const struct dir *stats, const char *name)
+{
+	__auto_free char *text = NULL;
+	struct err ignored;
+
+	return dir_read_file(stats, name, 64, &text, NULL, &ignored) ? 0 : strtoull(text, NULL, 10);
+}
+
+static void read_losses(struct profile *profile)
+{
+	__auto_dir struct dir stats = DIR_CLOSED;
+	__auto_names name_list names = { 0 };
+	struct err ignored;
+
+	if (dir_open_sub(&stats, &profile->oprofile->dir, "stats", false, &ignored) ||
+	    dir_list(&stats, "", &names, &ignored))
+		return;
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+		g_autofree char *overflow = g_strconcat(name, "/sample_lost_overflow", NULL);
+
+		/* lost_bt_ counts frames, whose samples were kept. */
+		if (strstr(name, "lost_") && !strstr(name, "bt_"))
+			profile->trust.lost += read_statistic(&stats, name);
+		else if (g_str_has_prefix(name, "cpu"))
+			profile->trust.lost += read_statistic(&stats, overflow);
+		else if (!strcmp(name, "throttled"))
+			profile_warn(profile,
+				     "the kernel throttled sampling, so the counts are too low");
+	}
+}
+
+/* Lists the trees of sample files, {root} and {kern}, in path or in its current session. */
+static int open_folder(struct dir *dir, const char *path, name_list *trees, struct err *err)
+{
+	__auto_dir struct dir outer = DIR_CLOSED;
+
+	if (dir_open(dir, path, false, err) || dir_list(dir, "{", trees, err))
+		return -ENOENT;
+	if (trees->count)
+		return 0;
+	outer = *dir;
+	if (dir_open_sub(dir, &outer, "samples/" SESSION_CURRENT, false, err) ||
+	    dir_list(dir, "{", trees, err))
+		return -ENOENT;
+	return trees->count ? 0 : -ENOENT;
+}
+
+int oprofile_open(struct profile *profile, struct err *err)
+{
+	struct oprofile_session *session = g_new0(struct oprofile_session, 1);
+	__auto_names name_list trees = { 0 };
+	int ret = open_folder(&session->dir, profile->path, &trees, err);
+
+	if (ret) {
+		oprofile_close(session);
+		return ret;
+	}
+	g_free(profile->path);
+	profile->path = g_strdup(session->dir.path);
+	profile->oprofile = session;
+	profile->symbols = symbols_new(session->dir.fd, &profile->selection->symbols);
+	profile->separation = SEPARATE_LIBRARIES | SEPARATE_KERNEL_USERS;
+	profile->trust.backend = "oprofile";
+	for (size_t i = 0; i < trees.count && !ret; i++)
+		ret = walk(profile, &session->dir, trees.items[i], trees.items[i], 0, err);
+	read_losses(profile);
+	return ret;
+}
+
+static const struct image *find_image(struct profile *profile, const struct sample_file *file,
+				      const struct oprofile_image *named, bool is_kernel, s64 mtime)
+{
+	struct image_origin origin = { named->kind, named->path, mtime, .base = named->start };
+	g_autofree char *copy = NULL;
+
+	if (named->kind == IMAGE_ANONYMOUS) {
+		/* A JIT compiler's symbols lie beside the folder of the range. */
+		const char *kind = g_strrstr(file->path, "{anon"), *end = strstr(kind, "}/");
+
+		origin.copy = copy = g_strdup_printf(
+			"%.*s}/%u.jo", end ? (int)(end - file->path) : 0, file->path, named->pid);
+	} else if (named->kind == IMAGE_MODULE ?
+			   !strcmp(named->path, "no-vmlinux") :
+			   is_kernel || !strcmp(named->path, "/proc/kallsyms")) {
+		origin.kind = IMAGE_KERNEL;
+	}
+	return symbols_add_image(profile->symbols, &origin);
+}
+
+static void scan_arcs(struct profile *profile, const struct sample_file *file,
+		      const struct oprofile_file *contents, const struct profile_task *task,
+		      const struct image *caller)
+{
+	const struct image *callee =
+		find_image(profile, file, &file->name.callee, contents->header.callee_is_kernel, 0);
+
+	for (size_t i = 0; i < contents->nr_nodes; i++) {
+		struct oprofile_node node = oprofile_file_node(contents, i);
+
+		*array_push(&profile->arcs) = (struct profile_arc){
+			.event = file->event,
+			.cpu = file->name.cpu,
+			.task = task,
+			.caller = symbols_locate_offset(profile->symbols, caller, node.key >> 32,
+							true),
+			.callee = symbols_locate_offset(profile->symbols, callee, (u32)node.key,
+							false),
+			.samples = node.count,
+		};
+	}
+}
+
+static int scan_nodes(struct scan *scan, const struct sample_file *file,
+		      const struct oprofile_file *contents, const struct profile_task *task,
+		      const struct image *image, struct err *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < contents->nr_nodes && !ret; i++) {
+		struct oprofile_node node = oprofile_file_node(contents, i);
+		const struct location *leaf =
+			symbols_locate_offset(scan->profile->symbols, image, node.key, false);
+		struct profile_sample sample = {
+			.stack = { .event = file->event,
+				   .cpu = file->name.cpu,
+				   .task = task,
+				   .samples = node.count,
+				   .weight = (u64)node.count * (file->name.count ?: 1),
+				   .depth = 1,
+				   .frames = &leaf },
+			.address = leaf->address,
+		};
+
+		if (node.count && scan_wants_address(scan, sample.address))
+			ret = scan_deliver(scan, &sample, err);
+	}
+	return ret;
+}
+
+static int scan_file(struct scan *scan, const struct sample_file *file, struct err *err)
+{
+	struct profile *profile = scan->profile;
+	struct oprofile_session *session = profile->oprofile;
+	const struct oprofile_name *name = &file->name;
+	g_autofree char *path = g_strconcat(session->dir.path, "/", file->path, NULL);
+	const struct image *image, *program;
+	const struct profile_task *task;
+	struct oprofile_file contents;
+	__auto_free char *data = NULL;
+	size_t size;
+
+	if (dir_read_file(&session->dir, file->path, OPROFILE_MAX_FILE, &data, &size, err)) {
+		trust_damage(&session->trust, "%s", err->message);
+		return 0;
+	}
+	if (!oprofile_file_parse(&contents, data, size, path, &session->trust))
+		return 0;
+	profile->cpu_name = oprofile_cpu_name(&contents.header);
+	profile->cpu_mhz = contents.header.cpu_mhz;
+	profile->trust.pmu = contents.header.cpu_type == OPROFILE_TIMER_CPU ? "timer" : NULL;
+	/* A call-graph file has the date of its callee. */
+	image = find_image(profile, file, &name->image, contents.header.is_kernel,
+			   name->callee.path ? 0 : contents.header.mtime);
+	program = strcmp(name->program.path, name->image.path) ?
+			  find_image(profile, file, &name->program, false, 0) :
+			  image;
+	if (!scan_wants_image(scan, program, image))
+		return 0;
+	task = profile_intern_task(
+		profile, &(struct profile_task){ 0, name->pid, name->tid, program->name, program });
+	if (!name->callee.path)
+		return scan_nodes(scan, file, &contents, task, image, err);
+	scan_arcs(profile, file, &contents, task, image);
+	return 0;
+}
+
+int oprofile_scan(struct scan *scan, struct err *err)
+{
+	struct profile *profile = scan->profile;
+	struct oprofile_session *session = profile->oprofile;
+	int ret = 0;
+
+	profile->arcs.count = 0;
+	for (size_t i = 0; i < session->files.count && !ret; i++) {
+		const struct sample_file *file = &session->files.items[i];
+
+		if (profile->events.items[file->event].selected &&
+		    selection_has_task(profile->selection, file->name.pid, file->name.tid) &&
+		    selection_has_cpu(profile->selection, file->name.cpu) &&
+		    !(profile->leaves_only && file->name.callee.path))
+			ret = scan_file(scan, file, err);
+	}
+	profile_take_trust(profile, &session->trust);
+	return ret;
+}

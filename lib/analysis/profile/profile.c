@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdarg.h>
+
+#include "analysis/profile/scan.h"
+#include "recording/ki/files.h"
+#include "recording/recording.h"
+
+#define BLOCK_FRAMES 65536
+
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_KEEP,
+	VERDICT_DROP
+};
+
+/* Its links are not followed, as they could lead anywhere. */
+static int add_archived(const struct selection *selection, const char *session, name_list *paths,
+			struct err *err)
+{
+	__auto_dir struct dir archive = DIR_CLOSED, inside = DIR_CLOSED;
+	__auto_free char *own =
+		recording_path(selection->session_dir ?: SESSION_DIR_SYSTEM, session);
+	__auto_free char *usual = recording_path(SESSION_DIR_SYSTEM, session);
+	int ret = own && usual ? dir_open(&archive, selection->archive, false, err) :
+				 fail_memory(err);
+
+	if (ret)
+		return ret;
+	if (dir_open_sub(&inside, &archive, own, false, err))
+		ret = dir_open_sub(&inside, &archive, usual, false, err);
+	if (ret == -ENOENT)
+		return fail(err, ret, "the archive %s has no session '%s'; name one with session:",
+			    selection->archive, session);
+	if (!ret)
+		must(name_list_add(paths, inside.path));
+	return ret;
+}
+
+int profile_sessions(const struct selection *selection, name_list *paths, struct err *err)
+{
+	for (size_t i = 0; i < max(selection->sessions.count, (size_t)1); i++) {
+		const char *session =
+			selection->sessions.count ? selection->sessions.items[i] : SESSION_CURRENT;
+		__auto_free char *path = recording_path(selection->session_dir, session);
+		int ret;
+
+		if (name_list_has(&selection->excluded_sessions, session))
+			continue;
+		if (selection->archive)
+			ret = add_archived(selection, session, paths, err);
+		else
+			ret = path && !name_list_add(paths, path) ? 0 : fail_memory(err);
+		if (ret)
+			return ret;
+	}
+	return paths->count ?
+		       0 :
+		       fail(err, -EINVAL, "every session is excluded; name another with session:");
+}
+
+static int linuxki_open(struct profile *profile, struct err *err)
+{
+	struct ki_files files = { 0 };
+	struct err ignored;
+
+	if (!ki_files_find(&files, profile->path, &ignored))
+		profile->symbols = symbols_open_linuxki(files.recording.dir.fd, files.tag,
+							&profile->selection->symbols);
+	ki_files_free(&files);
+	return profile->symbols ?
+		       0 :
+		       fail(err, -ENOENT,
+			    "there is no recording in %s; make one with operf, or give --session-dir",
+			    profile->path);
+}
+
+int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
+		      struct err *err)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+	int ret;
+
+	profile->selection = selection;
+	profile->path = g_strdup(path);
+	profile->host = profile->cpu_name = "";
+	profile->trust.complete = true;
+	ret = recorded_open(profile, err);
+	if (ret == -ENOENT)
+		ret = oprofile_open(profile, err);
+	if (ret == -ENOENT)
+		ret = linuxki_open(profile, err);
+	if (ret)
+		profile_free(take_ptr(profile));
+	*result = profile;
+	return ret;
+}
+
+int profile_open(struct profile **profile, const struct selection *selection, struct err *err)
+{
+	__auto_names name_list paths = { 0 };
+	int ret = profile_sessions(selection, &paths, err);
+
+	*profile = NULL;
+	if (ret)
+		return ret;
+	if (paths.count > 1)
+		return fail(err, -EINVAL, "%zu sessions are selected, but this reads one; name one",
+			    paths.count);
+	return profile_open_path(profile, paths.items[0], selection, err);
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	for (size_t i = 0; i < profile->tasks.count; i++)
+		g_free(profile->tasks.items[i]);
+	for (size_t i = 0; i < profile->blocks.count; i++)
+		g_free(profile->blocks.items[i]);
+	array_free(&profile->tasks);
+	array_free(&profile->blocks);
+	array_free(&profile->events);
+	array_free(&profile->stacks);
+	array_free(&profile->arcs);
+	map_free(&profile->task_index);
+	map_free(&profile->stack_index);
+	name_list_free(&profile->trust.warnings);
+	symbols_free(profile->symbols);
+	oprofile_close(profile->oprofile);
+	if (profile->recording)
+		recording_close(profile->recording);
+	g_free(profile->recording);
+	g_free(profile->path);
+	g_free(profile);
+}
+
+void profile_warn(struct profile *profile, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	if (!name_list_has(&profile->trust.warnings, text))
+		must(name_list_add(&profile->trust.warnings, text));
+}
+
+void profile_take_trust(struct profile *profile, const struct trust *trust)
+{
+	profile->trust.complete &= !trust->incomplete;
+	for (size_t i = 0; i < trust->warnings.count; i++)
+		profile_warn(profile, "%s", trust->warnings.items[i]);
+}
+
+void profile_collect_warnings(struct profile *profile)
+{
+	profile_take_trust(profile, symbols_trust(profile->symbols));
+}
+
+bool scan_wants_image(struct scan *scan, const struct image *program, const struct image *image)
+{
+	u64 key = (u64)program->id << 32 | image->id;
+	enum verdict verdict = map_get(&scan->verdicts, key);
+
+	if (!verdict) {
+		verdict = selection_has_image(scan->profile->selection, program, image) &&
+					  recorded_keeps(scan->profile, program, image) ?
+				  VERDICT_KEEP :
+				  VERDICT_DROP;
+		must(map_set(&scan->verdicts, key, verdict));
+	}
+	return verdict == VERDICT_KEEP;
+}
+
+bool scan_wants_address(const struct scan *scan, u64 address)
+{
+	const struct selection *selection = scan->profile->selection;
+
+	return !selection->last_address ||
+	       (selection->first_address <= address && address <= selection->last_address);
+}
+
+int scan_deliver(struct scan *scan, const struct profile_sample *sample, struct err *err)
+{
+	struct profile_trust *trust = &scan->profile->trust;
+	const struct profile_stack *stack = &sample->stack;
+	enum unresolved reason = stack->frames[0]->symbol->reason;
+
+	trust->samples += stack->samples;
+	if (stack->truncated)
+		trust->truncated += stack->samples;
+	if (reason) {
+		trust->unresolved += stack->samples;
+		trust->unresolved_by_reason[reason] += stack->samples;
+	}
+	return min(scan->visit(scan->context, sample, err), 0);
+}
+
+int profile_scan(struct profile *profile, profile_visitor *visit, void *context, struct err *err)
+{
+	static const enum unresolved grave[] = { UNRESOLVED_MAPPINGS_LOST,
+						 UNRESOLVED_KERNEL_HIDDEN };
+	struct profile_trust *trust = &profile->trust;
+	struct scan scan = { profile, visit, context };
+	int ret = 0;
+
+	trust->samples = trust->truncated = trust->unresolved = 0;
+	memset(trust->unresolved_by_reason, 0, sizeof(trust->unresolved_by_reason));
+	if (profile->recording)
+		ret = recorded_scan(&scan, err);
+	else if (profile->oprofile)
+		ret = oprofile_scan(&scan, err);
+	map_free(&scan.verdicts);
+	profile_collect_warnings(profile);
+	for (size_t i = 0; i < ARRAY_SIZE(grave); i++)
+		if (trust->unresolved_by_reason[grave[i]])
+			profile_warn(profile, "%llu samples have no name: %s",
+				     trust->unresolved_by_reason[grave[i]],
+				     unresolved_text(grave[i]));
+	return ret;
+}
+
+static int add_sample(void *profile, const struct profile_sample *sample, struct err *err)
+{
+	profile_add(profile, &sample->stack);
+	return 0;
+}
+
+int profile_load(struct profile *profile, struct err *err)
+{
+	return profile_scan(profile, add_sample, profile, err);
+}
+
+u32 profile_add_event(struct profile *profile, const char *name, bool is_time)
+{
+	*array_push(&profile->events) =
+		(struct profile_event){ .name = name, .is_time = is_time, .selected = true };
+	return profile->events.count - 1;
+}
+
+const struct profile_task *profile_intern_task(struct profile *profile,
+					       const struct profile_task *task)
+{
+	u64 key = hash_mix(hash_mix((u64)task->pid << 32 | task->tid, task->program->id),
+			   g_str_hash(task->comm));
+	struct profile_task *known;
+	size_t size;
+
+	for (; (known = map_get_pointer(&profile->task_index, key)); key++)
+		if (known->pid == task->pid && known->tid == task->tid &&
+		    known->program == task->program && !strcmp(known->comm, task->comm))
+			return known;
+	size = strlen(task->comm) + 1;
+	known = g_malloc(sizeof(*known) + size);
+	*known = *task;
+	known->id = profile->tasks.count;
+	known->comm = memcpy(known + 1, task->comm, size);
+	*array_push(&profile->tasks) = known;
+	must(map_set_pointer(&profile->task_index, key, known));
+	return known;
+}
+
+const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 tid, u64 time,
+					const char *comm)
+{
+	struct profile_task task = { .pid = pid,
+				     .tid = tid,
+				     .program = symbols_program(profile->symbols, pid, time) };
+
+	task.comm = comm						   ?:
+			    symbols_task_name(profile->symbols, tid, time) ?:
+			    symbols_task_name(profile->symbols, pid, time) ?:
+			    tid						   ? "[unknown]" :
+									     "swapper";
+	return profile_intern_task(profile, &task);
+}
+
+static bool same_stack(const struct profile_stack *a, const struct profile_stack *b)
+{
+	return a->task == b->task && a->event == b->event && a->cpu == b->cpu &&
+	       a->depth == b->depth && a->truncated == b->truncated &&
+	       !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames));
+}
+
+static u64 hash_stack(const struct profile_stack *stack)
+{
+	u64 hash = hash_mix((u64)stack->event << 32 | stack->cpu, (uintptr_t)stack->task);
+
+	for (u32 i = 0; i < stack->depth; i++)
+		hash = hash_mix(hash, (uintptr_t)stack->frames[i]);
+	return hash;
+}
+
+static const struct location **keep_frames(struct profile *profile,
+					   const struct profile_stack *stack)
+{
+	if (profile->block_room < stack->depth || !profile->blocks.count) {
+		profile->block_room = max(stack->depth, (u32)BLOCK_FRAMES);
+		*array_push(&profile->blocks) = g_new(const struct location *, profile->block_room);
+	}
+	profile->block_room -= stack->depth;
+	return memcpy(profile->blocks.items[profile->blocks.count - 1] + profile->block_room,
+		      stack->frames, stack->depth * sizeof(*stack->frames));
+}
+
+void profile_add(struct profile *profile, const struct profile_stack *stack)
+{
+	struct profile_event *event = &profile->events.items[stack->event];
+	u64 key = hash_stack(stack), number;
+	struct profile_stack *kept;
+
+	event->samples += stack->samples;
+	event->weight += stack->weight;
+	for (; (number = map_get(&profile->stack_index, key)); key++) {
+		kept = &profile->stacks.items[number - 1];
+		if (same_stack(kept, stack)) {
+			kept->samples += stack->samples;
+			kept->weight += stack->weight;
+			return;
+		}
+	}
+	kept = array_push(&profile->stacks);
+	*kept = *stack;
+	kept->frames = keep_frames(profile, stack);
+	must(map_set(&profile->stack_index, key, profile->stacks.count));
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_SYMBOLS_IMAGES_H
+#define OPKI_SYMBOLS_IMAGES_H
+
+/* The resolver, for those who work with whole images: OProfile's files, archives, the unwinder. */
+#include "recording/records.h"
+#include "recording/trust.h"
+#include "symbols/binary.h"
+#include "symbols/history.h"
+
+/* An empty resolver. dirfd, if not negative, is a folder of saved copies; a dup is kept. */
+struct symbols *symbols_new(int dirfd, const struct symbols_options *options);
+/* Takes in what a task event says about mappings. */
+void symbols_feed(struct symbols *symbols, const struct rec_header *record);
+const struct image *symbols_mapped_image(struct symbols *symbols, const struct rec_mmap *record);
+struct history *symbols_history(struct symbols *symbols);
+/* What was found wrong with binaries so far. */
+const struct trust *symbols_trust(const struct symbols *symbols);
+
+/* An image as OProfile knows it. Offsets in kernels and modules are from the start of the text. */
+struct image_origin {
+	enum image_kind kind;
+	const char *path;
+	s64 mtime; /* 0 if not known */
+	const char *copy; /* in the resolver's folder: a JIT compiler's symbols, as ELF */
+	u64 base; /* of anonymous memory */
+};
+
+const struct image *symbols_add_image(struct symbols *symbols, const struct image_origin *origin);
+const struct location *symbols_locate_offset(struct symbols *symbols, const struct image *image,
+					     u64 offset, bool is_return);
+
+/* Images are numbered from 0. NULL past the last. */
+const struct image *symbols_image(const struct symbols *symbols, u32 id);
+
+/* The image's own file, its separate debug file, and what that shares with others; or NULL. */
+enum image_file {
+	FILE_CODE,
+	FILE_DEBUG,
+	FILE_SHARED_DEBUG,
+	FILE_KINDS
+};
+
+struct binary *image_file(struct symbols *symbols, const struct image *image, enum image_file kind);
+/* The DWARF of the image or of its debug file, or NULL. */
+Dwarf *image_dwarf(struct symbols *symbols, const struct image *image);
+/* Makes fd, which it closes, the image's own file, unless it has one. */
+void image_adopt(const struct image *image, int fd);
+/* Where a debug file with that build id belongs. For g_free(). */
+char *debug_file_path(const char *build_id);
+
+/* Opens a regular file, or returns less than 0. No link or ".." leaves root, which may be NULL. */
+int open_in_root(const char *root, const char *path);
+
+/* As symbols_locate_offset(), for an address as objdump shows it. */
+const struct location *image_locate(struct symbols *symbols, const struct image *image,
+				    u64 address);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The text of /proc/kallsyms: "ADDRESS TYPE NAME", and a tab and "[MODULE]" outside the core. */
+#include "symbols/names.h"
+
+#define PAGE_BYTES 4096ULL
+/* Far above the largest function of a distribution's kernel. */
+#define MAX_FUNCTION_BYTES (256ULL << 10)
+
+enum rank {
+	RANK_BOUNDARY,
+	RANK_LABEL,
+	RANK_LOCAL,
+	RANK_GLOBAL
+};
+
+static bool ends_with(const char *text, const char *end)
+{
+	size_t length = strlen(text), end_length = strlen(end);
+
+	return length >= end_length && !strcmp(text + length - end_length, end);
+}
+
+/* Data and the ends of sections name no code, but they do end the function before them. */
+static enum rank rank_of(char type, const char *name)
+{
+	if (!strchr("tTwW", type) || !strcmp(name, "_etext") || !strcmp(name, "_einittext"))
+		return RANK_BOUNDARY;
+	if (*name == '_' && (ends_with(name, "text") || ends_with(name, "text_start") ||
+			     ends_with(name, "text_end")))
+		return RANK_LABEL;
+	return type == 'T' ? RANK_GLOBAL : RANK_LOCAL;
+}
+
+static void parse_line(name_table *table, char *line)
+{
+	struct name name = { 0 };
+	char *rest, *module;
+
+	name.start = strtoull(line, &rest, 16);
+	/* Readers without privilege are shown zeros. */
+	if (!name.start || rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !rest[3])
+		return;
+	name.text = rest + 3;
+	module = strpbrk(rest + 3, "\t ");
+	if (module) {
+		*module++ = '\0';
+		name.module = *module == '[' ? module : NULL;
+	}
+	name.rank = rank_of(rest[1], name.text);
+	*array_push(table) = name;
+}
+
+static bool same_module(const struct name *a, const struct name *b)
+{
+	return a->module && b->module ? !strcmp(a->module, b->module) : a->module == b->module;
+}
+
+/*
+ * The file gives no sizes. A gap may since have been filled by a module or a BPF program, so a
+ * name reaches its successor only if that is near and of the same owner.
+ */
+static u64 size_of(const struct name *name, const struct name *next)
+{
+	u64 gap = next ? next->start - name->start : ~0ULL;
+	u64 rest_of_page = PAGE_BYTES - name->start % PAGE_BYTES;
+
+	if (name->rank == RANK_BOUNDARY)
+		return 0;
+	if (next && same_module(name, next) && gap <= MAX_FUNCTION_BYTES)
+		return gap;
+	return min(gap, rest_of_page);
+}
+
+void kallsyms_parse(name_table *table, char *text)
+{
+	char *last = strrchr(text, '\n');
+
+	/* A last line that was cut would give half a name. */
+	*(last ? last + 1 : text) = '\0';
+	for (char *line; (line = next_line(&text));)
+		parse_line(table, line);
+}
+
+void kallsyms_finish(name_table *table)
+{
+	names_sort(table);
+	for (size_t i = 0; i < table->count; i++) {
+		struct name *name = &table->items[i];
+
+		name->size = size_of(name, i + 1 < table->count ? name + 1 : NULL);
+	}
+	names_seal(table);
+}
+
+u64 kallsyms_text_start(const name_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (!strcmp(table->items[i].text, "_text"))
+			return table->items[i].start;
+	return 0;
+}

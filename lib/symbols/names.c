@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/names.h"
+
+/* Bounds the search where a JIT compiler has reused one address without end. */
+#define MAX_OVERLAPS 4096
+
+/* Prefers "free" to "cfree" and "__libc_free". */
+static int by_start_and_merit(const void *left, const void *right)
+{
+	const struct name *a = left, *b = right;
+
+	if (a->start != b->start)
+		return compare(a->start, b->start);
+	if (a->rank != b->rank)
+		return compare(a->rank, b->rank);
+	if (strspn(a->text, "_") != strspn(b->text, "_"))
+		return compare(strspn(b->text, "_"), strspn(a->text, "_"));
+	if (strlen(a->text) != strlen(b->text))
+		return compare(strlen(b->text), strlen(a->text));
+	return strcmp(b->text, a->text);
+}
+
+void names_sort(name_table *table)
+{
+	array_sort(table, by_start_and_merit);
+}
+
+void names_seal(name_table *table)
+{
+	u64 reach = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		struct name *name = &table->items[i];
+
+		name->size = min(name->size, ~name->start);
+		reach = max(reach, name->start + name->size);
+		name->reach = reach;
+	}
+}
+
+struct name *names_find(const name_table *table, u64 address, u64 time)
+{
+	size_t low = 0, high = table->count;
+	struct name *best = NULL;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = low; i-- && low - i <= MAX_OVERLAPS && table->items[i].reach > address;) {
+		struct name *name = &table->items[i];
+
+		if (address - name->start < name->size && name->since <= time &&
+		    (!best || name->since > best->since))
+			best = name;
+	}
+	return best;
+}
+
+char *next_line(char **text)
+{
+	char *line = *text, *end = strchrnul(line, '\n');
+
+	if (!*line)
+		return NULL;
+	*text = end + !!*end;
+	if (end > line && end[-1] == '\r')
+		end--;
+	*end = '\0';
+	return line;
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Making a resolver, and what it reads from a recording's folder. */
+#include <zstd.h>
+
+#include "recording/copies.h"
+#include "recording/recording.h"
+#include "recording/stream.h"
+#include "symbols/resolver.h"
+
+struct symbols *symbols_new(int dirfd, const struct symbols_options *options)
+{
+	struct symbols *symbols = g_new0(struct symbols, 1);
+
+	if (options)
+		symbols->options = *options;
+	symbols->folder.fd = dirfd < 0 ? -1 : fcntl(dirfd, F_DUPFD_CLOEXEC, 0);
+	symbols->folder.path = g_strdup(".");
+	symbols->history = history_new();
+	symbols->strings = g_string_chunk_new(1 << 16);
+	symbols->owned = g_ptr_array_new_with_free_func(g_free);
+	symbols->images = g_ptr_array_new_with_free_func(image_free);
+	symbols->images_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	symbols->symbols_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	symbols->kernel = image_intern(symbols, IMAGE_KERNEL, "[kernel]", "", NULL);
+	symbols->anonymous = image_intern(symbols, IMAGE_ANONYMOUS, "[anon]", "", NULL);
+	symbols->unknown = image_intern(symbols, IMAGE_UNKNOWN, "[unknown]", "", NULL);
+	symbols->pseudo = image_intern(symbols, IMAGE_UNKNOWN, "[none]", "", NULL);
+	return symbols;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	if (!symbols)
+		return;
+	map_for_each(&symbols->jit_names, slot) {
+		name_table *names = slot->pointer;
+
+		array_free(names);
+		g_free(names);
+	}
+	map_free(&symbols->jit_names);
+	map_free(&symbols->kernel_locations[false]);
+	map_free(&symbols->kernel_locations[true]);
+	array_free(&symbols->kernel_names);
+	g_hash_table_unref(symbols->symbols_by_name);
+	g_hash_table_unref(symbols->images_by_key);
+	g_ptr_array_unref(symbols->images);
+	g_ptr_array_unref(symbols->owned);
+	g_string_chunk_free(symbols->strings);
+	history_free(symbols->history);
+	trust_free(&symbols->trust);
+	dir_close(&symbols->folder);
+	g_free(symbols->tag);
+	g_free(symbols);
+}
+
+struct history *symbols_history(struct symbols *symbols)
+{
+	return symbols->history;
+}
+
+const struct trust *symbols_trust(const struct symbols *symbols)
+{
+	return &symbols->trust;
+}
+
+const struct image *symbols_mapped_image(struct symbols *symbols, const struct rec_mmap *record)
+{
+	char build_id[2 * sizeof(record->build_id) + 1];
+
+	if (!strcmp(record->path, "[vdso]"))
+		return &image_of_vdso(symbols, record->start)->image;
+	build_id_format(build_id, record->build_id, record->build_id_size);
+	return &image_of_mapping(symbols, record->path, binary_copy_name(record).text, build_id,
+				 record->inode)
+			->image;
+}
+
+static void feed_mapping(struct symbols *symbols, const struct rec_mmap *record)
+{
+	struct mapping mapping = { record->h.time, record->start, record->start + record->length,
+				   record->offset, symbols_mapped_image(symbols, record) };
+
+	history_map(symbols->history, record->h.pid, &mapping);
+}
+
+void symbols_feed(struct symbols *symbols, const struct rec_header *record)
+{
+	const struct rec_fork *fork = (const void *)record;
+	const struct rec_lost *lost = (const void *)record;
+
+	if (record->type == REC_MMAP)
+		feed_mapping(symbols, (const void *)record);
+	else if (record->type == REC_COMM && record->flags & REC_COMM_EXEC)
+		history_exec(symbols->history, record->pid, record->time);
+	else if (record->type == REC_FORK && record->pid != fork->parent_pid)
+		history_fork(symbols->history, record->pid, record->time, fork->parent_pid);
+	else if (record->type == REC_EXIT && record->pid == record->tid)
+		history_exit(symbols->history, record->pid, record->time);
+	else if (record->type == REC_LOST)
+		history_lose(symbols->history, min(lost->since, record->time), record->time);
+}
+
+static int visit_task_event(const struct rec_header *record, void *context, struct err *err)
+{
+	const struct rec_comm *comm = (const void *)record;
+	const struct rec_fork *fork = (const void *)record;
+	struct symbols *symbols = context;
+
+	if (record->type == REC_COMM)
+		history_rename(symbols->history, record->tid, record->time,
+			       g_string_chunk_insert_const(symbols->strings, comm->comm));
+	else if (record->type == REC_FORK)
+		history_new_thread(symbols->history, record->tid, record->time, fork->parent_tid);
+	symbols_feed(symbols, record);
+	symbols->last_event = max(symbols->last_event, record->time);
+	return 0;
+}
+
+int symbols_open(struct symbols **result, struct recording *recording,
+		 const struct symbols_options *options, struct err *err)
+{
+	struct symbols *symbols = symbols_new(recording->dir.fd, options);
+	const struct manifest *manifest = &recording->manifest;
+	struct trust trust = { 0 };
+	int ret = stream_read_sorted(&recording->dir, STREAM_TASKS, visit_task_event, symbols,
+				     &trust, err);
+
+	/* The mappings that a damaged stream no longer has may have replaced those that it has. */
+	if (trust.incomplete)
+		history_lose(symbols->history, symbols->last_event, TIME_LATEST);
+	trust_merge(&recording->trust, &trust);
+	trust_free(&trust);
+	if (manifest->runs.count) {
+		const struct manifest_run *run = &manifest->runs.items[manifest->runs.count - 1];
+
+		symbols->wall_end = (run->wall_start + run->end - run->start) / NS_PER_S + 1;
+	}
+	if (ret)
+		symbols_free(take_ptr(symbols));
+	*result = symbols;
+	return ret;
+}
+
+/* Whatever can be had from the start of a damaged file. */
+static char *decompress(const char *data, size_t *size)
+{
+	ZSTD_inBuffer in = { data, *size };
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_outBuffer out = { 0 };
+
+	do {
+		if (out.pos == out.size) {
+			out.size = out.size * 2 + (1 << 20);
+			out.dst = g_realloc(out.dst, out.size + 1);
+		}
+	} while (stream && !ZSTD_isError(ZSTD_decompressStream(stream, &out, &in)) &&
+		 (in.pos < in.size || out.pos == out.size) && out.pos < MAX_NAMES_FILE);
+	ZSTD_freeDStream(stream);
+	((char *)out.dst)[out.pos] = '\0';
+	*size = out.pos;
+	return out.dst;
+}
+
+char *symbols_read_copy(struct symbols *symbols, const char *name, size_t *size)
+{
+	struct err err;
+	size_t length;
+	char *data;
+	int ret = symbols->folder.fd < 0 ? -ENOENT :
+					   dir_read_file(&symbols->folder, name, MAX_NAMES_FILE,
+							 &data, &length, &err);
+
+	if (ret && ret != -ENOENT)
+		trust_warn(&symbols->trust, "%s", err.message);
+	if (ret)
+		return NULL;
+	if (g_str_has_suffix(name, ".zst")) {
+		__auto_free char *packed = data;
+
+		data = decompress(packed, &length);
+	}
+	g_ptr_array_add(symbols->owned, data);
+	if (size)
+		*size = length;
+	return data;
+}
+
+void symbols_read_kernel(struct symbols *symbols)
+{
+	g_autofree char *prefix =
+		g_strconcat("kallsyms", symbols->tag ? "." : NULL, symbols->tag, NULL);
+	__auto_names name_list files = { 0 };
+	struct err ignored;
+
+	symbols->kernel_read = true;
+	if (symbols->folder.fd >= 0)
+		dir_list(&symbols->folder, prefix, &files, &ignored);
+	for (size_t i = 0; i < files.count; i++) {
+		char *text = symbols_read_copy(symbols, files.items[i], NULL);
+
+		if (text)
+			kallsyms_parse(&symbols->kernel_names, text);
+	}
+	kallsyms_finish(&symbols->kernel_names);
+	symbols->kernel->base = kallsyms_text_start(&symbols->kernel_names);
+}
+
+const name_table *symbols_read_jit(struct symbols *symbols, u32 pid)
+{
+	name_table *names = map_get_pointer(&symbols->jit_names, pid);
+	char path[32], *data;
+	size_t size;
+
+	if (names)
+		return names;
+	names = g_new0(name_table, 1);
+	must(map_set_pointer(&symbols->jit_names, pid, names));
+	snprintf(path, sizeof(path), symbols->tag ? "%d.map" : COPY_PERF_MAP_FORMAT, pid);
+	data = symbols_read_copy(symbols, path, NULL);
+	if (data)
+		perf_map_parse(names, data);
+	snprintf(path, sizeof(path), COPY_JITDUMP_FORMAT, pid);
+	data = symbols_read_copy(symbols, path, &size);
+	if (data)
+		jitdump_parse(names, data, size);
+	names_sort(names);
+	names_seal(names);
+	return names;
+}

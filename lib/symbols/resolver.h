@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_SYMBOLS_RESOLVER_H
+#define OPKI_SYMBOLS_RESOLVER_H
+
+/* Private to lib/symbols. */
+#include "base/map.h"
+#include "symbols/images.h"
+#include "symbols/lines.h"
+#include "symbols/memory.h"
+
+/* Of kallsyms, a JIT compiler's file, or one of LinuxKI's side files. */
+#define MAX_NAMES_FILE (1ULL << 30)
+
+struct image_state {
+	struct image image;
+	const char *copy; /* its name in the resolver's folder, if it can have a copy */
+	u64 inode; /* these two stand in for a build id; 0 if not known */
+	s64 mtime;
+	u8 elf_class; /* ELFCLASSNONE for any */
+	bool linear; /* an address is base + offset, whatever the file's segments say */
+	u64 base;
+
+	bool opened[FILE_KINDS];
+	struct binary *files[FILE_KINDS];
+	enum unresolved failure; /* why there is no code file */
+	bool dwarf_opened;
+	Dwarf *dwarf;
+	Dwarf *shared_dwarf;
+	struct lines *lines;
+	bool names_read;
+	name_table names;
+
+	struct map locations; /* by offset, doubled, plus is_return */
+	const struct symbol *unresolved[UNRESOLVED_KINDS];
+};
+
+struct symbols {
+	struct symbols_options options;
+	struct dir folder; /* may be closed */
+	char *tag; /* of LinuxKI's side files; NULL for a recording */
+	s64 wall_end; /* in seconds: a binary that is newer is not the one that ran. 0 if unknown */
+	struct history *history;
+	u64 last_event;
+	struct trust trust;
+
+	GStringChunk *strings;
+	GPtrArray *owned; /* for g_free() */
+	GPtrArray *images;
+	GHashTable *images_by_key;
+	struct image_state *kernel, *anonymous, *unknown, *pseudo;
+	u32 nr_symbols;
+	u32 nr_locations;
+
+	bool kernel_read;
+	name_table kernel_names;
+	struct map kernel_locations[2]; /* by is_return, then address */
+	struct map jit_names; /* a name_table by pid */
+	GHashTable *symbols_by_name; /* those with no one place: JIT code, inlined functions */
+};
+
+static inline struct image_state *state_of(const struct image *image)
+{
+	return container_of(image, struct image_state, image);
+}
+
+/* The same key gives the same image. *is_new may be NULL. */
+struct image_state *image_intern(struct symbols *symbols, enum image_kind kind, const char *path,
+				 const char *key, bool *is_new);
+/* The image of a line of /proc/PID/maps or of a mapping event. */
+struct image_state *image_of_mapping(struct symbols *symbols, const char *path, const char *copy,
+				     const char *build_id, u64 inode);
+struct image_state *image_of_vdso(struct symbols *symbols, u64 address);
+void image_free(void *image);
+
+/* A file of the resolver's folder, NUL-terminated, that lasts as long as the resolver; or NULL. */
+char *symbols_read_copy(struct symbols *symbols, const char *name, size_t *size);
+void symbols_read_kernel(struct symbols *symbols);
+const name_table *symbols_read_jit(struct symbols *symbols, u32 pid);
+
+/* Parsers of LinuxKI's maps.TAG and ps-eLf.TAG. They cut the text up. */
+void linuxki_parse_maps(struct symbols *symbols, char *text);
+void linuxki_parse_ps(struct symbols *symbols, char *text);
+
+#endif
