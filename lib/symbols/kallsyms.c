@@ -59,14 +59,14 @@ static bool same_module(const struct name *a, const struct name *b)
  * The file gives no sizes. A gap may since have been filled by a module or a BPF program, so a
  * name reaches its successor only if that is near and of the same owner.
  */
-static u64 size_of(const struct name *name, const struct name *next)
+static u64 size_of(const struct name *name, bool is_last)
 {
-	u64 gap = next ? next->start - name->start : ~0ULL;
+	u64 gap = is_last ? ~0ULL : name[1].start - name->start;
 	u64 rest_of_page = PAGE_BYTES - name->start % PAGE_BYTES;
 
 	if (name->rank == RANK_BOUNDARY)
 		return 0;
-	if (next && same_module(name, next) && gap <= MAX_FUNCTION_BYTES)
+	if (gap <= MAX_FUNCTION_BYTES && same_module(name, name + 1))
 		return gap;
 	return min(gap, rest_of_page);
 }
@@ -87,7 +87,7 @@ void kallsyms_finish(name_table *table)
 	for (size_t i = 0; i < table->count; i++) {
 		struct name *name = &table->items[i];
 
-		name->size = size_of(name, i + 1 < table->count ? name + 1 : NULL);
+		name->size = size_of(name, i + 1 == table->count);
 	}
 	names_seal(table);
 }

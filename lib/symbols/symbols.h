@@ -90,7 +90,7 @@ struct symbols_options {
 };
 
 /* For one of our recordings, which must outlive the resolver. Reads its task events. */
-int symbols_open(struct symbols **symbols, struct recording *recording,
+int symbols_open(struct symbols **result, struct recording *recording,
 		 const struct symbols_options *options, struct err *err);
 /* For a folder of LinuxKI's files. Missing side files only mean fewer names. Keeps a dup of dirfd.
  */

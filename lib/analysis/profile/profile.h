@@ -115,7 +115,7 @@ struct profile {
 int profile_sessions(const struct selection *selection, name_list *paths, struct err *err);
 
 /* A folder of LinuxKI's files opens too: it has symbols, but no events. */
-int profile_open_path(struct profile **profile, const char *path, const struct selection *selection,
+int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
 		      struct err *err);
 /* Fails if more than one session is selected. */
 int profile_open(struct profile **profile, const struct selection *selection, struct err *err);
