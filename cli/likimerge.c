@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/output.h"
 #include "cli/common/ki_options.h"
 #include "recording/ki/writer.h"
 
@@ -57,51 +58,23 @@ static bool is_input(const struct ki_files *files, const struct stat *output)
 	return false;
 }
 
-/* The file appears only when it is whole, as kiinfo prefers a merged file to the per-CPU ones. */
-static int replace_file(struct ki_reader *reader, const char *path, struct err *err)
-{
-	const char *slash = strrchr(path, '/');
-	__auto_free char *temporary = NULL;
-
-	if (asprintf(&temporary, "%.*s.likimerge.XXXXXX", slash ? (int)(slash + 1 - path) : 0,
-		     path) < 0)
-		return fail_memory(err);
-
-	int fd = mkostemp(temporary, O_CLOEXEC);
-
-	if (fd < 0)
-		return fail_errno(err, "cannot create %s", path);
-
-	int ret = copy_records(reader, fd, path, err);
-
-	if ((close(fd) || (!ret && rename(temporary, path))) && !ret)
-		ret = fail_errno(err, "cannot write %s", path);
-	if (ret)
-		unlink(temporary);
-	return ret;
-}
-
 static int write_named(struct ki_reader *reader, const char *path, struct err *err)
 {
+	__auto_output struct output output = { 0 };
 	struct stat status;
 
-	if (!strcmp(path, "-")) {
-		if (isatty(STDOUT_FILENO))
-			return fail(err, -EINVAL,
-				    "a trace is not text; redirect the output, or use likitrace");
-		return copy_records(reader, STDOUT_FILENO, "standard output", err);
-	}
-	if (stat(path, &status))
-		return replace_file(reader, path, err);
-	if (is_input(ki_reader_files(reader), &status))
+	if (!stat(path, &status) && is_input(ki_reader_files(reader), &status))
 		return fail(err, -EINVAL, "%s is being read; name another file with -o", path);
-	if (S_ISREG(status.st_mode))
-		return replace_file(reader, path, err);
 
-	__auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int ret = output_open(&output, path, err);
 
-	return fd < 0 ? fail_errno(err, "cannot write %s", path) :
-			copy_records(reader, fd, path, err);
+	if (ret)
+		return ret;
+	if (isatty(fileno(output.file)))
+		return fail(err, -EINVAL,
+			    "a trace is not text; redirect the output, or use likitrace");
+	return copy_records(reader, fileno(output.file), output.name, err) ?:
+		       output_commit(&output, err);
 }
 
 static int write_beside(struct ki_reader *reader, struct err *err)
@@ -121,7 +94,7 @@ static int write_beside(struct ki_reader *reader, struct err *err)
 	if (asprintf(&path, "%s/" KI_FILE_PREFIX "%s", dir, files->tag) < 0)
 		return fail_memory(err);
 
-	int ret = replace_file(reader, path, err);
+	int ret = write_named(reader, path, err);
 
 	if (!ret)
 		printf("%s: %llu records\n", path, ki_reader_finish(reader)->records);

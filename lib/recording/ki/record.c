@@ -7,28 +7,6 @@
 #include "recording/ki/check.h"
 #include "recording/ki/syscalls.h"
 
-/* The x86-64 numbers of the calls that have appendages of their own kind. */
-enum {
-	NR_READ = 0,
-	NR_WRITE = 1,
-	NR_PREAD = 17,
-	NR_PWRITE = 18,
-	NR_READV = 19,
-	NR_WRITEV = 20,
-	NR_SENDFILE = 40,
-	NR_SENDTO = 44,
-	NR_RECVFROM = 45,
-	NR_SENDMSG = 46,
-	NR_RECVMSG = 47,
-	NR_IO_SUBMIT = 209,
-	NR_PREADV = 295,
-	NR_PWRITEV = 296,
-	NR_RECVMMSG = 299,
-	NR_SENDMMSG = 307,
-	NR_PREADV2 = 327,
-	NR_PWRITEV2 = 328,
-};
-
 /* Markers are the last page of the address space, where no code is. */
 static bool is_marker(u64 word)
 {
@@ -97,7 +75,7 @@ static int native_nr(s32 nr, s32 is32bit)
 size_t ki_enter_iocbs(const struct ki_syscall_enter *record, const struct ki_iocb **iocbs)
 {
 	*iocbs = (const void *)record->appendage;
-	if (native_nr(record->nr, record->is32bit) != NR_IO_SUBMIT)
+	if (native_nr(record->nr, record->is32bit) != KI_NR_IO_SUBMIT)
 		return 0;
 	return (record->h.length - sizeof(*record)) / sizeof(**iocbs);
 }
@@ -194,19 +172,19 @@ bool ki_exit_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *
 		return false;
 	memset(endpoint, 0, sizeof(*endpoint));
 	switch (native_nr(record->nr, record->is32bit)) {
-	case NR_SENDMMSG:
-	case NR_RECVMMSG:
+	case KI_NR_SENDMMSG:
+	case KI_NR_RECVMMSG:
 		take(&bytes, &endpoint->bytes, sizeof(endpoint->bytes));
 		typed = false;
 		break;
-	case NR_SENDFILE:
+	case KI_NR_SENDFILE:
 		typed = false;
 		break;
-	case NR_READ ... NR_WRITE:
-	case NR_PREAD ... NR_WRITEV:
-	case NR_SENDTO ... NR_RECVMSG:
-	case NR_PREADV ... NR_PWRITEV:
-	case NR_PREADV2 ... NR_PWRITEV2:
+	case KI_NR_READ ... KI_NR_WRITE:
+	case KI_NR_PREAD ... KI_NR_WRITEV:
+	case KI_NR_SENDTO ... KI_NR_RECVMSG:
+	case KI_NR_PREADV ... KI_NR_PWRITEV:
+	case KI_NR_PREADV2 ... KI_NR_PWRITEV2:
 		break;
 	default:
 		return false;

@@ -5,6 +5,37 @@
 /* The x86-64 and i386 system calls. */
 #include "recording/ki/batch.h"
 
+/* The x86-64 numbers of the calls whose records need decoding of their own. */
+enum {
+	KI_NR_READ = 0,
+	KI_NR_WRITE = 1,
+	KI_NR_POLL = 7,
+	KI_NR_MMAP = 9,
+	KI_NR_BRK = 12,
+	KI_NR_PREAD = 17,
+	KI_NR_PWRITE = 18,
+	KI_NR_READV = 19,
+	KI_NR_WRITEV = 20,
+	KI_NR_SELECT = 23,
+	KI_NR_MREMAP = 25,
+	KI_NR_SHMAT = 30,
+	KI_NR_SENDFILE = 40,
+	KI_NR_SENDTO = 44,
+	KI_NR_RECVFROM = 45,
+	KI_NR_SENDMSG = 46,
+	KI_NR_RECVMSG = 47,
+	KI_NR_IO_GETEVENTS = 208,
+	KI_NR_IO_SUBMIT = 209,
+	KI_NR_PSELECT = 270,
+	KI_NR_PPOLL = 271,
+	KI_NR_PREADV = 295,
+	KI_NR_PWRITEV = 296,
+	KI_NR_RECVMMSG = 299,
+	KI_NR_SENDMMSG = 307,
+	KI_NR_PREADV2 = 327,
+	KI_NR_PWRITEV2 = 328,
+};
+
 struct ki_syscall {
 	const char *name;
 	/*

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints the records of a trace, one to a line. */
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "cli/common/ki_options.h"
+#include "recording/ki/types.h"
+#include "render/records/listing.h"
+
+enum {
+	OPTION_JSON = OPTION_FIRST,
+	OPTION_TYPES,
+	OPTION_NO_STACKS,
+	OPTION_ABSOLUTE,
+	OPTION_JOBS
+};
+
+static const struct option_spec own_options[] = {
+	{ OPTION_JSON, 0, "json", NULL, "print a JSON object a line" },
+	{ OPTION_TYPES, 0, "types", "LIST",
+	  "only these record types or groups, as syscall,sched_switch" },
+	{ OPTION_NO_STACKS, 0, "no-stacks", NULL, "leave out stacks" },
+	{ OPTION_ABSOLUTE, 0, "absolute", NULL,
+	  "show CLOCK_MONOTONIC, not the time since the first record" },
+	{ OPTION_JOBS, 'j', "jobs", "N", "use N threads; the output is the same" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "likitrace",
+	.usage = "[OPTION...] [PATH]",
+	.summary = "Print the records of a trace in time order, one to a line.",
+	.tables = { own_options, ki_input_options, ki_filter_options },
+	.footer = "PATH is a recording, a folder of LinuxKI files, or one ki.bin file.",
+};
+
+struct request {
+	struct ki_options ki;
+	struct annotate_options annotate;
+	struct listing_options listing;
+	bool absolute;
+};
+
+static int take_option(struct request *request, int id, const struct options *options,
+		       struct err *err)
+{
+	u64 number = 0;
+	int ret = 0;
+
+	switch (id) {
+	case OPTION_JSON:
+		request->listing.json = true;
+		break;
+	case OPTION_TYPES:
+		ret = ki_types_parse(options->flag, options->value, &number, err);
+		request->annotate.types |= number;
+		break;
+	case OPTION_NO_STACKS:
+		request->annotate.no_stacks = true;
+		break;
+	case OPTION_ABSOLUTE:
+		request->absolute = true;
+		break;
+	case OPTION_JOBS:
+		ret = parse_number(options->flag, options->value, 1, LISTING_MAX_JOBS, &number,
+				   err);
+		request->listing.jobs = number;
+		break;
+	default:
+		ret = id < 0 ? id : ki_options_take(&request->ki, id, options, err);
+	}
+	return ret;
+}
+
+/* A terminal or a pager shows the lines themselves, and a progress line would get in their way. */
+static bool output_is_unseen(void)
+{
+	struct stat status;
+
+	return !isatty(STDOUT_FILENO) && !fstat(STDOUT_FILENO, &status) &&
+	       !S_ISFIFO(status.st_mode);
+}
+
+static int run(struct request *request)
+{
+	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
+	__cleanup(cleanup_ki_names) struct ki_names *names = NULL;
+	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
+	struct err err;
+
+	if (ki_options_open(&request->ki, &reader, &names, &err) ||
+	    annotator_new(&annotator, reader, names, &request->annotate, &err))
+		return err_report(&err);
+
+	__auto_free char *path = ki_options_path(&request->ki, &err);
+
+	if (!path)
+		return err_report(&err);
+	annotator_learn_names(annotator, path);
+	request->listing.describe =
+		(struct describe_options){ request->absolute ? 0 : ki_reader_start_time(reader),
+					   ki_names_kernel(names) };
+	if (output_is_unseen())
+		ki_reader_show_progress(reader, "decoding");
+
+	int ret = listing_print(reader, annotator, &request->listing, &err);
+	const struct ki_trust *trust = ki_reader_finish(reader);
+
+	if (ret)
+		return ret == -EPIPE ? 0 : err_report(&err);
+	return ki_options_conclude(&request->ki, trust);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = options_start(&tool, argv);
+	static struct request request = { .annotate.filter = &request.ki.filter,
+					  .listing.fd = STDOUT_FILENO };
+	struct err err;
+	int id;
+
+	while ((id = options_next(&options, &err)) != OPTION_END) {
+		if (id == OPTION_DONE)
+			return 0;
+		if (take_option(&request, id, &options, &err))
+			return err_report(&err);
+	}
+	/* `likitrace | head` is no failure, even under pipefail. */
+	signal(SIGPIPE, SIG_IGN);
+	return run(&request);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RENDER_RECORDS_CALLS_H
+#define OPKI_RENDER_RECORDS_CALLS_H
+
+/* The fields of system call records. */
+#include "analysis/records/annotate.h"
+#include "render/records/line.h"
+
+void describe_enter(struct line *line, const struct note *note);
+void describe_exit(struct line *line, const struct note *note);
+
+#endif

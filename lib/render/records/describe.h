@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RENDER_RECORDS_DESCRIBE_H
+#define OPKI_RENDER_RECORDS_DESCRIBE_H
+
+/* One line for each record, with every field decoded. */
+#include "analysis/records/annotate.h"
+#include "render/records/line.h"
+
+struct describe_options {
+	u64 origin; /* the time that text shows as 0 */
+	u32 kernel;
+};
+
+void describe_records(struct line *line, const struct notes *notes,
+		      const struct describe_options *options);
+/* The last line of JSON. */
+void describe_trust(struct line *line, const struct ki_trust *trust);
+
+#endif

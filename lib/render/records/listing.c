@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "render/records/listing.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "base/file.h"
+
+/* Past this many, the part that must be done in order is the limit. */
+#define USEFUL_JOBS 6
+#define PIPE_SIZE (1 << 20)
+
+/* Each thread takes a batch and a ticket, describes the batch, and writes when its ticket is up. */
+struct listing {
+	struct ki_reader *reader;
+	struct annotator *annotator;
+	const struct listing_options *options;
+
+	pthread_mutex_t reading;
+	u64 next_ticket;
+
+	pthread_mutex_t writing;
+	pthread_cond_t written;
+	u64 serving;
+	int error;
+};
+
+static bool take_batch(struct listing *listing, struct ki_batch *batch, struct notes *notes,
+		       u64 *ticket, int *error)
+{
+	pthread_mutex_lock(&listing->reading);
+
+	bool more = ki_reader_fill(listing->reader, batch);
+
+	if (more) {
+		*error = annotate(listing->annotator, batch, notes);
+		*ticket = listing->next_ticket++;
+	}
+	pthread_mutex_unlock(&listing->reading);
+	return more;
+}
+
+static int write_in_turn(struct listing *listing, const struct line *line, u64 ticket, int error)
+{
+	pthread_mutex_lock(&listing->writing);
+	while (listing->serving != ticket)
+		pthread_cond_wait(&listing->written, &listing->writing);
+	error = listing->error ?:
+			error  ?:
+				 write_all(listing->options->fd, line->start, line->at - line->start);
+	listing->error = error;
+	listing->serving++;
+	pthread_cond_broadcast(&listing->written);
+	pthread_mutex_unlock(&listing->writing);
+	return error;
+}
+
+static void *work(void *argument)
+{
+	__auto_free struct ki_batch *batch = malloc(sizeof(*batch));
+	struct listing *listing = argument;
+	struct line line = { .json = listing->options->json };
+	struct notes notes = { 0 };
+	int error = 0;
+	u64 ticket;
+
+	line_room(&line, 0);
+	while (batch && !error && take_batch(listing, batch, &notes, &ticket, &error)) {
+		line.at = line.start;
+		describe_records(&line, &notes, &listing->options->describe);
+		error = write_in_turn(listing, &line, ticket, error);
+	}
+	array_free(&notes.list);
+	array_free(&notes.frames);
+	free(line.start);
+	return batch ? listing : NULL;
+}
+
+static unsigned int default_jobs(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? USEFUL_JOBS :
+							   min(CPU_COUNT(&cpus), USEFUL_JOBS);
+}
+
+static int write_trust(int fd, const struct ki_trust *trust)
+{
+	struct line line = { .json = true };
+
+	describe_trust(&line, trust);
+
+	int ret = write_all(fd, line.start, line.at - line.start);
+
+	free(line.start);
+	return ret;
+}
+
+int listing_print(struct ki_reader *reader, struct annotator *annotator,
+		  const struct listing_options *options, struct err *err)
+{
+	struct listing listing = {
+		reader,
+		annotator,
+		options,
+		.reading = PTHREAD_MUTEX_INITIALIZER,
+		.writing = PTHREAD_MUTEX_INITIALIZER,
+		.written = PTHREAD_COND_INITIALIZER,
+	};
+	unsigned int jobs = options->jobs ?: default_jobs(), helpers = 0;
+	pthread_t threads[LISTING_MAX_JOBS];
+
+	/* A batch then fits in a pipe whole. It is no matter if this is not one. */
+	fcntl(options->fd, F_SETPIPE_SZ, PIPE_SIZE);
+	while (helpers + 1 < jobs && !pthread_create(&threads[helpers], NULL, work, &listing))
+		helpers++;
+
+	bool worked = work(&listing);
+
+	while (helpers)
+		pthread_join(threads[--helpers], NULL);
+	if (!worked || listing.error == -ENOMEM)
+		return fail_memory(err);
+	if (!listing.error && options->json)
+		listing.error = write_trust(options->fd, ki_reader_finish(reader));
+	return listing.error ? fail_code(err, listing.error, "cannot write the output") : 0;
+}

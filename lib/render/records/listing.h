@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RENDER_RECORDS_LISTING_H
+#define OPKI_RENDER_RECORDS_LISTING_H
+
+/* Prints a whole trace. Several threads share the work, and any number of them print the same. */
+#include "render/records/describe.h"
+
+#define LISTING_MAX_JOBS 64
+
+struct listing_options {
+	struct describe_options describe;
+	bool json;
+	unsigned int jobs; /* 0: choose */
+	int fd;
+};
+
+/* Returns -EPIPE if whoever was reading has had enough. */
+int listing_print(struct ki_reader *reader, struct annotator *annotator,
+		  const struct listing_options *options, struct err *err);
+
+#endif
