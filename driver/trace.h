@@ -35,6 +35,9 @@ u64 opki_trace_configure(struct opki_trace *trace, const struct trace_config *co
 /* Returns 0 or -EINVAL. */
 int opki_trace_mark(struct opki_trace *trace, const struct trace_mark *mark);
 
+/* Whether the current task passes TRACE_BY_TASK and TRACE_BY_CGROUP. Safe in an NMI. */
+bool opki_trace_selects(struct opki_trace *trace);
+
 /* Once it returns, nothing uses the host or its rings. */
 void opki_trace_destroy(struct opki_trace *trace);
 

@@ -5,9 +5,9 @@
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_loads() {
+test_bad_arguments() {
 	load_driver
-	assert_grep '^opki ' /proc/modules
+	driver-abi
 }
 
 guest_tests "$@"

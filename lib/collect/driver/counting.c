@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "collect/driver/counting.h"
+#include "collect/driver/watchdog.h"
+
+/* The first event of a kind that takes samples, or NULL. */
+static const struct event *sampled(const struct counting *counting, enum opki_event_kind kind)
+{
+	for (u32 i = 0; i < counting->config.event_count; i++) {
+		const struct opki_event *event = &counting->config.events[i];
+
+		if (event->kind == kind && !(event->flags & OPKI_EVENT_VALUE))
+			return counting->origins[i].event;
+	}
+	return NULL;
+}
+
+static const struct event *sampled_hardware(const struct counting *counting)
+{
+	return sampled(counting, OPKI_EVENT_COUNTER) ?: sampled(counting, OPKI_EVENT_IBS);
+}
+
+static void note_mode(struct counting *counting, const char *reason)
+{
+	const struct event *timer = sampled(counting, OPKI_EVENT_TIMER);
+
+	counting->mode = counting->device->mode.mode == OPKI_MODE_DIRECT ? "direct" : "lease";
+	if (timer && !sampled_hardware(counting)) {
+		counting->mode = "timer";
+		reason = timer->stands_in ? "this machine has no usable PMU" :
+					    "the timer was asked for";
+	}
+	snprintf(counting->reason, sizeof(counting->reason), "%s", reason);
+}
+
+static int refused(const struct counting *counting, int code, const char *mode, const char *remedy,
+		   struct err *err)
+{
+	const struct opki_set_mode *answer = &counting->device->mode;
+
+	if ((u32)answer->event >= counting->config.event_count)
+		return fail(err, code, "cannot use %s mode: %s; %s", mode, answer->reason, remedy);
+	return fail(err, code, "cannot count %s in %s mode: %s; %s",
+		    counting->origins[answer->event].event->name, mode, answer->reason, remedy);
+}
+
+static int begin_lease(struct counting *counting, const char *reason, struct err *err)
+{
+	int ret = device_set_mode(counting->device, OPKI_MODE_LEASE, !watchdog_is_on());
+
+	if (ret)
+		return refused(counting, ret, "lease",
+			       ret == -ENOSPC || ret == -EBUSY ?
+				       "choose fewer events, or stop the other users of the PMU" :
+				       "use --pmu=timer, or see opcontrol --check",
+			       err);
+	note_mode(counting, reason);
+	return 0;
+}
+
+static int begin_direct(struct counting *counting, const char *reason, struct err *err)
+{
+	int ret = device_set_mode(counting->device, OPKI_MODE_DIRECT, false);
+
+	if (ret == -EBUSY && watchdog_is_on())
+		manifest_set_text(counting->device->mode.reason,
+				  "the NMI watchdog holds the counters");
+	if (ret)
+		return refused(counting, ret, "direct", "use --pmu=auto", err);
+	note_mode(counting, reason);
+	counting_watch(counting);
+	return 0;
+}
+
+static int begin_best(struct counting *counting, struct err *err)
+{
+	char reason[sizeof(counting->device->mode.reason)];
+
+	if (sampled(counting, OPKI_EVENT_IBS))
+		return begin_lease(counting, "IBS is sampled through the kernel's IBS PMUs", err);
+	if (!sampled(counting, OPKI_EVENT_COUNTER))
+		return begin_lease(counting, "no samples need a counter", err);
+	if (!begin_direct(counting, "every counter was free", err))
+		return 0;
+	memcpy(reason, counting->device->mode.reason, sizeof(reason));
+	return begin_lease(counting, reason, err);
+}
+
+int counting_begin(struct counting *counting, struct device *device, struct err *err)
+{
+	const struct event *hardware = sampled_hardware(counting);
+	const struct event *ibs = sampled(counting, OPKI_EVENT_IBS);
+	enum collect_pmu wanted = counting->setup->config->pmu;
+
+	if (!counting->config.event_count && !counting->config.msr)
+		return 0;
+	if (wanted == COLLECT_PMU_TIMER && hardware)
+		return fail(err, -EINVAL, "the timer cannot stand in for %s; use --pmu=auto",
+			    hardware->name);
+	if (wanted == COLLECT_PMU_DIRECT && ibs)
+		return fail(err, -EINVAL, "%s is only sampled by lease; use --pmu=auto", ibs->name);
+	if (ioctl(device->fd, OPKI_COUNTING, &counting->config))
+		return fail_errno(err, "the driver refuses the settings for sampling");
+	counting->device = device;
+	if (wanted == COLLECT_PMU_DIRECT)
+		return begin_direct(counting, "it was asked for", err);
+	if (wanted == COLLECT_PMU_LEASE)
+		return begin_lease(counting, "it was asked for", err);
+	return begin_best(counting, err);
+}
+
+static void rearm_watchdog(struct counting *counting, const char *how)
+{
+	int ret = watchdog_rearm();
+
+	counting->watchdog_starved = false;
+	if (ret)
+		sink_warn(
+			counting->setup->sink,
+			"the NMI watchdog found no counter, and cannot be re-armed (%s); set kernel.nmi_watchdog to 0 and then 1",
+			strerror(-ret));
+	else
+		sink_warn(
+			counting->setup->sink,
+			"the NMI watchdog was switched on and found no counter; it was re-armed %s",
+			how);
+}
+
+static bool starves_watchdog(const struct counting *counting)
+{
+	return counting->device && counting->device->mode.mode == OPKI_MODE_DIRECT &&
+	       watchdog_is_on();
+}
+
+void counting_watch(struct counting *counting)
+{
+	struct device *device = counting->device;
+
+	if (counting->watchdog_starved || !starves_watchdog(counting))
+		return;
+	if (!device_set_mode(device, OPKI_MODE_LEASE, true)) {
+		note_mode(counting, "it began in direct mode, and made way for the NMI watchdog");
+		rearm_watchdog(counting, "after sampling moved to lease mode");
+	} else if (!device_set_mode(device, OPKI_MODE_DIRECT, false)) {
+		counting->watchdog_starved = true;
+		sink_warn(
+			counting->setup->sink,
+			"the NMI watchdog was switched on, but these events leave it no counter; it does not work until collection stops");
+	} else {
+		sink_warn(counting->setup->sink, "sampling ended early: %s", device->mode.reason);
+		rearm_watchdog(counting, "after sampling ended");
+	}
+}
+
+void counting_end(struct counting *counting)
+{
+	bool starved = starves_watchdog(counting);
+
+	if (!counting->device || counting->device->mode.mode == OPKI_MODE_OFF)
+		return;
+	device_set_mode(counting->device, OPKI_MODE_OFF, false);
+	if (starved)
+		rearm_watchdog(counting, "when collection stopped");
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_COLLECT_DRIVER_COUNTING_H
+#define OPKI_COLLECT_DRIVER_COUNTING_H
+
+/* A run's events in the driver: which mode counts them, why, and how the watchdog is kept alive. */
+#include "collect/driver/device.h"
+#include "collect/source.h"
+
+struct counting {
+	const struct source_setup *setup;
+	struct device *device;
+	struct opki_counting config;
+	/* Where each of config's events came from. A sample's id is an index here. */
+	struct counting_origin {
+		const struct event *event;
+		u16 manifest_id;
+	} origins[OPKI_MAX_EVENTS];
+	const char *mode; /* with reason, for the manifest */
+	char reason[256];
+	bool watchdog_starved;
+};
+
+/* Translates the setup, touching no device. */
+int counting_describe(struct counting *counting, const struct source_setup *setup, u32 cpu_khz,
+		      struct err *err);
+
+/* Takes the counters in the mode that was asked for, or the best that is free. */
+int counting_begin(struct counting *counting, struct device *device, struct err *err);
+/* Call it now and then: it makes way for a watchdog that has been switched on. */
+void counting_watch(struct counting *counting);
+/* Gives the counters back. It may be repeated, and may follow a failure to begin. */
+void counting_end(struct counting *counting);
+
+#endif
