@@ -23,8 +23,8 @@ module: $(out)/probes.h
 	@mkdir -p $(out)/driver $(out)/models
 	@find $(out) -xtype l -delete
 	@ln -sf $(OPKI_TOP)/driver/Kbuild $(out)/
-	@ln -sf $(OPKI_TOP)/driver/*.c $(out)/driver/
-	@ln -sf $(OPKI_TOP)/models/*.c $(out)/models/
+	@ln -sf $(OPKI_TOP)/driver/*.[ch] $(OPKI_TOP)/driver/capture $(out)/driver/
+	@ln -sf $(OPKI_TOP)/models/*.[ch] $(out)/models/
 	+@$(kbuild) M=$(out) modules
 
 # HAVE_NAME is 1 if probes/name.c compiles against this kernel, and 0 if it does not.

@@ -9,3 +9,11 @@ DKMS_SOURCES := driver/Makefile driver/Kbuild $(wildcard driver/*.[ch] driver/ca
 .PHONY: module
 module:
 	@$(MAKE) -f driver/Makefile MODULE_DIR=$(MODULE_DIR)
+
+LINT_PACKAGES += cpio kmod xz-utils libssl3
+
+.PHONY: lint-driver
+lint-all: lint-driver
+lint-driver:
+	$(call say,LINT,driver)
+	$(Q)env -u MAKEFLAGS .ci/lint-driver $(BUILD)/lint-driver
