@@ -33,19 +33,17 @@ struct event_code {
 /* Plain data, which outlives its catalog. */
 struct event {
 	char name[EVENT_NAME_SIZE]; /* as its list spells it, with the mask if one was chosen */
+	char desc[256];
 	enum event_kind kind;
+	u32 code; /* its number in its list */
 	u64 period; /* 0: none was given, so sample by frequency */
 	u64 min_period;
 	u32 unit_mask;
 	bool kernel, user;
 	bool levels_given; /* the user chose kernel and user, so do not narrow them */
 	bool stands_in; /* the timer, in place of a default event that this machine lacks */
-	/*
-	 * IBS takes one stream of fetch samples and one of op samples. Its events select from those
-	 * by ibs_code (recording/ibs.h). The hardware cannot tell kernel from user: filter by
-	 * address.
-	 */
-	u16 ibs_code;
+	double scale; /* a count times this is in `unit`; 0 if there is none */
+	char unit[16];
 	unsigned int nr_codes; /* one for each kind of core that has the event */
 	struct event_code codes[EVENT_MAX_CORE_KINDS];
 };
@@ -57,6 +55,7 @@ enum event_flags {
 	EVENT_CALLGRAPH = 2, /* the least count is 15 times higher */
 	EVENT_ANY_COUNT = 4, /* there is no least count */
 	EVENT_TO_OPEN = 8, /* fail, with the reason, if this machine cannot count it */
+	EVENT_ANY_MASK = 16, /* an event that has no default mask takes its first */
 };
 
 /* The lists of one CPU. Each is parsed when it is first needed. */
@@ -65,6 +64,8 @@ struct catalog;
 /* cpu_type is as in `ophelp --cpu-type`; NULL is this machine. */
 int catalog_open(const char *cpu_type, struct catalog **catalog, struct err *err);
 void catalog_close(struct catalog *catalog);
+/* The name of the CPU's list, or else VENDOR-FAMILY-MODEL. */
+const char *catalog_cpu_type(const struct catalog *catalog);
 /* The listing of `ophelp` and `opcontrol --list-events`; only what has `word`, unless NULL. */
 int catalog_print(struct catalog *catalog, const char *word, FILE *out, struct err *err);
 
@@ -96,6 +97,10 @@ struct event_spec event_spec(const struct event *event);
 void event_attr(const struct event *event, unsigned int code, struct perf_event_attr *attr);
 struct pmu_event event_fields(const struct event *event, unsigned int code);
 
+/*
+ * IBS takes one stream of fetch samples and one of op samples, and its events select from those by
+ * their code (recording/ibs.h). The hardware cannot tell kernel from user: filter by address.
+ */
 static inline bool event_is_ibs(const struct event *event)
 {
 	return event->kind == EVENT_IBS_FETCH || event->kind == EVENT_IBS_OP;

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
+
+#include "base/options.h"
+#include "base/output.h"
+#include "events/cpu.h"
+
+enum {
+	OPT_OUTPUT = OPTION_FIRST,
+	OPT_NAME,
+	OPT_TITLE,
+	OPT_CPU,
+	OPT_CORE
+};
+
+static const struct option_spec table[] = {
+	{ .help = "For import" },
+	{ OPT_OUTPUT, 'o', "output-file", "FILE", "Write the list there, not to standard output" },
+	{ OPT_CPU, 0, "cpu-type", "TYPE",
+	  "A CPU that it is for: VENDOR-FAMILY-MODEL[-STEPPING] or native" },
+	{ OPT_CORE, 0, "core", "KIND",
+	  "On a hybrid CPU, its kind of core: core, atom or lowpower" },
+	{ OPT_NAME, 0, "name", "NAME",
+	  "Its name for ophelp --cpu-type (default: the first file's)" },
+	{ OPT_TITLE, 0, "title", "TEXT", "Its title" },
+	{ .help = "General" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "opevents",
+	.usage = "check FILE... | import [OPTION...] FILE...",
+	.summary =
+		"Validate XML event lists, or make one from Intel's or Linux's JSON event files.",
+	.tables = { table },
+	.footer = "Lists in ~/.oprofile/events, /etc/opki/events or $OPKI_EVENTS_DIR come before "
+		  "those installed.",
+};
+
+struct command {
+	ARRAY(const char *) words; /* the action, then the files */
+	ARRAY(struct cpu_identity) cpus;
+	const char *output, *name, *title;
+	enum core_kind core;
+	bool has_import_option;
+};
+
+static int add_cpu(struct command *command, const char *type, struct err *err)
+{
+	struct cpu_identity *cpu = array_add(&command->cpus);
+
+	if (!cpu)
+		return fail_memory(err);
+	if (!strcasecmp(type, "native"))
+		cpu_identify_self(cpu);
+	else if (!cpu_parse_type(cpu, type))
+		return fail(err, -EINVAL, "bad CPU type '%s'; write one such as GenuineIntel-6-5E",
+			    type);
+	return 0;
+}
+
+static int take_option(struct command *command, int id, const char *value, struct err *err)
+{
+	const char **word;
+
+	command->has_import_option |= id != OPTION_WORD;
+	switch (id) {
+	case OPT_OUTPUT:
+		command->output = value;
+		return 0;
+	case OPT_NAME:
+		command->name = value;
+		return 0;
+	case OPT_TITLE:
+		command->title = value;
+		return 0;
+	case OPT_CPU:
+		return add_cpu(command, value, err);
+	case OPT_CORE:
+		id = parse_choice("--core", value, core_kind_names, err);
+		command->core = max(id, 0);
+		return min(id, 0);
+	default:
+		word = array_add(&command->words);
+		if (!word)
+			return fail_memory(err);
+		*word = value;
+		return 0;
+	}
+}
+
+static int check(const struct command *command, struct err *err)
+{
+	int ret = 0;
+
+	if (command->has_import_option)
+		return fail(err, -EINVAL, "check takes no options; see opevents --help");
+	for (size_t i = 1; !ret && i < command->words.count; i++) {
+		struct list list = {};
+
+		ret = list_read_checked(&list, command->words.items[i], err);
+		if (!ret)
+			printf("%s: valid, with %zu events and %zu unit masks\n",
+			       command->words.items[i], list.events.count,
+			       list.nr_entries - list.events.count);
+		list_free(&list);
+	}
+	return ret;
+}
+
+static const char *keep_number(struct list *list, u32 number)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%#x", number);
+	return list_keep(list, text);
+}
+
+/* With no identity the list matches no CPU by itself. */
+static int describe_cpu(struct list *list, const struct cpu_identity *identity,
+			const struct import_totals *totals, struct err *err)
+{
+	bool intel = identity ? !cpu_is_amd(identity) : totals->intel;
+	struct list_cpu *cpu = array_add(&list->cpus);
+
+	if (!cpu)
+		return fail_memory(err);
+	if (!intel && totals->intel)
+		return fail(err, -EINVAL, "these are Intel's events; give an Intel --cpu-type");
+	*cpu = (struct list_cpu){
+		.vendor = identity ? identity->vendor :
+			  intel	   ? "GenuineIntel" :
+				     "AuthenticAMD",
+		.core = totals->core,
+		.pmu = intel ? "intel" : "amd",
+		.counters = totals->counters ?:
+				    intel    ? 0xf :
+					       0x3f,
+		.fixed = intel ? totals->fixed | 0x7 : 0,
+	};
+	if (!identity)
+		return 0;
+	cpu->families = keep_number(list, identity->family);
+	cpu->models = keep_number(list, identity->model);
+	cpu->steppings = identity->only_stepping ? keep_number(list, identity->stepping) : NULL;
+	return cpu->families && cpu->models ? 0 : fail_memory(err);
+}
+
+static int describe(struct list *list, const struct command *command,
+		    const struct import_totals *totals, struct err *err)
+{
+	const char *file = basename(command->words.items[1]);
+	char name[64];
+	int ret = 0;
+
+	snprintf(name, sizeof(name), "%.*s", command->name ? 63 : (int)strcspn(file, "."),
+		 command->name ?: file);
+	for (char *c = name; *c; c++)
+		*c = isalnum((u8)*c) || *c == '-' ? *c : '_';
+	list->name = list_keep(list, *name ? name : "imported");
+	list->title = command->title;
+	if (!list->name)
+		return fail_memory(err);
+	if (!command->cpus.count)
+		return describe_cpu(list, NULL, totals, err);
+	for (size_t i = 0; !ret && i < command->cpus.count; i++)
+		ret = describe_cpu(list, &command->cpus.items[i], totals, err);
+	return ret;
+}
+
+static int import(const struct command *command, struct err *err)
+{
+	struct import_totals totals = { .core = command->core };
+	__cleanup(list_free) struct list list = {};
+	__auto_output struct output output = {};
+	int ret = 0;
+
+	for (size_t i = 1; !ret && i < command->words.count; i++)
+		ret = list_import(&list, command->words.items[i], &totals, err);
+	if (!ret && !totals.taken)
+		ret = fail(
+			err, -EINVAL,
+			"%s has no core events; give a file such as skylake_core.json or cache.json",
+			command->words.items[1]);
+	ret = ret					     ?:
+		      describe(&list, command, &totals, err) ?:
+		      output_open(&output, command->output, err);
+	if (ret)
+		return ret;
+	list_write(&list, output.file);
+	ret = output_commit(&output, err);
+	if (!ret && totals.skipped)
+		warning("left out %zu entries that are metrics or events of other PMUs",
+			totals.skipped);
+	if (!ret && !command->cpus.count)
+		warning("with no --cpu-type, only ophelp --cpu-type=%s will use this list",
+			list.name);
+	return ret;
+}
+
+static int run(char **argv, struct command *command, struct err *err)
+{
+	static const char *const actions[] = { "check", "import", NULL };
+	struct options options = options_start(&tool, argv);
+	int id;
+
+	while ((id = options_next(&options, err)) != OPTION_END) {
+		if (id == OPTION_DONE)
+			return 0;
+		if (id < 0 || take_option(command, id, options.value, err))
+			return -EINVAL;
+	}
+	id = command->words.count ? parse_choice("action", command->words.items[0], actions, err) :
+				    0;
+	if (id < 0)
+		return id;
+	if (command->words.count < 2)
+		return fail(err, -EINVAL, "give check or import, and a file; see opevents --help");
+	return id ? import(command, err) : check(command, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct command command = {};
+	struct err err;
+	int ret = run(argv, &command, &err);
+
+	array_free(&command.words);
+	array_free(&command.cpus);
+	return ret ? err_report(&err) : 0;
+}

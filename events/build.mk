@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The event lists: the committed ones, those generated from libpfm4, and their index.
+
+# The generator runs on the build machine, whatever CC builds for.
+HOST_CC ?= cc
+
+event_lists := $(BUILD)/share/opki/events
+committed_lists := $(wildcard events/*.xml)
+copied_lists := $(patsubst events/%,$(event_lists)/%,$(committed_lists) events/list.xsd)
+generator_sources := events/generated/generate.c \
+	$(addprefix lib/events/,list.c list-read.c list-write.c suggest.c xml.c) \
+	$(addprefix lib/base/,array.c decode.c err.c file.c options.c text.c units.c)
+
+GENERATED += $(BUILD)/gen/events/list.xsd.h
+PRODUCTS += $(event_lists)/index.xml
+# Test programs lie deeper than bin/, and look for share/ beside their own folder.
+TEST_PROGRAMS += $(BUILD)/tests/share $(BUILD)/tests/unit/share
+CHECK_PACKAGES += libxml2-utils strace linux-perf
+
+$(BUILD)/gen/events/list.xsd.h: events/list.xsd
+	@mkdir -p $(@D)
+	$(Q)od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g' >$@
+
+$(BUILD)/gen/events/generate: $(generator_sources) lib/events/list.h models/model.h \
+		$(BUILD)/gen/events/list.xsd.h
+	$(call say,HOSTCC,$@)
+	$(Q)$(HOST_CC) -std=gnu11 -D_GNU_SOURCE -DOPKI_VERSION='"$(VERSION)"' -I. -Iinclude -Ilib \
+		-I$(BUILD)/gen $(SYSTEM_INCLUDES) -o $@ $(generator_sources) -lpfm -lxml2 -lm
+
+$(copied_lists): $(event_lists)/%: events/%
+	@mkdir -p $(@D)
+	$(Q)cp $< $@
+
+$(event_lists)/index.xml: $(BUILD)/gen/events/generate events/generated/cpus.xml \
+		events/generated/vendor-names.txt $(copied_lists)
+	$(call say,GEN,$(@D))
+	$(Q)$< $(@D) events/generated/cpus.xml events/generated/vendor-names.txt $(committed_lists)
+
+$(BUILD)/tests/share $(BUILD)/tests/unit/share: | $(event_lists)/index.xml
+	@mkdir -p $(@D)
+	$(Q)ln -sfnr $(BUILD)/share $@

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_EVENTS_CATALOG_H
+#define OPKI_EVENTS_CATALOG_H
+
+#include "events/cpu.h"
+#include "events/event.h"
+
+/* A kind of core. A CPU that is not hybrid has one. */
+struct core {
+	enum core_kind kind;
+	const char *pmu; /* in sysfs */
+	u32 type; /* for perf_event_attr */
+	struct pmu_info info; /* its model is NULL on a CPU that we know nothing of */
+};
+
+struct catalog_list {
+	struct list list; /* only the header, until it is loaded */
+	char *path;
+	bool shipped, loaded;
+	u32 cores; /* bit i: it describes cores[i] */
+};
+
+struct catalog {
+	struct cpu_identity cpu;
+	char type[64];
+	char title[128];
+	const char *sysfs; /* NULL unless the CPU is this machine's */
+	unsigned int nr_cores;
+	struct core cores[EVENT_MAX_CORE_KINDS];
+	/* Every list that there is. Those with cores are this CPU's, and the first to know wins. */
+	ARRAY(struct catalog_list) lists;
+};
+
+/* All zeros is this machine. */
+struct catalog_source {
+	const char *cpu_type;
+	const char *cpuid_dump;
+	const char *sysfs; /* the PMUs that the CPU's kernel publishes */
+};
+
+int catalog_open_source(const struct catalog_source *source, struct catalog **opened,
+			struct err *err);
+int catalog_load(struct catalog_list *list, struct err *err);
+
+/* False if a list has the event only for other models. */
+static inline bool catalog_has(const struct catalog *catalog, const struct list_event *event)
+{
+	return ranges_have(event->families, catalog->cpu.family) &&
+	       ranges_have(event->models, catalog->cpu.model);
+}
+
+/* 0 if this machine can count the event; else the reason and the remedy. */
+int catalog_can_count(const struct catalog *catalog, const struct event *event, struct err *err);
+
+#endif

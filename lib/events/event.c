@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The syntax of an event specification, and what perf and the models are given. */
+#include "events/event.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+#include "base/units.h"
+#include "events/resolve.h"
+
+#define CALLGRAPH_FACTOR 15
+#define IBS_FETCH_MAX_COUNT 0xfffff
+#define IBS_OP_MAX_COUNT 0x7ffffff
+
+/* A field that is absent or empty is NULL. */
+struct parts {
+	char text[EVENT_NAME_SIZE + 64];
+	const char *name, *count, *mask, *kernel, *user;
+};
+
+static char *trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((u8)text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, " \t");
+}
+
+/* perf's way to choose levels: NAME:u, NAME:k and PMU/TERMS/u. */
+static void take_level_letters(struct parts *parts, char *text)
+{
+	char *mark = strrchr(text, ':') ?: strrchr(text, '/');
+
+	if (!mark || !words_have("u k uk ku", mark + 1))
+		return;
+	parts->kernel = strpbrk(mark, "kK") ? "1" : "0";
+	parts->user = strpbrk(mark, "uU") ? "1" : "0";
+	mark[*mark == '/'] = '\0';
+}
+
+static int split(const char *spec, unsigned int flags, struct parts *parts, struct err *err)
+{
+	const char **fields[] = { &parts->name, &parts->count, &parts->mask, &parts->kernel,
+				  &parts->user };
+	const char *syntax = flags & EVENT_COUNTING ? "NAME[:UNITMASK[:KERNEL[:USER]]]" :
+						      "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]";
+	char *rest = parts->text;
+
+	if (strlen(spec) >= sizeof(parts->text) || strcspn(spec, ":") >= EVENT_NAME_SIZE)
+		return fail(err, -EINVAL, "the event '%.40s...' is too long; write %s", spec,
+			    syntax);
+	snprintf(parts->text, sizeof(parts->text), "%s", spec);
+	rest = trim(rest);
+	take_level_letters(parts, rest);
+	for (size_t i = 0; rest && i < ARRAY_SIZE(fields); i++) {
+		const char *field = trim(strsep(&rest, ":"));
+
+		/* A word in the place of the count is a mask, as libpfm4 has it. */
+		if (fields[i] == &parts->count && (flags & EVENT_COUNTING || isalpha((u8)*field)))
+			i++;
+		*fields[i] = *field ? field : *fields[i];
+	}
+	if (rest || !parts->name)
+		return fail(err, -EINVAL, "bad event '%s'; write %s", spec, syntax);
+	return 0;
+}
+
+static int set_levels(const struct parts *parts, struct event *event, struct err *err)
+{
+	u64 kernel, user;
+	int ret = parse_number("KERNEL field", parts->kernel ?: "1", 0, 1, &kernel, err) ?:
+			  parse_number("USER field", parts->user ?: "1", 0, 1, &user, err);
+
+	if (ret)
+		return ret;
+	if (!kernel && !user)
+		return fail(err, -EINVAL, "KERNEL and USER are both 0; set one of them to 1");
+	event->kernel = kernel;
+	event->user = user;
+	event->levels_given = parts->kernel || parts->user;
+	return 0;
+}
+
+static int set_period(const struct parts *parts, unsigned int flags, struct event *event,
+		      struct err *err)
+{
+	bool costly =
+		flags & EVENT_CALLGRAPH && (event->kind == EVENT_COUNTER || event_is_ibs(event));
+	u64 most = event->kind == EVENT_IBS_FETCH ? IBS_FETCH_MAX_COUNT :
+		   event->kind == EVENT_IBS_OP	  ? IBS_OP_MAX_COUNT :
+						    LLONG_MAX;
+	int ret;
+
+	if (costly)
+		event->min_period *= CALLGRAPH_FACTOR;
+	if (!parts->count)
+		return 0;
+	ret = parse_number("count", parts->count, 0, most, &event->period, err);
+	if (ret || flags & EVENT_ANY_COUNT || event->period >= event->min_period)
+		return ret;
+	return fail(err, -EINVAL, "the count %llu is below the minimum%s; give at least %llu",
+		    event->period, costly ? " for call graphs" : "", event->min_period);
+}
+
+static int resolve_default(struct catalog *catalog, unsigned int flags, struct event *event,
+			   struct err *err)
+{
+	int ret = event_resolve(catalog, "cycles", NULL, flags, event, err);
+
+	if (ret || !catalog->sysfs || !catalog_can_count(catalog, event, err))
+		return ret;
+	ret = event_resolve(catalog, "cpu-clock", NULL, flags, event, err);
+	event->stands_in = true;
+	return ret;
+}
+
+int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, struct event *event,
+		struct err *err)
+{
+	struct parts parts = {};
+	int ret = split(spec, flags, &parts, err);
+
+	if (ret)
+		return ret;
+	ret = strcasecmp(parts.name, "default") ?
+		      event_resolve(catalog, parts.name, parts.mask, flags, event, err) :
+		      resolve_default(catalog, flags, event, err);
+	if (ret)
+		return ret;
+	ret = set_levels(&parts, event, err) ?: set_period(&parts, flags, event, err);
+	if (!ret && flags & EVENT_TO_OPEN)
+		ret = catalog_can_count(catalog, event, err);
+	if (ret)
+		err_prefix(err, "event %s", event->name);
+	return ret;
+}
+
+/* The commas in PMU/TERMS/ do not end a specification. */
+static size_t spec_length(const char *list)
+{
+	bool in_terms = false;
+	size_t length;
+
+	for (length = 0; list[length] && (in_terms || list[length] != ','); length++)
+		in_terms ^= list[length] == '/';
+	return length;
+}
+
+int event_set_parse(struct catalog *catalog, const char *list, unsigned int flags, event_set *set,
+		    struct err *err)
+{
+	do {
+		size_t length = spec_length(list);
+		__auto_free char *spec = strndup(list, length);
+		struct event event;
+		int ret = spec && array_reserve(set, set->count + 1) ?
+				  event_parse(catalog, spec, flags, &event, err) :
+				  fail_memory(err);
+
+		if (ret)
+			return ret;
+		set->items[set->count++] = event;
+		list += length;
+	} while (*list++);
+	return 0;
+}
+
+struct event_spec event_spec(const struct event *event)
+{
+	struct event_spec spec;
+	char count[24] = "";
+
+	if (event->period)
+		snprintf(count, sizeof(count), "%llu", event->period);
+	snprintf(spec.text, sizeof(spec.text), "%s:%s:%u:%d:%d", event->name, count,
+		 event->unit_mask, event->kernel, event->user);
+	return spec;
+}
+
+void event_attr(const struct event *event, unsigned int code, struct perf_event_attr *attr)
+{
+	const u64 *config = event->codes[code].config;
+	bool ibs = event_is_ibs(event);
+
+	*attr = (struct perf_event_attr){
+		.size = sizeof(*attr),
+		.type = event->codes[code].type,
+		.config = config[0],
+		.config1 = config[1],
+		.config2 = config[2],
+		.sample_period = ibs ? event->period & ~0xfULL : event->period,
+		.exclude_kernel = !event->kernel && !ibs,
+		.exclude_user = !event->user && !ibs,
+	};
+}
+
+struct pmu_event event_fields(const struct event *event, unsigned int code)
+{
+	struct pmu_event fields = event->codes[code].fields;
+
+	fields.period = event->period;
+	fields.kernel = event->kernel;
+	fields.user = event->user;
+	return fields;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_EVENTS_LISTING_H
+#define OPKI_EVENTS_LISTING_H
+
+#include <jansson.h>
+
+#include "events/catalog.h"
+
+/* An event as it is shown. */
+struct listed {
+	const struct list_event *event; /* with only the masks that a search found */
+	const struct list *list; /* NULL for what the kernel publishes */
+	const struct core *core; /* the first that counts it */
+	const char *only_pmu; /* on a hybrid CPU, if one kind of core has it; else NULL */
+};
+
+/* Visits each event that has word (or NULL) in a name or description. A visitor returns 0. */
+typedef int listed_visitor(void *context, const struct listed *listed);
+int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *visit,
+		     void *context, struct err *err);
+
+/* As catalog_print(): in the shape of OProfile's `ophelp --xml`, and as an array of objects. */
+int catalog_print_xml(struct catalog *catalog, const char *word, FILE *out, struct err *err);
+int catalog_json(struct catalog *catalog, const char *word, json_t *events, struct err *err);
+
+/* Adds "event", "umask", "cmask", "invert", "edge", "any_thread" and "extra" to an object. */
+void fields_to_json(json_t *object, u32 code, const struct pmu_event *fields);
+
+#endif
