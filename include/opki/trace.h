@@ -23,6 +23,7 @@ enum trace_flag {
 	TRACE_BY_DEV = 0x8,
 	TRACE_MATCH_ANY = 0x10, /* one filter is enough, as in LiKI; otherwise all must pass */
 	TRACE_MSR = 0x20,
+	TRACE_PAUSED = 0x40, /* the hooks are attached, but write nothing */
 };
 
 #define TRACE_FILTERS (TRACE_BY_TASK | TRACE_BY_CGROUP | TRACE_BY_CPU | TRACE_BY_DEV)
@@ -64,9 +65,9 @@ struct trace_file_name {
 	struct ki_header h;
 	u64 inode;
 	u32 dev;
-	u16 size; /* of parts */
-	u16 whole; /* the parts reach the root */
-	char parts[]; /* each ends with a NUL; the file's own name comes first */
+	u32 size; /* of parts */
+	char parts[]; /* each ends with a NUL; joined last to first with slashes, they are the path
+		       */
 };
 
 #endif

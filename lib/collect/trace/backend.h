@@ -14,6 +14,8 @@ struct trace_backend {
 	u32 ring_size;
 	struct ring **rings; /* by CPU number; NULL where there is none */
 	u32 msr_present; /* bit n: the nth counter of struct ki_msr is real */
+	char block_flags[32]
+			[24]; /* the names of the bits of cmd_flags, if the back end knows them */
 };
 
 /* Those marked optional may be NULL. */
@@ -36,10 +38,21 @@ struct trace_backend_ops {
 	void (*close)(struct trace_backend *backend);
 };
 
-/* ring_size is a power of two within the limits of ring.h. Nothing is attached yet. */
-typedef int trace_backend_open_fn(u32 ring_size, bool msr, struct trace_backend **backend,
-				  struct err *err);
+/*
+ * ring_size is a power of two within the limits of ring.h, and context is for the back end to
+ * define; NULL always works. Nothing is attached yet.
+ */
+typedef int trace_backend_open_fn(void *context, u32 ring_size, bool msr,
+				  struct trace_backend **backend, struct err *err);
 
+/* A compiled BPF object. */
+struct bpf_image {
+	const void *data;
+	size_t size;
+};
+
+struct bpf_image trace_bpf_image(void);
+/* Its context is a struct bpf_image to use in place of the built-in one. */
 trace_backend_open_fn trace_bpf_open;
 
 #endif

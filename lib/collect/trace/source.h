@@ -9,7 +9,7 @@
 /* On BPF. */
 source_open_fn trace_source_open;
 
-int trace_source_open_on(trace_backend_open_fn *backend, const struct source_setup *setup,
-			 struct source **source, struct err *err);
+int trace_source_open_on(trace_backend_open_fn *backend, void *backend_context,
+			 const struct source_setup *setup, struct source **source, struct err *err);
 
 #endif

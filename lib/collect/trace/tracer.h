@@ -9,10 +9,12 @@
 #include "collect/config.h"
 #include "collect/trace/backend.h"
 
+struct kallsyms;
 struct tracer;
 
 struct tracer_options {
 	trace_backend_open_fn *backend; /* NULL: BPF */
+	void *backend_context;
 	u64 ring_size; /* rounded up to a power of two; 0: the default */
 	bool msr; /* open the counters that TRACE_MSR needs */
 	/* Optional. Gets the path of each file the first time that it is read or written. */
@@ -21,7 +23,7 @@ struct tracer_options {
 };
 
 /* Traces nothing until tracer_apply(). */
-int tracer_open(const struct tracer_options *options, struct tracer **tracer, struct err *err);
+int tracer_open(const struct tracer_options *options, struct tracer **result, struct err *err);
 void tracer_close(struct tracer *tracer);
 
 /*
@@ -48,6 +50,7 @@ static inline void trace_set_bit(u8 *bits, u32 bit, bool on)
 }
 
 u64 tracer_attached(const struct tracer *tracer);
+#define TRACER_NO_HOOK "this kernel has no hook for it"
 const char *tracer_why_missing(const struct tracer *tracer, u32 type);
 /* For its fd, cpu_count and msr_present. */
 const struct trace_backend *tracer_backend(const struct tracer *tracer);
@@ -62,6 +65,15 @@ void tracer_poll(struct tracer *tracer);
  * CPU; it has KI_CHUNK_SIZE bytes, and a full one ends in zeros.
  */
 const struct ki_chunk *tracer_next_chunk(struct tracer *tracer, u32 cpu, bool sync);
+/* The partial chunk as it stands, without reading the ring: a way to end on a sync chunk. */
+const struct ki_chunk *tracer_partial_chunk(struct tracer *tracer, u32 cpu);
+
+/* Before any chunk is taken: the CPU's first chunk, and its numbering, go on from this one. */
+void tracer_resume(struct tracer *tracer, u32 cpu, const struct ki_chunk *chunk);
+
+/* The latest startup record, and the kernel's symbols, with those that records refer to marked. */
+const struct ki_startup *tracer_startup(const struct tracer *tracer);
+struct kallsyms *tracer_kallsyms(struct tracer *tracer);
 
 /* Over all CPUs, of what has been put in chunks. */
 void tracer_totals(const struct tracer *tracer, u64 *records, u64 *lost);

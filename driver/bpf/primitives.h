@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_BPF_PRIMITIVES_H
+#define OPKI_BPF_PRIMITIVES_H
+
+/* The fillers' primitives, in BPF. The collector makes the maps, and sizes them. */
+#include <linux/bpf.h>
+
+#include "kernel.h"
+#include "setup.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+struct capture {
+	void *ctx;
+};
+
+#define capture_has_field(type, field) bpf_core_field_exists(((type *)0)->field)
+
+#include "driver/capture/record.h"
+
+#define MAX_PATH_STEPS 24
+#define MAX_NAME 256
+#define VMEMMAP_ALIGNMENT (1UL << 30)
+
+const volatile struct bpf_setup setup SEC(".rodata.setup");
+struct capture_state state;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+} rings SEC(".maps");
+
+/* Only a way to wake the reader: the rings cost less to fill than a BPF ring buffer does. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} doorbell SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+} counters SEC(".maps");
+
+capture_inline struct capture_state *capture_state(const struct capture *c)
+{
+	return &state;
+}
+
+capture_inline struct ring *capture_ring(const struct capture *c)
+{
+	u32 cpu = capture_cpu();
+
+	return bpf_map_lookup_elem(&rings, &cpu);
+}
+
+capture_inline u32 capture_ring_size(const struct capture *c)
+{
+	return setup.ring_size;
+}
+
+capture_inline void capture_wake(const struct capture *c)
+{
+	u64 nothing = 0;
+
+	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), 0);
+}
+
+capture_inline u64 capture_clock(void)
+{
+	return bpf_ktime_get_ns();
+}
+
+capture_inline u32 capture_cpu(void)
+{
+	return bpf_get_smp_processor_id();
+}
+
+capture_inline struct task_struct *capture_current(void)
+{
+	return bpf_get_current_task_btf();
+}
+
+/*
+ * BPF can name a per-CPU variable only if kallsyms lists data, which many kernels leave out. But
+ * the running task leads to this CPU's run queue, and BTF says how far other variables are from it.
+ */
+capture_inline void read_per_cpu(void *to, u32 size, s64 distance)
+{
+	struct task_struct *task = capture_current();
+
+	if (distance && bpf_core_field_exists(task->se.cfs_rq))
+		capture_read(to, size, (char *)peek(task->se.cfs_rq->rq) + distance);
+}
+
+capture_inline u32 capture_preempt_count(void)
+{
+	u32 count = 0;
+
+	read_per_cpu(&count, sizeof(count), setup.preempt_count);
+	return count & 0xffffff;
+}
+
+capture_inline u64 capture_steal_time(void)
+{
+	u64 time = 0;
+
+	read_per_cpu(&time, sizeof(time), setup.steal_time);
+	return time;
+}
+
+capture_inline struct pt_regs *capture_user_regs(struct task_struct *task)
+{
+	return (struct pt_regs *)bpf_task_pt_regs(task);
+}
+
+/* File, anonymous and shared pages; counter 2 is of swap. */
+capture_inline s64 capture_rss(struct mm_struct *mm)
+{
+	struct mm_struct___atomic *old = (void *)mm;
+
+	if (bpf_core_field_exists(old->rss_stat.count))
+		return old->rss_stat.count[0].counter + old->rss_stat.count[1].counter +
+		       old->rss_stat.count[3].counter;
+	return mm->rss_stat[0].count + mm->rss_stat[1].count + mm->rss_stat[3].count;
+}
+
+/* Without vmemmap_base, right for the first 64 GiB. */
+capture_inline u64 capture_pfn(struct page *page)
+{
+	u64 base = (u64)page & ~(VMEMMAP_ALIGNMENT - 1);
+
+	if (setup.vmemmap_base)
+		capture_read(&base, sizeof(base), (void *)setup.vmemmap_base);
+	return ((u64)page - base) / bpf_core_type_size(struct page);
+}
+
+capture_inline void capture_msr(const struct capture *c, struct ki_msr *msr)
+{
+	u32 first = capture_cpu() * BPF_MSR_COUNTERS;
+
+	for (u32 i = 0; i < BPF_MSR_COUNTERS; i++) {
+		struct bpf_perf_event_value value = {};
+
+		if (setup.msr_present >> i & 1)
+			bpf_perf_event_read_value(&counters, first + i, &value, sizeof(value));
+		((u64 *)msr)[i] = value.counter;
+	}
+}
+
+capture_inline struct request *capture_scsi_request(struct scsi_cmnd *cmd)
+{
+	return (struct request *)((char *)cmd - bpf_core_type_size(struct request));
+}
+
+capture_inline bool capture_read(void *to, u64 size, const void *from)
+{
+	return !bpf_probe_read_kernel(to, size, from);
+}
+
+capture_inline bool capture_read_user(void *to, u64 size, u64 from)
+{
+	return !bpf_probe_read_user(to, size, (void *)from);
+}
+
+capture_inline long capture_read_string(char *to, u64 size, const char *from)
+{
+	return bpf_probe_read_kernel_str(to, size, from);
+}
+
+capture_inline long capture_read_user_string(char *to, u64 size, u64 from)
+{
+	return bpf_probe_read_user_str(to, size, (void *)from);
+}
+
+/* The size lives in the record, where the verifier does not tell one pass from another. */
+capture_inline bool add_part(struct trace_file_name *name, const char *part)
+{
+	u64 size = at_most(ring_once(name->size), TRACE_MAX_PATH);
+	long added;
+
+	if (size > TRACE_MAX_PATH - MAX_NAME)
+		return false;
+	added = capture_read_string(name->parts + size, MAX_NAME, part);
+	if (added < 1)
+		return false;
+	ring_once(name->size) = size + added;
+	return true;
+}
+
+/* Walks up through the mounts. Only a walk that reaches the root gives an absolute path. */
+capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd)
+{
+	struct dentry *dentry = peek(file->f_path.dentry);
+	struct mount *mount =
+		(void *)peek(file->f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
+
+	ring_once(name->size) = 0;
+	for (int step = 0; step < MAX_PATH_STEPS; step++) {
+		struct dentry *parent = peek(dentry->d_parent);
+		struct mount *above;
+
+		if (dentry != peek(mount->mnt.mnt_root)) {
+			if (!add_part(name, peek(dentry->d_name.name)) || parent == dentry)
+				break;
+			dentry = parent;
+			continue;
+		}
+		above = peek(mount->mnt_parent);
+		if (above == mount) {
+			add_part(name, (const char *)state.zeros);
+			break;
+		}
+		dentry = peek(mount->mnt_mountpoint);
+		mount = above;
+	}
+	return at_most(ring_once(name->size), TRACE_MAX_PATH);
+}
+
+capture_inline u64 frames_of(long bytes)
+{
+	return bytes > 0 ? bytes / sizeof(u64) : 0;
+}
+
+capture_inline u64 capture_kernel_stack(const struct capture *c, u64 *frames, u64 most)
+{
+	return frames_of(bpf_get_stack(c->ctx, frames, most * sizeof(u64), 0));
+}
+
+capture_inline u64 capture_user_stack(const struct capture *c, u64 *frames, u64 most)
+{
+	return frames_of(bpf_get_stack(c->ctx, frames, most * sizeof(u64), BPF_F_USER_STACK));
+}
+
+#endif

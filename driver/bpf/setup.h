@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_BPF_SETUP_H
+#define OPKI_BPF_SETUP_H
+
+#include <opki/types.h>
+
+#define BPF_MSR_COUNTERS 7
+
+/* Constants that the collector fixes before it loads the programs. */
+struct bpf_setup {
+	/* How far each of these per-CPU variables is from the CPU's run queue; 0 if unknown. */
+	s64 preempt_count;
+	s64 steal_time;
+	u64 vmemmap_base; /* the variable's address; 0 if unknown */
+	u32 ring_size;
+	u32 msr_present;
+};
+
+#endif

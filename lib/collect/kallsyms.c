@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/kallsyms.h"
+
+#include "base/file.h"
+#include "base/map.h"
+
+#define KALLSYMS_PATH "/proc/kallsyms"
+
+static int by_address(const void *left, const void *right)
+{
+	const struct kallsym *a = left, *b = right;
+
+	return compare(a->address, b->address) ?: compare(a->name, b->name);
+}
+
+/* Returns the name on a line "ADDRESS TYPE NAME", or NULL. */
+static char *split_line(char *line, u64 *address, char *type)
+{
+	char *rest;
+
+	*address = strtoull(line, &rest, 16);
+	if (!*address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return NULL;
+	*type = rest[1];
+	return rest + 3;
+}
+
+int kallsyms_parse(struct kallsyms *table, char *text)
+{
+	bool sorted = true;
+	u64 previous = 0;
+	char *line;
+
+	table->text = text;
+	while ((line = strsep(&text, "\n"))) {
+		struct kallsym symbol = {}, *added;
+		const char *name = split_line(line, &symbol.address, &symbol.type);
+
+		/* Recent kernels name the padding before each function. */
+		if (!name || !strchr("tTwW", symbol.type) || !strncmp(name, "__pfx_", 6))
+			continue;
+		if (!strcmp(name, "_stext"))
+			table->text_start = symbol.address;
+		else if (!strcmp(name, "_etext"))
+			table->text_end = symbol.address;
+		added = array_add(&table->symbols);
+		if (!added)
+			return -ENOMEM;
+		symbol.name = name - table->text;
+		*added = symbol;
+		sorted &= symbol.address >= previous;
+		previous = symbol.address;
+	}
+	if (!sorted)
+		array_sort(&table->symbols, by_address);
+	return 0;
+}
+
+int kallsyms_load(struct kallsyms *table, struct err *err)
+{
+	char *text;
+	int ret = file_read(AT_FDCWD, KALLSYMS_PATH, KALLSYMS_MAX_SIZE, &text, NULL, err);
+
+	if (ret)
+		return ret;
+	return kallsyms_parse(table, text) ? fail_memory(err) : 0;
+}
+
+void kallsyms_free(struct kallsyms *table)
+{
+	free(table->text);
+	array_free(&table->symbols);
+	memset(table, 0, sizeof(*table));
+}
+
+static struct kallsym *search(const struct kallsyms *table, u64 address)
+{
+	size_t low = 0, high = table->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->symbols.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &table->symbols.items[low - 1] : NULL;
+}
+
+struct kallsym *kallsyms_find(struct kallsyms *table, u64 address)
+{
+	typeof(&table->cache[0]) entry = &table->cache[hash_mix(0, address) % KALLSYMS_CACHE];
+
+	if (entry->address != address) {
+		entry->address = address;
+		entry->symbol = search(table, address);
+	}
+	return entry->symbol;
+}
+
+void kallsyms_use(struct kallsyms *table, u64 address)
+{
+	struct kallsym *symbol = kallsyms_find(table, address);
+
+	if (symbol && !symbol->used)
+		symbol->used = table->changed = true;
+}
+
+void kallsyms_print_used(struct kallsyms *table, FILE *out)
+{
+	bool follows_used = false;
+
+	/* The symbol after a used one shows where that ends. */
+	for (size_t i = 0; i < table->symbols.count; i++) {
+		const struct kallsym *symbol = &table->symbols.items[i];
+
+		if (symbol->used || follows_used || symbol->address == table->text_start ||
+		    symbol->address == table->text_end)
+			fprintf(out, "%016llx %c %s\n", symbol->address, symbol->type,
+				kallsyms_name(table, symbol));
+		follows_used = symbol->used;
+	}
+	table->changed = false;
+}
+
+u64 kallsyms_address_of(const char *name)
+{
+	__auto_fclose FILE *file = fopen(KALLSYMS_PATH, "re");
+	char line[1024], type;
+	u64 address;
+
+	while (file && fgets(line, sizeof(line), file)) {
+		const char *found;
+
+		line[strcspn(line, "\n")] = '\0';
+		found = split_line(line, &address, &type);
+		if (found && !strcmp(found, name))
+			return address;
+	}
+	return 0;
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Takes the embedded programs through libbpf and the verifier. */
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+
+#include "collect/kallsyms.h"
+#include "collect/trace/bpf.h"
+
+#define VERIFIER_LOG_SIZE (8 << 20)
+#define PAGE_TYPES (KI_BIT(KI_MM_PAGE_ALLOC) | KI_BIT(KI_MM_PAGE_FREE))
+
+__asm__(".pushsection .rodata\n"
+	".balign 8\n"
+	"bpf_image_start: .incbin \"trace.bpf.o\"\n"
+	"bpf_image_end:\n"
+	".popsection");
+extern const char bpf_image_start[] __attribute__((visibility("hidden")));
+extern const char bpf_image_end[] __attribute__((visibility("hidden")));
+
+struct bpf_image trace_bpf_image(void)
+{
+	return (struct bpf_image){ bpf_image_start, bpf_image_end - bpf_image_start };
+}
+
+/* The offset of a per-CPU variable, or -1. */
+static s64 per_cpu_offset(const struct btf *btf, const struct btf_type *section, const char *name)
+{
+	const struct btf_var_secinfo *variable = btf_var_secinfos(section);
+
+	for (int i = 0; i < btf_vlen(section); i++, variable++)
+		if (!strcmp(btf__name_by_offset(btf,
+						btf__type_by_id(btf, variable->type)->name_off),
+			    name))
+			return variable->offset;
+	return -1;
+}
+
+static const struct btf_type *find_enum(const struct btf *btf, const char *name)
+{
+	int id = btf__find_by_name_kind(btf, name, BTF_KIND_ENUM);
+
+	return id > 0 ? btf__type_by_id(btf, id) : NULL;
+}
+
+/* The value of an enumerator, or -1. */
+static s64 enum_value(const struct btf *btf, const char *enum_name, const char *name)
+{
+	const struct btf_type *type = find_enum(btf, enum_name);
+
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
+			return btf_enum(type)[i].val;
+	return -1;
+}
+
+static void find_per_cpu(struct bpf_setup *setup, const struct btf *btf,
+			 const struct btf_type *section)
+{
+	s64 run_queue = per_cpu_offset(btf, section, "runqueues");
+	s64 count = per_cpu_offset(btf, section, "__preempt_count");
+	s64 hot = per_cpu_offset(btf, section, "pcpu_hot");
+	s64 times = per_cpu_offset(btf, section, "kernel_cpustat");
+	s64 steal = enum_value(btf, "cpu_usage_stat", "CPUTIME_STEAL");
+
+	if (run_queue < 0)
+		return;
+	/* From Linux 6.2 to 6.14 the count follows the current task's pointer in pcpu_hot. */
+	if (count >= 0 || hot >= 0)
+		setup->preempt_count = (count >= 0 ? count : hot + (s64)sizeof(u64)) - run_queue;
+	if (times >= 0 && steal >= 0)
+		setup->steal_time = times + steal * (s64)sizeof(u64) - run_queue;
+}
+
+static void find_block_flags(struct trace_backend *backend, const struct btf *btf)
+{
+	const struct btf_type *type = find_enum(btf, "req_flag_bits");
+
+	/* The last is their number. */
+	for (int i = 0; type && i < btf_vlen(type) - 1; i++) {
+		const struct btf_enum *bit = &btf_enum(type)[i];
+
+		if ((u32)bit->val < ARRAY_SIZE(backend->block_flags))
+			sscanf(btf__name_by_offset(btf, bit->name_off), "__REQ_%23s",
+			       backend->block_flags[bit->val]);
+	}
+}
+
+int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err)
+{
+	struct btf *btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	int section;
+
+	if (!btf)
+		return fail(err, -EOPNOTSUPP,
+			    "this kernel has no BTF, which tracing with BPF needs; "
+			    "load the driver with opcontrol --init");
+	section = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
+	if (section > 0)
+		find_per_cpu(&bpf->setup, btf, btf__type_by_id(btf, section));
+	find_block_flags(&bpf->backend, btf);
+	btf__free(btf);
+	return 0;
+}
+
+static bool is_due(const struct hook *hook, u64 types)
+{
+	return (hook->types & types) && !hook->program && !hook->why_not[0];
+}
+
+static int share_maps(const struct bpf_backend *bpf, struct bpf_object *object)
+{
+	static const char *const names[] = { ".bss", "rings", "doorbell", "counters" };
+	struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata.setup");
+	int ret = map ? bpf_map__set_initial_value(map, &bpf->setup, sizeof(bpf->setup)) : -ENOENT;
+
+	for (size_t i = 0; !ret && i < NR_SHARED_MAPS; i++) {
+		map = bpf_object__find_map_by_name(object, names[i]);
+		ret = map ? bpf_map__reuse_fd(map, bpf->maps[i]) : -ENOENT;
+	}
+	return ret;
+}
+
+/* Loads the programs that are due among count hooks: all of them, or none. */
+static int load(struct bpf_backend *bpf, struct hook *hooks, size_t count, u64 types, char *log)
+{
+	struct bpf_object_open_opts options = {
+		.sz = sizeof(options),
+		.object_name = "opki",
+		.kernel_log_buf = log,
+		.kernel_log_size = VERIFIER_LOG_SIZE,
+	};
+	struct bpf_program *program;
+	struct bpf_object *object;
+	int ret;
+
+	log[0] = '\0';
+	if (!array_reserve(&bpf->objects, bpf->objects.count + 1))
+		return -ENOMEM;
+	object = bpf_object__open_mem(bpf->image.data, bpf->image.size, &options);
+	if (!object)
+		return -errno;
+	for (program = NULL; (program = bpf_object__next_program(object, program));)
+		bpf_program__set_autoload(program, false);
+	for (struct hook *hook = hooks; hook < hooks + count; hook++)
+		if (is_due(hook, types))
+			bpf_program__set_autoload(
+				bpf_object__find_program_by_name(object, hook->name), true);
+
+	ret = share_maps(bpf, object) ?: bpf_object__load(object);
+	if (ret) {
+		bpf_object__close(object);
+		return ret;
+	}
+	bpf->objects.items[bpf->objects.count++] = object;
+	for (struct hook *hook = hooks; hook < hooks + count; hook++)
+		if (is_due(hook, types))
+			hook->program = bpf_object__find_program_by_name(object, hook->name);
+	return 0;
+}
+
+/* The verifier's verdict is its last line but the statistics. */
+static const char *verdict(char *log)
+{
+	const char *last = "";
+	char *line;
+
+	while ((line = strsep(&log, "\n")))
+		if (line[0] && strncmp(line, "processed ", strlen("processed ")) != 0)
+			last = line;
+	return last;
+}
+
+int bpf_load_hooks(struct bpf_backend *bpf, u64 types, struct err *err)
+{
+	struct hook *end = bpf->hooks + bpf->hook_count, *hook = bpf->hooks;
+	__auto_free char *log = NULL;
+	int ret;
+
+	while (hook < end && !is_due(hook, types))
+		hook++;
+	if (hook == end)
+		return 0;
+	log = malloc(VERIFIER_LOG_SIZE);
+	if (!log)
+		return fail_memory(err);
+	if ((types & PAGE_TYPES) && !bpf->setup.vmemmap_base)
+		bpf->setup.vmemmap_base = kallsyms_address_of("vmemmap_base");
+
+	ret = load(bpf, hook, end - hook, types, log);
+	if (ret == -EPERM && !log[0])
+		return fail(err, ret,
+			    "the kernel does not let this user load BPF programs; "
+			    "run it with sudo, or leave out --trace");
+	/* One refusal fails the whole object, so find out which, and keep the rest. */
+	for (; ret && hook < end; hook++) {
+		int refusal = is_due(hook, types) ? load(bpf, hook, 1, types, log) : 0;
+
+		if (refusal && log[0])
+			snprintf(hook->why_not, sizeof(hook->why_not),
+				 "the kernel's BPF verifier rejected %s (%.120s)", hook->name,
+				 verdict(log));
+		else if (refusal)
+			snprintf(hook->why_not, sizeof(hook->why_not), "cannot load %s: %s",
+				 hook->name, strerror(-refusal));
+	}
+	return 0;
+}

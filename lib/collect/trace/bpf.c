@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The BPF back end: its maps, and which of its programs are attached. */
+#include "collect/trace/bpf.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+
+#include "collect/procfs.h"
+
+#define HOOK(hook_name, hook_types) { .name = "on_" #hook_name, .types = (hook_types) },
+
+static const struct hook all_hooks[] = { CAPTURE_TRACEPOINTS(HOOK) CAPTURE_KPROBES(HOOK)
+						 HOOK(hardclock, KI_BIT(KI_HARDCLOCK)) };
+
+static struct bpf_backend *bpf_of(struct trace_backend *backend)
+{
+	return container_of(backend, struct bpf_backend, backend);
+}
+
+static bool is_hardclock(const struct hook *hook)
+{
+	return hook->types == KI_BIT(KI_HARDCLOCK);
+}
+
+static bool is_attached(const struct bpf_backend *bpf, const struct hook *hook)
+{
+	return is_hardclock(hook) ? !!bpf->timers : !!hook->link;
+}
+
+static void attach(struct bpf_backend *bpf, struct hook *hook)
+{
+	int ret;
+
+	if (is_hardclock(hook)) {
+		ret = bpf_timers_start(bpf, hook->program);
+	} else {
+		hook->link = bpf_program__attach(hook->program);
+		ret = hook->link ? 0 : -errno;
+	}
+	hook->why_not[0] = '\0';
+	if (ret == -ENOENT && bpf_program__type(hook->program) == BPF_PROG_TYPE_KPROBE)
+		snprintf(hook->why_not, sizeof(hook->why_not),
+			 "this kernel allows no kprobe there");
+	else if (ret && ret != -ENOENT)
+		snprintf(hook->why_not, sizeof(hook->why_not), "cannot attach %s: %s", hook->name,
+			 strerror(-ret));
+}
+
+static void detach(struct bpf_backend *bpf, struct hook *hook)
+{
+	if (is_hardclock(hook))
+		bpf_timers_stop(bpf);
+	else
+		bpf_link__destroy(take_ptr(hook->link));
+}
+
+static int bpf_configure(struct trace_backend *backend, const struct trace_config *config,
+			 u64 *attached, struct err *err)
+{
+	struct bpf_backend *bpf = bpf_of(backend);
+	u64 needed = capture_hooks_needed(config), present = 0, absent = 0;
+	int ret = bpf_load_hooks(bpf, needed, err);
+
+	if (ret)
+		return ret;
+	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++) {
+		if ((hook->types & needed) && hook->program && !is_attached(bpf, hook))
+			attach(bpf, hook);
+		*(is_attached(bpf, hook) ? &present : &absent) |= hook->types;
+	}
+	if (needed & absent & CAPTURE_UPKEEP)
+		return fail(err, -EOPNOTSUPP, "cannot follow tasks with BPF: %s; use the driver",
+			    backend->ops->why_missing(backend, 0) ?: "a tracepoint is missing");
+	capture_configure(bpf->state, config);
+	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
+		if (!(hook->types & needed))
+			detach(bpf, hook);
+	*attached = config->types & present & ~absent;
+	return 0;
+}
+
+static int bpf_mark(struct trace_backend *backend, const struct trace_mark *mark, struct err *err)
+{
+	capture_mark(bpf_of(backend)->state, mark);
+	return 0;
+}
+
+static int ignore_ring(void *context, void *data, size_t size)
+{
+	return 0;
+}
+
+static void bpf_acknowledge(struct trace_backend *backend)
+{
+	ring_buffer__consume(bpf_of(backend)->doorbell);
+}
+
+static const char *bpf_why_missing(struct trace_backend *backend, u32 type)
+{
+	struct bpf_backend *bpf = bpf_of(backend);
+
+	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
+		if ((hook->types & KI_BIT(type)) && hook->why_not[0])
+			return hook->why_not;
+	return NULL;
+}
+
+/* The kernel skips a program that is already running on the CPU, and counts that. */
+static u64 bpf_missed(struct trace_backend *backend)
+{
+	struct bpf_backend *bpf = bpf_of(backend);
+	u64 missed = 0;
+
+	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++) {
+		struct bpf_prog_info info = {};
+		u32 size = sizeof(info);
+
+		if (hook->program &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
+			missed += info.recursion_misses;
+	}
+	return missed;
+}
+
+static void bpf_tick(struct trace_backend *backend)
+{
+	struct bpf_backend *bpf = bpf_of(backend);
+
+	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
+		if (is_hardclock(hook) && bpf->timers)
+			bpf_timers_start(bpf, hook->program);
+}
+
+static size_t ring_memory_size(const struct trace_backend *backend)
+{
+	return backend->cpu_count * TRACE_RING_BYTES(backend->ring_size);
+}
+
+static void bpf_close(struct trace_backend *backend)
+{
+	struct bpf_backend *bpf = bpf_of(backend);
+
+	for (size_t i = 0; i < bpf->hook_count; i++)
+		detach(bpf, &bpf->hooks[i]);
+	for (size_t i = 0; i < bpf->objects.count; i++)
+		bpf_object__close(bpf->objects.items[i]);
+	for (size_t i = 0; i < bpf->counter_fds.count; i++)
+		close(bpf->counter_fds.items[i]);
+	ring_buffer__free(bpf->doorbell);
+	if (bpf->state)
+		munmap(bpf->state, sizeof(*bpf->state));
+	if (bpf->ring_memory)
+		munmap(bpf->ring_memory, ring_memory_size(backend));
+	for (size_t i = 0; i < NR_SHARED_MAPS; i++)
+		cleanup_close(&bpf->maps[i]);
+	array_free(&bpf->objects);
+	array_free(&bpf->counter_fds);
+	free(bpf->hooks);
+	free(backend->rings);
+	free(bpf);
+}
+
+static const struct trace_backend_ops bpf_ops = {
+	.configure = bpf_configure,
+	.mark = bpf_mark,
+	.acknowledge = bpf_acknowledge,
+	.why_missing = bpf_why_missing,
+	.missed = bpf_missed,
+	.tick = bpf_tick,
+	.close = bpf_close,
+};
+
+static int explain_map(int code, struct err *err)
+{
+	if (code == -EPERM)
+		return fail(err, code,
+			    "tracing needs root, or CAP_BPF and CAP_PERFMON; "
+			    "run it with sudo, or leave out --trace");
+	if (code == -ENOSYS)
+		return fail(err, code,
+			    "this kernel has no BPF; load the driver with opcontrol --init");
+	return fail_code(err, code, "cannot make the trace's BPF maps");
+}
+
+static int create_map(struct bpf_backend *bpf, enum shared_map map, enum bpf_map_type type,
+		      u32 value_size, u32 count, struct err *err)
+{
+	static const char *const names[] = { "opki_state", "opki_rings", "opki_doorbell",
+					     "opki_counters" };
+	struct bpf_map_create_opts options = {
+		.sz = sizeof(options),
+		.map_flags = type == BPF_MAP_TYPE_ARRAY ? BPF_F_MMAPABLE : 0,
+	};
+	int fd = bpf_map_create(type, names[map], value_size ? sizeof(u32) : 0, value_size, count,
+				&options);
+
+	if (fd < 0)
+		return explain_map(fd, err);
+	bpf->maps[map] = fd;
+	return 0;
+}
+
+static void *map_memory(int fd, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int open_maps(struct bpf_backend *bpf, struct err *err)
+{
+	struct trace_backend *backend = &bpf->backend;
+	u32 ring_bytes = TRACE_RING_BYTES(backend->ring_size), cpus = backend->cpu_count;
+	int ret = create_map(bpf, MAP_STATE, BPF_MAP_TYPE_ARRAY, sizeof(*bpf->state), 1, err)	 ?:
+			  create_map(bpf, MAP_RINGS, BPF_MAP_TYPE_ARRAY, ring_bytes, cpus, err)	 ?:
+			  create_map(bpf, MAP_DOORBELL, BPF_MAP_TYPE_RINGBUF, 0, RING_PAGE, err) ?:
+			  create_map(bpf, MAP_COUNTERS, BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int),
+				     cpus * BPF_MSR_COUNTERS, err);
+
+	if (ret)
+		return ret;
+	bpf->state = map_memory(bpf->maps[MAP_STATE], sizeof(*bpf->state));
+	bpf->ring_memory = map_memory(bpf->maps[MAP_RINGS], ring_memory_size(backend));
+	bpf->doorbell = ring_buffer__new(bpf->maps[MAP_DOORBELL], ignore_ring, NULL, NULL);
+	backend->rings = calloc(cpus, sizeof(*backend->rings));
+	if (!bpf->state || !bpf->ring_memory || !bpf->doorbell || !backend->rings)
+		return fail_errno(err, "cannot map the trace's rings");
+
+	backend->fd = ring_buffer__epoll_fd(bpf->doorbell);
+	for (u32 cpu = 0; cpu < cpus; cpu++) {
+		struct ring *ring = (void *)((char *)bpf->ring_memory + (size_t)cpu * ring_bytes);
+
+		if (getrandom(&ring->key, sizeof(ring->key), GRND_INSECURE) < 0)
+			return fail_errno(err, "cannot get random bytes");
+		backend->rings[cpu] = ring;
+	}
+	return 0;
+}
+
+/* CPUs that are present but offline get a ring too. Those that are merely possible may be many. */
+static int count_cpus(u32 *count, struct err *err)
+{
+	__auto_ids id_list cpus = {};
+	int ret = sys_cpu_list("/sys/devices/system/cpu/present", &cpus, err);
+
+	for (size_t i = 0; i < cpus.count; i++)
+		*count = max(*count, min(cpus.items[i] + 1, (u32)KI_MAX_CPUS));
+	return ret;
+}
+
+int trace_bpf_open(void *context, u32 ring_size, bool msr, struct trace_backend **backend,
+		   struct err *err)
+{
+	struct bpf_backend *bpf = calloc(1, sizeof(*bpf));
+	struct hook *hooks = malloc(sizeof(all_hooks));
+	int ret;
+
+	if (!bpf || !hooks) {
+		free(bpf);
+		free(hooks);
+		return fail_memory(err);
+	}
+	libbpf_set_print(NULL);
+	bpf->backend = (struct trace_backend){ .ops = &bpf_ops, .ring_size = ring_size };
+	bpf->image = context ? *(struct bpf_image *)context : trace_bpf_image();
+	bpf->setup.ring_size = ring_size;
+	bpf->hooks = memcpy(hooks, all_hooks, sizeof(all_hooks));
+	bpf->hook_count = ARRAY_SIZE(all_hooks);
+	memset(bpf->maps, -1, sizeof(bpf->maps));
+
+	ret = count_cpus(&bpf->backend.cpu_count, err) ?:
+		      open_maps(bpf, err)	       ?:
+		      bpf_kernel_setup(bpf, err)       ?:
+		      msr			       ? bpf_counters_open(bpf, err) :
+							 0;
+	if (ret)
+		bpf_close(&bpf->backend);
+	else
+		*backend = &bpf->backend;
+	return ret;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Usage: traced MODE [COUNT [PATH]]. Makes system calls whose number the trace tests know. */
+#include <arpa/inet.h>
+#include <err.h>
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <string.h>
+
+#include "base/util.h"
+
+#define BLOCK 4096
+
+#define must(call)                           \
+	({                                   \
+		long result_ = (call);       \
+		if (result_ < 0)             \
+			err(1, "%s", #call); \
+		result_;                     \
+	})
+
+/* Prints the nanoseconds that a call took. */
+static void run_getppid(long count, const char *path)
+{
+	u64 start = now_ns();
+
+	for (long i = 0; i < count; i++)
+		syscall(SYS_getppid);
+	printf("%.1f\n", (double)(now_ns() - start) / count);
+}
+
+static void run_writes(long count, const char *path)
+{
+	int fd = must(open(path ?: "/dev/null", O_WRONLY | O_CREAT, 0600));
+
+	for (long i = 0; i < count; i++)
+		must(write(fd, "x", 1));
+}
+
+/* Each side is a new process, so that it makes no other read or write. */
+static void start_side(const char *name, int in, int out, long count, bool leads)
+{
+	char byte = 'x';
+
+	if (must(fork()))
+		return;
+	prctl(PR_SET_NAME, name);
+	for (long i = 0; i < 2 * count; i++)
+		must(i % 2 == leads ? read(in, &byte, 1) : write(out, &byte, 1));
+	_exit(0);
+}
+
+static void wait_for_all(void)
+{
+	int status;
+
+	while (wait(&status) > 0)
+		if (status)
+			exit(1);
+}
+
+static void run_pipes(long count, const char *path)
+{
+	int there[2], back[2];
+
+	must(pipe(there));
+	must(pipe(back));
+	start_side("ping", back[0], there[1], count, true);
+	start_side("pong", there[0], back[1], count, false);
+	wait_for_all();
+}
+
+static int bound_socket(int type, struct sockaddr_in *address)
+{
+	int fd = must(socket(AF_INET, type, 0));
+	socklen_t size = sizeof(*address);
+
+	*address = (struct sockaddr_in){ AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	must(bind(fd, (struct sockaddr *)address, size));
+	must(getsockname(fd, (struct sockaddr *)address, &size));
+	return fd;
+}
+
+static void run_tcp(long count, const char *path)
+{
+	struct sockaddr_in address;
+	int listener = bound_socket(SOCK_STREAM, &address);
+	int client = must(socket(AF_INET, SOCK_STREAM, 0)), server;
+
+	must(listen(listener, 1));
+	must(connect(client, (struct sockaddr *)&address, sizeof(address)));
+	server = must(accept(listener, NULL, NULL));
+	start_side("client", client, client, count, true);
+	start_side("server", server, server, count, false);
+	wait_for_all();
+}
+
+/* Connects to a socket of its own that never accepts. */
+static void run_overflow(long count, const char *path)
+{
+	struct sockaddr_in address;
+
+	must(listen(bound_socket(SOCK_STREAM, &address), 0));
+	for (long i = 0; i < count; i++)
+		(void)!connect(must(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0)),
+			       (struct sockaddr *)&address, sizeof(address));
+}
+
+/* count writes of a block, from the very first, and then as many reads. */
+static void run_direct(long count, const char *path)
+{
+	static char block[BLOCK] __attribute__((aligned(BLOCK)));
+	int fd = must(open(path, O_RDWR | O_CREAT | O_DIRECT, 0600));
+
+	if (!must(fork())) {
+		prctl(PR_SET_NAME, "direct");
+		for (long i = 0; i < count; i++)
+			must(pwrite(fd, block, BLOCK, i * BLOCK));
+		for (long i = 0; i < count; i++)
+			must(pread(fd, block, BLOCK, i * BLOCK));
+		_exit(0);
+	}
+	wait_for_all();
+}
+
+static void use_sockets(void)
+{
+	struct sockaddr_un named = { AF_UNIX, "traced.sock" };
+	struct sockaddr_in6 six = { AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT };
+	struct sockaddr_in four;
+	socklen_t size = sizeof(six);
+	char bytes[8] = "";
+	struct iovec parts[2] = { { bytes, 3 }, { bytes, 4 } };
+	struct mmsghdr messages[2] = { { .msg_hdr = { .msg_iov = parts, .msg_iovlen = 1 } },
+				       { .msg_hdr = { .msg_iov = parts + 1, .msg_iovlen = 1 } } };
+	int fd = bound_socket(SOCK_DGRAM, &four);
+
+	must(sendto(fd, bytes, 5, 0, (struct sockaddr *)&four, sizeof(four)));
+	must(connect(fd, (struct sockaddr *)&four, sizeof(four)));
+	must(sendmmsg(fd, messages, 2, 0));
+
+	fd = must(socket(AF_UNIX, SOCK_DGRAM, 0));
+	must(bind(fd, (struct sockaddr *)&named, sizeof(named)));
+	must(connect(fd, (struct sockaddr *)&named, sizeof(named)));
+	must(write(fd, bytes, 2));
+	must(unlink(named.sun_path));
+
+	fd = socket(AF_INET6, SOCK_DGRAM, 0);
+	if (fd >= 0 && !bind(fd, (struct sockaddr *)&six, size) &&
+	    !getsockname(fd, (struct sockaddr *)&six, &size))
+		must(sendto(fd, bytes, 6, 0, (struct sockaddr *)&six, size));
+}
+
+static void use_aio(int fd)
+{
+	struct iocb request = { .aio_data = 77,
+				.aio_lio_opcode = IOCB_CMD_PWRITE,
+				.aio_fildes = fd,
+				.aio_buf = (unsigned long)"abc",
+				.aio_nbytes = 3,
+				.aio_offset = 9 };
+	struct iocb *list[] = { &request };
+	aio_context_t context = 0;
+	struct io_event event;
+
+	must(syscall(SYS_io_setup, 1, &context));
+	must(syscall(SYS_io_submit, context, 1, list));
+	must(syscall(SYS_io_getevents, context, 1, 1, &event, NULL));
+}
+
+/* One call for each kind of appendage, in the current folder. */
+static void run_appendages(long count, const char *path)
+{
+	char name[] = "traced.data";
+	int fd = must(open(name, O_RDWR | O_CREAT, 0600));
+	struct pollfd polled = { fd, POLLOUT };
+	struct timespec timeout = { 7, 8 };
+	fd_set set;
+
+	must(write(fd, "hello", 5));
+	must(poll(&polled, 1, 0));
+	must(ppoll(&polled, 1, &timeout, NULL));
+	FD_ZERO(&set);
+	FD_SET(fd, &set);
+	must(pselect(fd + 1, NULL, &set, NULL, &timeout, NULL));
+	use_aio(fd);
+	use_sockets();
+	must(unlink(name));
+}
+
+/* getppid by its i386 number, which in the 64-bit table is semget. */
+static void run_int80(long count, const char *path)
+{
+	for (long i = 0; i < count; i++) {
+		long nr = 64;
+
+		__asm__ volatile("int $0x80" : "+a"(nr) : : "memory", "cc");
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(long count, const char *path);
+	} modes[] = {
+		{ "getppid", run_getppid },	  { "writes", run_writes },
+		{ "pipes", run_pipes },		  { "tcp", run_tcp },
+		{ "overflow", run_overflow },	  { "direct", run_direct },
+		{ "appendages", run_appendages }, { "int80", run_int80 },
+	};
+
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(modes); i++) {
+		if (!strcmp(argv[1], modes[i].name)) {
+			modes[i].run(argc > 2 ? strtol(argv[2], NULL, 10) : 1,
+				     argc > 3 ? argv[3] : NULL);
+			return 0;
+		}
+	}
+	errx(1, "usage: traced MODE [COUNT [PATH]]");
+}
