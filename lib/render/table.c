@@ -139,6 +139,11 @@ bool row_wants(const struct row *row, const char *key)
 	return !row->pass->wants || row->pass->wants(row, key);
 }
 
+bool row_wants_nested(const struct row *row)
+{
+	return row->pass->list;
+}
+
 enum table_format row_format(const struct row *row)
 {
 	return row->document->options->format;

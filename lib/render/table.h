@@ -91,11 +91,12 @@ void row_note(struct row *row, const char *format, ...) __printf(2, 3);
 
 /* False if this pass ignores the cell or list: a way to skip costly work. */
 bool row_wants(const struct row *row, const char *key);
+bool row_wants_nested(const struct row *row); /* any list, heading or note at all */
 enum table_format row_format(const struct row *row);
 void *row_context(const struct row *row);
 
 /* How far a report can be trusted. Every report opens with it. */
-struct trust {
+struct table_trust {
 	const char *unit; /* "records" or "samples": the key of kept */
 	u64 kept;
 	u64 lost;
@@ -108,8 +109,8 @@ struct trust {
 	size_t nr_warnings;
 };
 
-void row_trust(struct row *row, const struct trust *trust);
+void row_trust(struct row *row, const struct table_trust *trust);
 /* Repeats the warnings on standard error. Returns the exit status: 2 if strict and data is lost. */
-int trust_conclude(const struct trust *trust, bool strict);
+int table_trust_conclude(const struct table_trust *trust, bool strict);
 
 #endif

@@ -12,39 +12,6 @@ struct json_row {
 
 static void put_object(struct json_row *parent, row_fill *fill, const void *item);
 
-static void put_escaped(FILE *out, const char *text)
-{
-	for (const u8 *c = (const u8 *)text; *c; c++) {
-		/* C1 controls are valid JSON, but would reach the terminal that it is printed on.
-		 */
-		if (c[0] == 0xc2 && c[1] < 0xa0)
-			fprintf(out, "\\u%04x", *++c);
-		else if (*c < 0x20 || *c == 0x7f)
-			fprintf(out, "\\u%04x", *c);
-		else if (*c == '"' || *c == '\\')
-			fprintf(out, "\\%c", *c);
-		else
-			putc_unlocked(*c, out);
-	}
-}
-
-static void put_string(struct document *document, const char *text)
-{
-	__auto_free char *valid = NULL;
-	const char *c = text;
-
-	while (*c && !(*c & 0x80))
-		c++;
-	if (*c) {
-		valid = text_utf8(text);
-		document->out_of_memory |= !valid;
-		text = valid ?: "";
-	}
-	putc_unlocked('"', document->out);
-	put_escaped(document->out, text);
-	putc_unlocked('"', document->out);
-}
-
 static void put_key(struct json_row *json, const char *key)
 {
 	FILE *out = json->row.document->out;
@@ -52,8 +19,9 @@ static void put_key(struct json_row *json, const char *key)
 	if (json->has_members)
 		fputs_unlocked(json->depth ? ", " : ",\n ", out);
 	json->has_members = true;
-	put_string(json->row.document, key);
-	fputs_unlocked(": ", out);
+	putc_unlocked('"', out);
+	fputs_unlocked(key, out);
+	fputs_unlocked("\": ", out);
 }
 
 static void json_cell(struct row *row, const struct cell *cell)
@@ -66,12 +34,12 @@ static void json_cell(struct row *row, const struct cell *cell)
 	if (cell->absent) {
 		fputs_unlocked("null", out);
 	} else if (cell->type == CELL_TEXT) {
-		put_string(row->document, cell->text);
+		text_put_json(out, cell->text);
 	} else if (cell->type == CELL_WORDS) {
 		putc_unlocked('[', out);
 		for (size_t i = 0; i < cell->number; i++) {
 			fputs_unlocked(i ? ", " : "", out);
-			put_string(row->document, cell->words[i]);
+			text_put_json(out, cell->words[i]);
 		}
 		putc_unlocked(']', out);
 	} else if (cell->type == CELL_HEX) {

@@ -3,7 +3,7 @@
 
 static void fill_trust(struct row *row, const void *item)
 {
-	const struct trust *trust = item;
+	const struct table_trust *trust = item;
 
 	cell_count(row, trust->unit, NULL, trust->kept);
 	cell_count(row, "lost", NULL, trust->lost);
@@ -15,7 +15,7 @@ static void fill_trust(struct row *row, const void *item)
 	cell_text(row, "pmu", NULL, trust->pmu);
 }
 
-void row_trust(struct row *row, const struct trust *trust)
+void row_trust(struct row *row, const struct table_trust *trust)
 {
 	char unresolved[48] = "", backend[64] = "", pmu[64] = "";
 
@@ -33,7 +33,7 @@ void row_trust(struct row *row, const struct trust *trust)
 		row_note(row, "  ! %s", trust->warnings[i]);
 }
 
-int trust_conclude(const struct trust *trust, bool strict)
+int table_trust_conclude(const struct table_trust *trust, bool strict)
 {
 	for (size_t i = 0; i < trust->nr_warnings; i++)
 		warning("%s", trust->warnings[i]);

@@ -4,17 +4,22 @@
 
 /* Analyses a stored trace, with its names, its task events and what is wrong with it. */
 #include "analysis/trace/trace.h"
+#include "recording/trust.h"
 
 struct symbols;
 
+/* Bit n stands for the n-th counter of struct ki_msr. */
+#define TRACE_MSR_BIT(counter) (1U << offsetof(struct ki_msr, counter) / sizeof(u64))
+
 struct trace_report {
 	const struct trace_result *result;
-	struct symbols *symbols; /* for the stacks */
-	const char *host; /* or NULL */
+	struct symbols *symbols; /* for the stacks; NULL in a live report */
+	const struct ki_names *names; /* may be NULL */
+	char host[65]; /* "" if not known */
 	const char *backend; /* NULL for LinuxKI's files */
-	u64 lost;
-	bool complete;
-	ARRAY(char *) warnings;
+	u64 records, lost; /* of the whole trace, whatever the window */
+	struct trust trust;
+	u32 msr_counters; /* those that the CPU had */
 };
 
 /*
@@ -24,5 +29,13 @@ struct trace_report {
 int trace_load(struct trace_report **report, const char *path, const struct trace_config *config,
 	       unsigned int jobs, struct err *err);
 void trace_report_free(struct trace_report *report);
+
+/* Adds what the result itself shows: what the trace cannot tell, and which counters counted. */
+void trace_report_assess(struct trace_report *report);
+
+static inline void cleanup_trace_report(struct trace_report **report)
+{
+	trace_report_free(*report);
+}
 
 #endif

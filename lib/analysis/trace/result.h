@@ -6,7 +6,7 @@
 #include <opki/ki.h>
 
 #include "analysis/histogram.h"
-#include "base/array.h"
+#include "base/units.h"
 
 enum trace_state {
 	TRACE_RUN,
@@ -41,7 +41,7 @@ struct trace_io_totals {
 	u64 reads, writes, read_bytes, write_bytes;
 };
 
-/* What tallies count, and what their "of" points at. */
+/* What tallies count, and what their "of" points at. Past the limits it is NULL. */
 enum trace_tally_kind {
 	TALLY_SYSCALL, /* nothing; see nr */
 	TALLY_WAIT, /* stack of a sleep, or NULL */
@@ -75,10 +75,10 @@ struct trace_tally {
 	u64 count, total_ns, max_ns;
 	u64 errors; /* for a futex, timeouts */
 	union {
-		u64 sums[4];
+		u64 sums[5];
 		struct trace_io_totals io;
 		struct {
-			u64 runq_ns, sleep_ns, bytes;
+			u64 runq_ns, sleep_ns, unknown_ns, bytes;
 			u64 faults; /* errors other than the everyday EAGAIN, EINTR and the like */
 		} call;
 		struct {
@@ -86,6 +86,7 @@ struct trace_tally {
 		} wait;
 		struct {
 			u64 wakes, woken, retries;
+			u64 contenders; /* tasks that both waited and woke others */
 		} lock;
 		struct {
 			u64 inserts, evictions;
@@ -94,6 +95,7 @@ struct trace_tally {
 	u32 tasks; /* how many were summed */
 	u32 last_error; /* an errno */
 	const struct trace_task *top_task; /* the one with the most time, or else count */
+	u64 top_weight;
 	struct trace_tally *next;
 };
 
@@ -133,7 +135,7 @@ struct trace_cpu {
 	u64 crowded_ns; /* the part of those waits in which this CPU was busy */
 	u64 idle_elsewhere_ns; /* the part of that in which another was idle */
 	struct trace_idle_state {
-		u64 state, count, total_ns;
+		u64 count, total_ns;
 	} idle_states[TRACE_IDLE_STATES];
 	u64 frequency_changes, min_khz, max_khz, khz_known_ns;
 	double khz_ns; /* the integral of the frequency over khz_known_ns */
@@ -148,7 +150,9 @@ enum trace_io_op {
 
 struct trace_disk {
 	u32 dev;
+	const char *name, *pci; /* or NULL */
 	u64 requeues, busy_ns, max_in_flight;
+	ARRAY(const struct trace_tally *) users; /* each task is its top_task */
 	struct trace_disk_op {
 		u64 count, bytes, sequential, random;
 		struct histogram queue, service, size;
@@ -157,11 +161,11 @@ struct trace_disk {
 
 /* A file, a pipe or a socket. */
 struct trace_file {
-	char *path; /* NULL if it has no known name */
+	const char *path; /* NULL if it has no known name */
 	u32 dev;
 	u64 inode; /* 0 if not known */
 	s32 pid, fd; /* where it was first seen; fd is -1 if only the page cache showed it */
-	char *local, *remote; /* of a socket; else NULL */
+	const char *local, *remote; /* of a socket; else NULL */
 	const char *protocol;
 };
 
@@ -188,6 +192,7 @@ struct trace_irq {
 
 struct trace_container {
 	const char *cgroup;
+	const char *name; /* or NULL */
 	u64 tasks, state_ns[TRACE_STATES], held_ns, syscalls;
 	struct trace_io_totals disk;
 };
@@ -203,9 +208,11 @@ struct trace_finding {
 struct trace_result {
 	u64 start, end;
 	u64 records, lost, gaps;
+	u64 samples; /* in totals[TALLY_PROFILE] */
+	u64 window_ns; /* from the first record to start */
 	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */
-	u64 types, features; /* from the startup record; 0 if there was none */
-	u64 stacks_dropped; /* past the limit on distinct stacks */
+	u64 types, features; /* as in a startup record */
+	bool overflowed; /* too many distinct stacks, files or futexes; the rest have no name */
 	/* Only what passes the filter, in order of id or first appearance. */
 	ARRAY(struct trace_task *) tasks;
 	ARRAY(struct trace_cpu *) cpus;
@@ -215,6 +222,12 @@ struct trace_result {
 	struct trace_tally *totals[TALLY_KINDS]; /* lists; wakers, wakees and rivals have none */
 	ARRAY(struct trace_finding) findings; /* the costliest first */
 };
+
+#define TRACE_TASK_FILTERS (KI_FILTER_TASK | KI_FILTER_TASK_GROUP | KI_FILTER_FAMILY)
+
+struct figure trace_task_label(const struct trace_task *task); /* "ping (162)" */
+struct figure trace_dev_text(u32 dev); /* "8:0" */
+struct trace_disk_op trace_disk_total(const struct trace_disk *disk);
 
 static inline u64 trace_task_span(const struct trace_task *task)
 {

@@ -7,7 +7,8 @@
  * use analysis/trace/load.h, which feeds this with the records and all that is known beside them.
  */
 #include "analysis/trace/result.h"
-#include "base/units.h"
+#include "recording/ki/filter.h"
+#include "recording/records.h"
 
 struct trace;
 
@@ -64,44 +65,29 @@ struct trace_observer {
 	void *context;
 };
 
-/* Chooses what is reported; everything is still analysed. All zeros lets everything through. */
-struct trace_filter {
-	id_list pids, tids, cpus, devs;
-	const char *comm; /* shell patterns, with commas */
-	u64 from_ns, to_ns; /* after the first record; a to_ns of 0 is the end */
-};
-
-/* What is known beside the records. Any function may be NULL, or return NULL. */
-struct trace_names {
-	const char *(*task)(void *context, s32 tid);
-	const char *(*cgroup)(void *context, s32 pid);
-	const char *(*descriptor)(void *context, s32 pid, s32 fd); /* open before the trace */
-	const char *(*inode)(void *context, u32 dev, u64 inode);
-	const char *(*disk)(void *context, u32 dev);
-	void *context;
-};
-
 /* All zeros will do. What it points at must outlive the analysis. */
 struct trace_config {
-	struct trace_filter filter;
+	struct ki_filter filter; /* chooses what is reported; everything is still analysed */
+	const struct ki_names *names; /* may be NULL */
 	struct trace_observer observer;
-	struct trace_names names;
-	u64 features; /* enum ki_feature, for use until a startup record says */
-	u32 kernel; /* major << 8 | minor, for the meaning of flags; 0 is a current one */
+	/* For use until a startup record says. No types means all of them. */
+	u64 types, features;
 };
 
 /* NULL if there is no memory. */
 struct trace *trace_new(const struct trace_config *config);
 void trace_free(struct trace *trace);
 
-/* Records, already validated, in time order. */
-void trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
-/* The CPU's records since the last one fed are missing, up to `until`. lost may be 0: unknown. */
-void trace_gap(struct trace *trace, s32 cpu, u64 until, u64 lost);
-/* Nothing was being recorded between the last record fed and `until`. */
+/* Records and gaps, as in a struct ki_batch. False once the time window has passed. */
+bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
+/* A fork, name, exit or cgroup, in order with the records. It shows that the task is followed. */
+void trace_task_event(struct trace *trace, const struct rec_header *event);
+/* Tracing went on until then, though there was nothing to record. */
+void trace_advance(struct trace *trace, u64 time);
+/* Nothing was being recorded from now until then. */
 void trace_pause(struct trace *trace, u64 until);
 
-/* Closes the books at the last record. The result belongs to the analysis. */
+/* Closes the books. The result belongs to the analysis. */
 int trace_finish(struct trace *trace, const struct trace_result **result, struct err *err);
 /* For live views: after trace_finish(), zeroes the figures but remembers what each task is doing.
  */

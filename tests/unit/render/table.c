@@ -45,7 +45,7 @@ static void fill_document(struct row *row, const void *item)
 		{ "b9", 7, 2 },
 	};
 
-	row_trust(row, &(struct trust){ "records", 5, .complete = true });
+	row_trust(row, &(struct table_trust){ "records", 5, .complete = true });
 	row_list(row, &outer, parts, ARRAY_SIZE(parts));
 }
 

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reports where each task's time went, and who woke it. */
+#include <glib.h>
+
+#include "base/file.h"
+#include "cli/common/ki_options.h"
+#include "render/trace/report.h"
+
+#define MOST_JOBS 4096
+
+enum {
+	OPTION_JSON = OPTION_FIRST,
+	OPTION_CSV,
+	OPTION_TOP,
+	OPTION_SORT,
+	OPTION_REVERSE,
+	OPTION_JOBS,
+};
+
+static const struct option_spec own_options[] = {
+	{ OPTION_JSON, 0, "json", NULL, "print JSON" },
+	{ OPTION_CSV, 0, "csv", "[LIST]", "print CSV; LIST picks one, such as tasks.syscalls" },
+	{ OPTION_TOP, 0, "top", "N", "print N rows of each list; 0 prints all" },
+	{ OPTION_SORT, 0, "sort", "KEY", "sort the lists that have this JSON key by it" },
+	{ OPTION_REVERSE, 'r', "reverse", NULL, "reverse that order" },
+	{ OPTION_JOBS, 'j', "jobs", "N", "use at most N threads" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "likireport",
+	.usage = "[OPTION...] [SECTION...] [PATH...]",
+	.summary = "Report where each task's time went in a trace, and who woke it.",
+	.tables = { own_options, ki_input_options, ki_filter_options },
+	.footer =
+		"Sections: findings, tasks, cpus, waits, profile, syscalls, disks, files, sockets,\n"
+		"futexes, irqs, memory, containers and records. With none, an overview of all.\n"
+		"'why --tid=N' follows the chain of wakers to what that task was waiting for.\n"
+		"PATH is a recording, a folder of LinuxKI files, or one ki.bin file. With several,\n"
+		"the hosts are compared.",
+};
+
+struct request {
+	struct ki_options ki;
+	struct trace_view view;
+	ARRAY(const char *) paths;
+	bool why;
+	u64 jobs;
+	int status; /* to exit with, if there is no error */
+};
+
+static int take_word(struct request *request, const char *word, struct err *err)
+{
+	const char *nearest = trace_section_nearest(word);
+
+	if (trace_section_bit(word)) {
+		request->view.sections |= trace_section_bit(word);
+	} else if (!strcmp(word, "why")) {
+		request->why = true;
+	} else if (nearest && access(word, F_OK)) {
+		return fail(err, -EINVAL,
+			    "'%s' is neither a section nor a file; did you mean '%s'?", word,
+			    nearest);
+	} else {
+		if (!array_add(&request->paths))
+			return fail_memory(err);
+		request->paths.items[request->paths.count - 1] = word;
+	}
+	return 0;
+}
+
+static int take_format(struct table_options *table, enum table_format format, const char *list,
+		       struct err *err)
+{
+	if (table->format != TABLE_TEXT && table->format != format)
+		return fail(err, -EINVAL, "both --json and --csv are given; use one");
+	table->format = format;
+	table->list = list;
+	return 0;
+}
+
+static int take_option(struct request *request, int id, const struct options *options,
+		       struct err *err)
+{
+	struct table_options *table = &request->view.table;
+	u64 top = 0;
+	int ret;
+
+	switch (id) {
+	case OPTION_WORD:
+		return take_word(request, options->value, err);
+	case OPTION_JSON:
+		return take_format(table, TABLE_JSON, NULL, err);
+	case OPTION_CSV:
+		return take_format(table, TABLE_CSV, options->value, err);
+	case OPTION_TOP:
+		ret = parse_number(options->flag, options->value, 0, G_MAXINT, &top, err);
+		table->top = top ?: TABLE_ALL;
+		return ret;
+	case OPTION_SORT:
+		table->sort = options->value;
+		return 0;
+	case OPTION_REVERSE:
+		table->reverse = true;
+		return 0;
+	case OPTION_JOBS:
+		return parse_number(options->flag, options->value, 1, MOST_JOBS, &request->jobs,
+				    err);
+	default:
+		return ki_options_take(&request->ki, id, options, err);
+	}
+}
+
+static int check_request(const struct request *request, struct err *err)
+{
+	const struct ki_filter *filter = &request->ki.filter;
+
+	if (filter->to && filter->to <= filter->from)
+		return fail(err, -EINVAL,
+			    "--to is not after --from; both count from the first record");
+	if (request->why && (filter->tids.count != 1 || request->view.sections))
+		return fail(err, -EINVAL,
+			    "'why' explains one task; give it one --tid and no other section");
+	if (request->paths.count > 1 && (request->why || request->view.sections))
+		return fail(err, -EINVAL,
+			    "several traces are compared as wholes; name one trace, or no section");
+	return 0;
+}
+
+static int load(struct request *request, const char *given, struct trace_observer observer,
+		struct trace_report **report, struct err *err)
+{
+	struct trace_config config = { .filter = request->ki.filter, .observer = observer };
+	__auto_free char *path = NULL;
+
+	request->ki.path = given;
+	path = ki_options_path(&request->ki, err);
+	return path ? trace_load(report, path, &config, request->jobs, err) : -EINVAL;
+}
+
+static int conclude(struct request *request, struct table_trust trust, struct err *err)
+{
+	int ret = output_finish(stdout, "standard output", err);
+
+	if (!ret)
+		request->status = table_trust_conclude(&trust, request->ki.strict);
+	return ret;
+}
+
+/* How to name the same trace in a command that the user can paste. */
+static char *quote_source(const struct ki_options *ki)
+{
+	const char *path = ki->path ?: ki->session_dir;
+	g_autofree char *quoted = NULL;
+
+	if (!path)
+		return NULL;
+	if (strpbrk(path, " \t\n\"'\\$`&|;<>()*?[]{}~#!"))
+		quoted = g_shell_quote(path);
+	return g_strconcat(ki->path ? "" : "--session-dir=", quoted ?: path, NULL);
+}
+
+static int report_sections(struct request *request, const char *path, struct err *err)
+{
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	int ret = load(request, path, (struct trace_observer){ 0 }, &report, err);
+	g_autofree char *source = quote_source(&request->ki);
+
+	request->view.source = source;
+	ret = ret ?: trace_render(stdout, &request->view, report, err);
+	request->view.source = NULL;
+	return ret ?: conclude(request, trace_trust(report), err);
+}
+
+static int report_why(struct request *request, const char *path, struct err *err)
+{
+	__cleanup(cleanup_why) struct why *why = why_new(request->ki.filter.tids.items[0]);
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	int ret = why ? load(request, path, why_observer(why), &report, err) : fail_memory(err);
+
+	ret = ret ?: why_finish(why, err);
+	if (ret)
+		return ret;
+	if (why->forgot)
+		trust_warn(&report->trust, "some sleeps are too long or varied to explain in full; "
+					   "narrow the time with --from and --to");
+	return trace_render_why(stdout, &request->view, report, why, err) ?:
+		       conclude(request, trace_trust(report), err);
+}
+
+static int report_fleet(struct request *request, struct err *err)
+{
+	__cleanup(fleet_free) struct fleet fleet = { 0 };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < request->paths.count; i++) {
+		__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+		const char *path = request->paths.items[i];
+
+		ret = load(request, path, (struct trace_observer){ 0 }, &report, err) ?:
+			      fleet_add(&fleet, path, report, err);
+	}
+	ret = ret ?: fleet_compare(&fleet, err);
+	ret = ret ?: trace_render_fleet(stdout, &request->view, &fleet, err);
+	return ret ?: conclude(request, fleet_trust(&fleet), err);
+}
+
+static int run(struct request *request, char **argv, struct err *err)
+{
+	struct options options = options_start(&tool, argv);
+	const char *path;
+	int id, ret;
+
+	while ((id = options_next(&options, err)) != OPTION_END) {
+		if (id == OPTION_DONE)
+			return 0;
+		ret = id < 0 ? id : take_option(request, id, &options, err);
+		if (ret)
+			return ret;
+	}
+	ret = check_request(request, err);
+	if (ret)
+		return ret;
+	if (request->paths.count > 1)
+		return report_fleet(request, err);
+	path = request->paths.count ? request->paths.items[0] : NULL;
+	return request->why ? report_why(request, path, err) : report_sections(request, path, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct request request = { 0 };
+	struct err err;
+	int ret = run(&request, argv, &err);
+
+	ki_options_free(&request.ki);
+	array_free(&request.paths);
+	return ret ? err_report(&err) : request.status;
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The books of each task. All of its time passes through post(), from `since` onwards, so they
+ * balance whatever the records say. An interval gets a state only if the events at both its ends
+ * agree on it and no gap can hide another event in between.
+ */
+#include "analysis/trace/state.h"
+
+static void post_sleep(struct trace *trace, struct task *task, const struct trace_interval *sleep)
+{
+	struct trace_tally *tally = tally_of(trace, task, TALLY_WAIT, sleep->stack);
+	u64 ns = sleep->end - sleep->start;
+
+	tally_time(tally, ns);
+	tally->wait.open_ended += sleep->open_ended;
+	tally->wait.open_ended_ns += sleep->open_ended ? ns : 0;
+	tally->wait.uninterruptible_ns += task->blocked ? ns : 0;
+	task->pub.open_start |= task->open && sleep->start == task->pub.start;
+}
+
+/* Posts the time from task->since to the interval's end. */
+static u64 post(struct trace *trace, struct task *task, struct trace_interval interval)
+{
+	u64 ns = interval.end - task->since;
+
+	if (interval.end <= task->since)
+		return 0;
+	interval.start = task->since;
+	interval.open_ended |= task->open;
+	interval.stack = interval.state == TRACE_RUN ? NULL : task->stack;
+	if (interval.state != TRACE_SLEEP)
+		interval.cause = CAUSE_NONE;
+	task->since = task->pub.end = interval.end;
+	task->pub.state_ns[interval.state] += ns;
+	task->call.waited_ns[interval.state] += ns;
+	if (interval.state == TRACE_SLEEP)
+		post_sleep(trace, task, &interval);
+	if (trace->observer.interval && task->pub.followed)
+		trace->observer.interval(trace->observer.context, &interval);
+	return ns;
+}
+
+/* Widens hull to take in the gaps, which are in order, that end after `since`. */
+static void widen(struct cpu_gap *hull, const struct cpu_gap *gaps, size_t count, u64 since)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (gaps[middle].until > since)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	if (low == count)
+		return;
+	hull->from = min(hull->from, gaps[low].from);
+	hull->until = max(hull->until, gaps[count - 1].until);
+}
+
+/* From the first to the last gap in the present interval, on the CPUs that the task has used. */
+static struct cpu_gap blind_time(const struct trace *trace, const struct task *task)
+{
+	struct cpu_gap hull = { KI_FOREVER, 0 };
+
+	if (likely(trace->blind_until <= task->since) || task->state == TRACE_RUN)
+		return hull;
+	widen(&hull, trace->pauses.items, trace->pauses.count, task->since);
+	for (size_t i = 0; i < trace->lossy_cpus.count; i++) {
+		const struct cpu *cpu = trace->lossy_cpus.items[i];
+
+		if (!task->cpu_bits || task->cpu_bits >> cpu->pub.cpu % 64 & 1)
+			widen(&hull, cpu->gaps.items, cpu->gaps.count, task->since);
+	}
+	return hull;
+}
+
+bool account_is_blinded(const struct trace *trace, const struct task *task)
+{
+	return blind_time(trace, task).until;
+}
+
+/* An interval whose last event implies that the task was in this state just before it. */
+struct trace_interval account_start(const struct task *task, enum trace_state implied, u64 end)
+{
+	return (struct trace_interval){ &task->pub, implied, .end = end, .cpu = task->pub.cpu };
+}
+
+static void cross_gap(struct trace *trace, struct task *task, struct cpu_gap hull, u64 end)
+{
+	struct trace_interval before = account_start(task, task->state, min(hull.from, end));
+
+	before.open_ended = true;
+	post(trace, task, before);
+	task->open = true;
+	task->blocked = false;
+	task->stack = NULL;
+	task->rival = NULL;
+	post(trace, task, account_start(task, TRACE_UNKNOWN, min(hull.until, end)));
+	/* It may have left its call, and closed or opened anything. */
+	task->call.active = false;
+	task->mode = MODE_UNSURE;
+	if (task->process)
+		descriptors_forget(task->process, 0, ~0U);
+}
+
+/* Posts everything up to the end of `ending`. Returns how much of it was in the implied state. */
+u64 account_close(struct trace *trace, struct task *task, const struct trace_interval *ending)
+{
+	struct cpu_gap hull = blind_time(trace, task);
+	struct trace_interval last = *ending;
+	bool agreed = task->state == last.state || (!task->seen && last.state == TRACE_SLEEP);
+	u64 ns;
+
+	if (unlikely(hull.until)) {
+		cross_gap(trace, task, hull, last.end);
+		/* A wait for the CPU would have begun at a wakeup, which any CPU may have lost. */
+		agreed = last.state == TRACE_SLEEP ||
+			 (task->seen && trace->blind_until <= task->since);
+	}
+	if (!agreed || !trace_has(trace, KI_SCHED_SWITCH))
+		last.state = TRACE_UNKNOWN;
+	ns = post(trace, task, last);
+	return last.state == ending->state ? ns : 0;
+}
+
+void account_enter(struct trace *trace, struct task *task, enum trace_state state)
+{
+	task->state = state;
+	task->seen = true;
+	task->open = false;
+	task->left_idle = false;
+	task->rival = NULL;
+	if (state == TRACE_RUNQ)
+		task->any_idle_ns = cpus_any_idle_ns(trace);
+}
+
+/* For a task whose death was not recorded. Its span ends where it was last known to exist. */
+void account_end_life(struct trace *trace, struct task *task)
+{
+	if (task->state == TRACE_RUN) {
+		struct cpu *cpu = trace->cpus[task->pub.cpu];
+
+		cpu_lose_track(trace, cpu, cpu->last);
+	}
+	post(trace, task, account_start(task, TRACE_UNKNOWN, task->exited));
+	task->pub.dead = true;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Closes the books, gathers what the filter selects into the result, and opens new ones. */
+#include "analysis/trace/state.h"
+
+static void close_task(struct trace *trace, struct task *task)
+{
+	bool blinded = account_is_blinded(trace, task);
+	enum trace_state state = task->state;
+	struct trace_interval last;
+
+	/* A followed task that left no record at all never woke. */
+	if (!task->seen && trace_is_filtered(trace))
+		state = TRACE_SLEEP;
+	else if (blinded && state != TRACE_SLEEP)
+		state = TRACE_UNKNOWN;
+	if (task->exited && (blinded || state == TRACE_UNKNOWN)) {
+		account_end_life(trace, task);
+		return;
+	}
+	last = account_start(task, state, trace->now);
+	last.open_ended = true;
+	task->pub.open_end = account_close(trace, task, &last) && state == TRACE_SLEEP;
+	if (blinded && state == TRACE_UNKNOWN)
+		task->state = state;
+}
+
+void books_close(struct trace *trace)
+{
+	for (u32 i = 0; i < trace->cpu_limit; i++) {
+		if (!trace->cpus[i])
+			continue;
+		cpu_end_slice(trace, trace->cpus[i], trace->now, 0, true);
+		cpu_close_power(trace, trace->cpus[i]);
+	}
+	for (size_t i = 0; i < trace->tasks.count; i++) {
+		struct task *task = trace->tasks.items[i];
+
+		/* In a trace of the whole machine, one that left no record is not reported. */
+		if (!task->pub.dead && task->state != TRACE_RUN &&
+		    (task->seen || trace_is_filtered(trace)))
+			close_task(trace, task);
+	}
+	disks_close(trace);
+	trace->result.end = trace->now;
+}
+
+static void sum_tallies(struct trace *trace, const struct task *task)
+{
+	for (int kind = 0; kind < TALLY_KINDS; kind++)
+		if (kind != TALLY_WAKER && kind != TALLY_WAKEE && kind != TALLY_RIVAL)
+			tally_sum(trace, kind, task);
+}
+
+static void gather_tasks(struct trace *trace)
+{
+	const struct ki_filter *filter = &trace->config.filter;
+	struct map named = { 0 };
+
+	for (size_t i = 0; i < trace->tasks.count; i++) {
+		struct task *task = trace->tasks.items[i];
+		const struct ki_task_name *name = ki_names_task(trace->config.names, task->pub.tid);
+
+		if (!task->pub.pid && name)
+			task->pub.pid = name->pid;
+		task_select(trace, task);
+		task->pub.selected &= (task->seen || trace_task_span(&task->pub)) &&
+				      (task->visited_cpu || !filter->cpus.count) &&
+				      (task->used_disk || !filter->devs.count);
+		if (!task->pub.selected || !trace_append(trace, &trace->result.tasks, &task->pub))
+			continue;
+		sum_tallies(trace, task);
+		tally_for_each(task->pub.tallies[TALLY_DISK], requests)
+			trace_append(trace, &((struct trace_disk *)requests->of.disk)->users,
+				     requests);
+		if (task->process && !task->pub.dead && !map_get(&named, task->process->image)) {
+			descriptors_name(trace, task->process);
+			trace_remember(trace, &named, task->process->image, task);
+		}
+	}
+	if (!ki_filter_has_tasks(filter))
+		sum_tallies(trace, &trace->nobody);
+	map_free(&named);
+}
+
+static void add_to_container(struct trace_container *container, const struct trace_task *task)
+{
+	container->tasks++;
+	container->held_ns += task->held_ns;
+	for (int state = 0; state < TRACE_STATES; state++)
+		container->state_ns[state] += task->state_ns[state];
+	tally_for_each(task->tallies[TALLY_SYSCALL], calls)
+		container->syscalls += calls->count;
+	tally_for_each(task->tallies[TALLY_DISK], disk) {
+		container->disk.reads += disk->io.reads;
+		container->disk.writes += disk->io.writes;
+		container->disk.read_bytes += disk->io.read_bytes;
+		container->disk.write_bytes += disk->io.write_bytes;
+	}
+}
+
+static void gather_containers(struct trace *trace)
+{
+	struct trace_result *result = &trace->result;
+	struct map places = { 0 };
+
+	for (size_t i = 0; i < result->tasks.count; i++) {
+		const char *cgroup = result->tasks.items[i]->cgroup;
+		u64 key = cgroup ? hash_bytes(0, cgroup, strlen(cgroup)) : 0;
+
+		if (!map_get(&places, key)) {
+			struct trace_container container = {
+				cgroup,
+				cgroup ? ki_names_container(trace->config.names, cgroup) : NULL
+			};
+
+			if (!trace_append(trace, &result->containers, container) ||
+			    !trace_check(trace, !map_set(&places, key, result->containers.count)))
+				break;
+		}
+		add_to_container(&result->containers.items[map_get(&places, key) - 1],
+				 result->tasks.items[i]);
+	}
+	map_free(&places);
+}
+
+static bool disk_is_used(const struct trace_disk *disk)
+{
+	return disk->ops[TRACE_READ].count || disk->ops[TRACE_WRITE].count ||
+	       disk->ops[TRACE_OTHER_OP].count;
+}
+
+static void gather_devices(struct trace *trace)
+{
+	const struct ki_filter *filter = &trace->config.filter;
+	struct trace_result *result = &trace->result;
+
+	for (u32 i = 0; i < trace->cpu_limit; i++)
+		if (trace->cpus[i] && ki_filter_cpu(filter, i))
+			trace_append(trace, &result->cpus, &trace->cpus[i]->pub);
+	for (size_t i = 0; i < trace->irq_list.count; i++) {
+		struct trace_irq *irq = trace->irq_list.items[i];
+
+		if (irq->count && ki_filter_cpu(filter, irq->cpu))
+			trace_append(trace, &result->irqs, irq);
+	}
+	for (size_t i = 0; i < trace->disk_list.count; i++)
+		if (disk_is_used(&trace->disk_list.items[i]->pub))
+			trace_append(trace, &result->disks, &trace->disk_list.items[i]->pub);
+}
+
+int trace_finish(struct trace *trace, const struct trace_result **result, struct err *err)
+{
+	if (trace->edge && !trace->in_window)
+		return fail(err, -ERANGE, "the trace lasts only %s; give an earlier --from",
+			    format_ns(trace->now - trace->origin).text);
+	books_close(trace);
+	for (size_t i = 0; i < ARRAY_SIZE(trace->result.type_counts); i++)
+		trace->result.records += trace->result.type_counts[i];
+	gather_tasks(trace);
+	tally_for_each(trace->result.totals[TALLY_PROFILE], samples)
+		trace->result.samples += samples->count;
+	gather_containers(trace);
+	gather_devices(trace);
+	findings_make(trace);
+	*result = &trace->result;
+	return trace->out_of_memory ? fail_memory(err) : 0;
+}
+
+void books_free_result(struct trace *trace)
+{
+	struct trace_result *result = &trace->result;
+
+	for (size_t i = 0; i < trace->disk_list.count; i++)
+		array_free(&trace->disk_list.items[i]->pub.users);
+	findings_clear(result);
+	array_free(&result->tasks);
+	array_free(&result->cpus);
+	array_free(&result->disks);
+	array_free(&result->irqs);
+	array_free(&result->containers);
+}
+
+/* Zeroes a structure from one member to its end. */
+#define zero_from(object, member) \
+	memset(&(object)->member, 0, sizeof(*(object)) - offsetof(typeof(*(object)), member))
+
+static void restart_task(struct trace *trace, struct task *task)
+{
+	zero_from(&task->pub, start);
+	task->pub.start = task->pub.end = task->since = trace->now;
+	task->pub.open_start = task->pub.open_end = false;
+	task->open = true;
+	task->used_disk = false;
+	task->visited_cpu =
+		task->state == TRACE_RUN && ki_filter_cpu(&trace->config.filter, task->pub.cpu);
+	task->rival = NULL;
+	task->any_idle_ns = cpus_any_idle_ns(trace);
+	task->woken_running = task->woken_running > task->call.start ? trace->now + 1 : 0;
+	task->call.start = trace->now;
+	zero_from(&task->call, waited_ns);
+	task_select(trace, task);
+}
+
+static void restart_devices(struct trace *trace)
+{
+	for (u32 i = 0; i < trace->cpu_limit; i++)
+		if (trace->cpus[i])
+			zero_from(&trace->cpus[i]->pub, records);
+	for (size_t i = 0; i < trace->irq_list.count; i++)
+		zero_from(trace->irq_list.items[i], count);
+	for (size_t i = 0; i < trace->disk_list.count; i++)
+		zero_from(&trace->disk_list.items[i]->pub, requeues);
+}
+
+void trace_restart(struct trace *trace)
+{
+	struct trace_result *result = &trace->result;
+	size_t kept = 0;
+
+	books_free_result(trace);
+	*result = (struct trace_result){
+		.start = trace->now,
+		.end = trace->now,
+		.window_ns = trace->now - trace->origin,
+		.types = result->types,
+		.features = result->features,
+	};
+	trace->epoch = trace->now;
+	tally_clear(trace);
+	disks_forget_dead_tasks(trace);
+	for (size_t i = 0; i < trace->tasks.count; i++) {
+		struct task *task = trace->tasks.items[i];
+
+		if (task->pub.dead) {
+			task_free(trace, task);
+			continue;
+		}
+		restart_task(trace, task);
+		trace->tasks.items[kept++] = task;
+	}
+	trace->tasks.count = kept;
+	zero_from(&trace->nobody.pub, start);
+	restart_devices(trace);
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The books of each CPU: who is on it and in which mode, its interrupts, idle states and clock. */
+#include "analysis/trace/state.h"
+
+struct cpu *cpu_create(struct trace *trace, s32 number)
+{
+	struct cpu *cpu = calloc(1, sizeof(*cpu));
+
+	if (!trace_check(trace, cpu))
+		return NULL;
+	cpu->pub.cpu = number;
+	cpu->pub.mode_ns[TRACE_UNSEEN] = trace->epoch - trace->result.start;
+	cpu->tid = TID_UNKNOWN;
+	cpu->mode = MODE_UNSURE;
+	cpu->last = cpu->mark = cpu->slice_start = trace->epoch;
+	cpu->fresh = true;
+	trace->cpu_limit = max(trace->cpu_limit, number + 1U);
+	return trace->cpus[number] = cpu;
+}
+
+static enum trace_mode irq_mode(const struct trace_irq *irq)
+{
+	return irq->kind == TRACE_IRQ_SOFT ? TRACE_SOFTIRQ : TRACE_HARDIRQ;
+}
+
+static void charge(struct cpu *cpu, u64 time)
+{
+	u64 ns = time - min(time, cpu->mark);
+
+	cpu->mark += ns;
+	if (!cpu->depth) {
+		cpu->slice_ns[cpu->mode] += ns;
+		return;
+	}
+	cpu->slice_ns[irq_mode(cpu->nest[cpu->depth - 1].irq)] += ns;
+	cpu->nest[cpu->depth - 1].ns += ns;
+}
+
+/* The task turns out to be in this mode, and outside any interrupt. */
+void cpu_settle_mode(struct cpu *cpu, enum trace_mode mode)
+{
+	cpu->slice_ns[mode] += cpu->slice_ns[MODE_UNSURE];
+	cpu->slice_ns[MODE_UNSURE] = 0;
+	cpu->mode = mode;
+	cpu->depth = 0;
+}
+
+static void move_time(u64 *ns, enum trace_mode from, enum trace_mode to, u64 amount)
+{
+	ns[from] -= amount;
+	ns[to] += amount;
+}
+
+/* When the hypervisor took the CPU is not known, so both modes give up their share. */
+static void take_steal(u64 *ns, u64 steal_ns)
+{
+	u64 busy = ns[TRACE_USER] + ns[TRACE_SYSTEM], from_user;
+
+	if (!steal_ns || !busy)
+		return;
+	steal_ns = min(steal_ns, busy);
+	from_user = min((u64)((double)ns[TRACE_USER] / busy * steal_ns), ns[TRACE_USER]);
+	from_user = min(from_user, steal_ns);
+	move_time(ns, TRACE_USER, TRACE_STEAL, from_user);
+	move_time(ns, TRACE_SYSTEM, TRACE_STEAL, min(steal_ns - from_user, ns[TRACE_SYSTEM]));
+}
+
+static void post_run(struct trace *trace, struct cpu *cpu, u64 steal_ns, bool cut)
+{
+	struct task *task = cpu->task;
+	struct trace_interval run = account_start(task, TRACE_RUN, cpu->mark);
+	u64 *ns = cpu->slice_ns;
+
+	move_time(ns, MODE_UNSURE, task->is_kernel ? TRACE_SYSTEM : TRACE_USER, ns[MODE_UNSURE]);
+	take_steal(ns, steal_ns);
+	run.open_ended = cut;
+	if (account_close(trace, task, &run))
+		for (int mode = 0; mode < TRACE_IDLE; mode++)
+			task->pub.mode_ns[mode] += ns[mode];
+	task->mode = cpu->mode;
+}
+
+/* Posts the slice so far. The occupant stays, unless the caller then changes it. */
+void cpu_end_slice(struct trace *trace, struct cpu *cpu, u64 time, u64 steal_ns, bool cut)
+{
+	bool seen = cpu->task ? cpu->task->pub.followed : !cpu->tid && !trace_is_filtered(trace);
+	u64 *ns = cpu->slice_ns;
+
+	charge(cpu, time);
+	if (cpu->task)
+		post_run(trace, cpu, steal_ns, cut);
+	else if (seen)
+		move_time(ns, MODE_UNSURE, TRACE_IDLE, ns[MODE_UNSURE]);
+	seen = seen && trace_has(trace, KI_SCHED_SWITCH);
+	for (int mode = 0; mode < TRACE_MODES; mode++) {
+		bool is_irq = mode == TRACE_HARDIRQ || mode == TRACE_SOFTIRQ;
+
+		cpu->pub.mode_ns[seen || is_irq ? mode : TRACE_UNSEEN] += ns[mode];
+		ns[mode] = 0;
+	}
+	cpu->slice_start = cpu->mark;
+}
+
+u64 cpus_any_idle_ns(const struct trace *trace)
+{
+	return trace->any_idle_ns + (trace->nr_idle ? trace->now - trace->any_idle_mark : 0);
+}
+
+void cpu_occupy(struct trace *trace, struct cpu *cpu, s32 tid, struct task *task)
+{
+	trace->any_idle_ns = cpus_any_idle_ns(trace);
+	trace->any_idle_mark = trace->now;
+	trace->nr_idle += !tid - !cpu->tid;
+	cpu->tid = tid;
+	cpu->task = task;
+	cpu->mode = task ? task->mode : MODE_UNSURE;
+	cpu->fresh = false;
+	cpu->has_msr = false;
+}
+
+/* What ran on the CPU after `time` is not known, nor what became of the task that was there. */
+void cpu_lose_track(struct trace *trace, struct cpu *cpu, u64 time)
+{
+	cpu_end_slice(trace, cpu, time, 0, true);
+	if (cpu->task) {
+		account_enter(trace, cpu->task, TRACE_UNKNOWN);
+		cpu->task->stack = NULL;
+	}
+	cpu_occupy(trace, cpu, TID_UNKNOWN, NULL);
+	cpu->depth = 0;
+	cpu->idle_state = NULL;
+}
+
+void cpu_gap(struct trace *trace, struct cpu *cpu, const struct ki_gap *gap)
+{
+	struct cpu_gap blind = { cpu->pub.records || !cpu->fresh ? trace->now : trace->epoch,
+				 gap->until };
+
+	trace->result.lost += gap->lost;
+	trace->result.gaps++;
+	cpu->pub.lost += gap->lost;
+	cpu_lose_track(trace, cpu, trace->now);
+	cpu_close_power(trace, cpu);
+	cpu->khz = 0;
+	disks_doubt_in_flight(trace);
+	if (!cpu->gaps.count && !trace_append(trace, &trace->lossy_cpus, cpu))
+		return;
+	if (trace_append(trace, &cpu->gaps, blind))
+		trace->blind_until = max(trace->blind_until, blind.until);
+}
+
+static enum trace_irq_kind irq_kind(u32 type)
+{
+	if (type == KI_IRQ_HANDLER_ENTRY || type == KI_IRQ_HANDLER_EXIT)
+		return TRACE_IRQ_HARD;
+	return type == KI_SOFTIRQ_ENTRY || type == KI_SOFTIRQ_EXIT ? TRACE_IRQ_SOFT : TRACE_IRQ_IPI;
+}
+
+static struct trace_irq *irq_of(struct trace *trace, const struct ki_header *record)
+{
+	enum trace_irq_kind kind = irq_kind(record->type);
+	s32 number = ((const struct ki_vector *)record)->vec;
+	u64 key = (u64)record->cpu << 34 | (u64)kind << 32 | (u32)number;
+	struct trace_irq *irq = map_get_pointer(&trace->irqs, key);
+	const char *name = "call_function";
+
+	if (irq)
+		return irq;
+	irq = pool_take(trace, &trace->pool, sizeof(*irq));
+	if (!irq || !trace_remember(trace, &trace->irqs, key, irq) ||
+	    !trace_append(trace, &trace->irq_list, irq))
+		return NULL;
+	*irq = (struct trace_irq){ kind, number, record->cpu };
+	if (kind == TRACE_IRQ_HARD)
+		name = ((const struct ki_irq_entry *)record)->name;
+	else if (kind == TRACE_IRQ_SOFT)
+		name = ki_softirq_name(number) ?: "";
+	snprintf(irq->name, sizeof(irq->name), "%.*s", KI_COMM_LEN, name);
+	return irq;
+}
+
+void cpu_irq_entry(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	struct trace_irq *irq = irq_of(trace, record);
+
+	if (!irq)
+		return;
+	irq->count++;
+	/* Without its exit, an entry would turn all that follows into interrupt time. */
+	if (cpu->depth == MOST_NESTED_IRQS || !trace_has(trace, record->type + 1))
+		return;
+	charge(cpu, record->time);
+	cpu->nest[cpu->depth].irq = irq;
+	cpu->nest[cpu->depth++].ns = 0;
+}
+
+void cpu_irq_exit(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	struct trace_irq *irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
+
+	cpu->completed = 0;
+	if (!irq || irq->kind != irq_kind(record->type))
+		return;
+	charge(cpu, record->time);
+	cpu->depth--;
+	irq->total_ns += cpu->nest[cpu->depth].ns;
+	irq->max_ns = max(irq->max_ns, cpu->nest[cpu->depth].ns);
+}
+
+/* Posts the idle state and the frequency up to now. */
+void cpu_close_power(struct trace *trace, struct cpu *cpu)
+{
+	struct trace_cpu *pub = &cpu->pub;
+
+	if (cpu->idle_state)
+		cpu->idle_state->total_ns += trace->now - cpu->idle_since;
+	if (cpu->khz) {
+		pub->khz_known_ns += trace->now - cpu->khz_since;
+		pub->khz_ns += (double)cpu->khz * (trace->now - cpu->khz_since);
+		pub->min_khz = min(pub->min_khz ?: cpu->khz, cpu->khz);
+		pub->max_khz = max(pub->max_khz, cpu->khz);
+	}
+	cpu->idle_since = cpu->khz_since = trace->now;
+}
+
+void cpu_power(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	const struct ki_power_start *start = (const void *)record;
+	const struct ki_power_freq *change = (const void *)record;
+
+	if (record->type == KI_POWER_FREQ) {
+		cpu = change->target_cpu < KI_MAX_CPUS ? cpu_get(trace, change->target_cpu) : NULL;
+		if (!cpu)
+			return;
+		cpu_close_power(trace, cpu);
+		cpu->khz = change->freq;
+		cpu->pub.frequency_changes++;
+		return;
+	}
+	cpu_close_power(trace, cpu);
+	cpu->idle_state = NULL;
+	if (record->type == KI_POWER_START && start->state < TRACE_IDLE_STATES) {
+		cpu->idle_state = &cpu->pub.idle_states[start->state];
+		cpu->idle_state->count++;
+	}
+}

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Which file or socket each descriptor stands for, and the I/O on it. In order of trust: what the
+ * record itself says, the path that the descriptor was opened with, and the side files.
+ */
+#include "analysis/trace/state.h"
+
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <linux/close_range.h>
+#include <netinet/in.h>
+
+#include "recording/ki/syscalls.h"
+
+enum file_key {
+	KEY_PATH = 1,
+	KEY_INODE,
+	KEY_SOCKET
+};
+
+/* With a key of 0, the file cannot be looked up. */
+static struct file *file_create(struct trace *trace, u64 key, s32 pid, s32 fd)
+{
+	struct file *file;
+
+	if (trace->nr_files >= MOST_FILES) {
+		trace->result.overflowed = true;
+		return NULL;
+	}
+	file = pool_take(trace, &trace->pool, sizeof(*file));
+	if (!file || (key && !trace_remember(trace, &trace->files, key, file)))
+		return NULL;
+	trace->nr_files++;
+	file->pub.pid = pid;
+	file->pub.fd = fd;
+	return file;
+}
+
+static struct file *file_of_path(struct trace *trace, const struct task *task,
+				 const struct ki_syscall_enter *record)
+{
+	size_t length = 0;
+	const char *path = ki_enter_path(record, &length);
+	/* The same relative path may be another file in another process. */
+	u64 scope = length && *path != '/' ? task->process->image : 0;
+	u64 key = hash_bytes(hash_mix(KEY_PATH, scope), path, length);
+	struct file *file = map_get_pointer(&trace->files, key);
+
+	if (file || !path || !length)
+		return file;
+	file = file_create(trace, key, task->pub.pid, -1);
+	if (file) {
+		file->pub.path = pool_text(trace, path, length);
+		file->by_path = true;
+	}
+	return file;
+}
+
+static u64 inode_key(u32 dev, u64 inode)
+{
+	return hash_mix(hash_mix(KEY_INODE, dev), inode);
+}
+
+static struct file *inode_create(struct trace *trace, u32 dev, u64 inode)
+{
+	struct file *file = file_create(trace, inode_key(dev, inode), 0, -1);
+
+	if (file) {
+		file->pub.dev = dev;
+		file->pub.inode = inode;
+		file->pub.path = ki_names_inode(trace->config.names, dev, inode, trace->now);
+	}
+	return file;
+}
+
+struct file *file_of_inode(struct trace *trace, u32 dev, u64 inode)
+{
+	return map_get_pointer(&trace->files, inode_key(dev, inode)) ?:
+		       inode_create(trace, dev, inode);
+}
+
+static struct file *identify_file(struct trace *trace, const struct file *opened,
+				  const struct ki_endpoint *endpoint)
+{
+	struct file *file = file_of_inode(trace, endpoint->dev, endpoint->inode);
+	const char *path = opened && opened->by_path ? opened->pub.path : NULL;
+
+	if (!file || !path)
+		return file;
+	/* File systems give a deleted file's inode to the next new one. */
+	if (file->opened_as && strcmp(basename(file->opened_as), basename(path)))
+		file = inode_create(trace, endpoint->dev, endpoint->inode);
+	if (!file || file->opened_as)
+		return file;
+	file->opened_as = path;
+	if (*path == '/' || !file->pub.path || strcmp(basename(file->pub.path), basename(path)))
+		file->pub.path = path;
+	return file;
+}
+
+static const char *address_text(struct trace *trace, const struct ki_address *address)
+{
+	char text[KI_ADDRESS_TEXT_SIZE];
+
+	ki_address_format(text, address);
+	return pool_text(trace, text, strlen(text));
+}
+
+static const char *protocol_of(const struct ki_endpoint *endpoint)
+{
+	u16 family = endpoint->local.family ?: endpoint->remote.family;
+
+	if (family == AF_UNIX)
+		return "unix";
+	if (family != AF_INET && family != AF_INET6)
+		return "other";
+	if (endpoint->socket_type == SOCK_STREAM)
+		return "tcp";
+	return endpoint->socket_type == SOCK_DGRAM ? "udp" : "ip";
+}
+
+static struct file *identify_socket(struct trace *trace, const struct task *task, s32 fd,
+				    const struct ki_endpoint *endpoint)
+{
+	/* Without ports, only the descriptor tells one socket from another. */
+	u64 scope = endpoint->local.port ? 0 : (u64)task->process->image << 32 | (u32)fd;
+	u64 key = hash_mix(hash_mix(KEY_SOCKET, scope), endpoint->socket_type == SOCK_DGRAM);
+	struct file *file;
+
+	key = hash_bytes(key, &endpoint->local, sizeof(endpoint->local));
+	key = hash_bytes(key, &endpoint->remote, sizeof(endpoint->remote));
+	file = map_get_pointer(&trace->files, key);
+	if (file)
+		return file;
+	file = file_create(trace, key, task->pub.pid, fd);
+	if (file) {
+		file->pub.local = address_text(trace, &endpoint->local);
+		file->pub.remote = address_text(trace, &endpoint->remote);
+		file->pub.protocol = protocol_of(endpoint);
+	}
+	return file;
+}
+
+static void set_descriptor(struct trace *trace, struct process *process, u32 fd, struct file *file)
+{
+	trace_remember(trace, &process->descriptors, fd, file);
+}
+
+static struct file *file_of_descriptor(struct trace *trace, struct process *process, u32 fd)
+{
+	struct file *file = map_get_pointer(&process->descriptors, fd);
+
+	if (unlikely(!file)) {
+		file = file_create(trace, 0, process->pid, fd);
+		set_descriptor(trace, process, fd, file);
+	}
+	return file;
+}
+
+/* The file of a call on its first argument. An appendage is decoded only when it changes. */
+static struct file *file_of_call(struct trace *trace, const struct task *task,
+				 const struct ki_syscall_exit *record)
+{
+	size_t size = record->h.length - sizeof(*record);
+	u32 fd = task->call.args[0];
+	struct ki_endpoint endpoint;
+	struct file *file;
+	u64 signature;
+
+	if (!size)
+		return file_of_descriptor(trace, task->process, fd);
+	file = map_get_pointer(&task->process->descriptors, fd);
+	signature = hash_bytes(0, record->appendage, size);
+	if (file && file->signature == signature)
+		return file;
+	if (!ki_exit_endpoint(record, &endpoint))
+		return file_of_descriptor(trace, task->process, fd);
+	file = endpoint.kind == KI_ENDPOINT_FILE ? identify_file(trace, file, &endpoint) :
+						   identify_socket(trace, task, fd, &endpoint);
+	set_descriptor(trace, task->process, fd, file);
+	if (file)
+		file->signature = signature;
+	return file;
+}
+
+static struct trace_tally *tally_of_file(struct trace *trace, struct task *task,
+					 const struct file *file)
+{
+	return tally_of(trace, task, file && file->pub.protocol ? TALLY_SOCKET : TALLY_FILE, file);
+}
+
+static u64 post_transfer(struct trace *trace, struct task *task, const struct file *file,
+			 bool writes, s64 ret)
+{
+	struct trace_tally *tally = tally_of_file(trace, task, file);
+
+	tally_time(tally, trace->now - task->call.start);
+	if (unlikely(ret < 0)) {
+		tally->errors++;
+		return 0;
+	}
+	count_transfer(&tally->io, writes, ret);
+	return ret;
+}
+
+static u64 post_copy(struct trace *trace, struct task *task, u32 from, const struct file *to,
+		     s64 ret)
+{
+	post_transfer(trace, task, file_of_descriptor(trace, task->process, from), false, ret);
+	return post_transfer(trace, task, to, true, ret);
+}
+
+static s64 bytes_of_messages(const struct ki_syscall_exit *record)
+{
+	struct ki_endpoint endpoint;
+
+	ki_exit_endpoint(record, &endpoint);
+	return record->ret < 0 ? record->ret : (s64)endpoint.bytes;
+}
+
+void files_enter(struct trace *trace, struct task *task, const struct ki_syscall_enter *record)
+{
+	const struct ki_iocb *iocbs;
+
+	if (!task->process)
+		return;
+	if (call_role(trace, task) == ROLE_OPEN) {
+		/* Most paths that are tried do not exist, so only the exit makes a file of this. */
+		free(task->opening);
+		task->opening = malloc(record->h.length);
+		if (trace_check(trace, task->opening))
+			memcpy(task->opening, record, record->h.length);
+		return;
+	}
+	for (size_t i = 0, count = ki_enter_iocbs(record, &iocbs); i < count; i++) {
+		u16 op = iocbs[i].opcode;
+		bool vectored = op == IOCB_CMD_PREADV || op == IOCB_CMD_PWRITEV;
+		struct trace_tally *tally;
+
+		if (!vectored && op != IOCB_CMD_PREAD && op != IOCB_CMD_PWRITE)
+			continue;
+		tally = tally_of_file(trace, task,
+				      file_of_descriptor(trace, task->process, iocbs[i].fd));
+		tally->count++;
+		count_transfer(&tally->io, op == IOCB_CMD_PWRITE || op == IOCB_CMD_PWRITEV,
+			       vectored ? 0 : iocbs[i].nbytes);
+	}
+}
+
+void descriptors_forget(struct process *process, u32 first, u32 last)
+{
+	struct map kept = { 0 };
+
+	map_for_each(&process->descriptors, slot)
+		if (slot->key < first || slot->key > last)
+			map_set(&kept, slot->key, slot->value);
+	map_free(&process->descriptors);
+	process->descriptors = kept;
+}
+
+static void change_descriptors(struct trace *trace, struct task *task, enum call_role role, u32 ret)
+{
+	struct process *process = task->process;
+	const u64 *args = task->call.args;
+
+	if (role == ROLE_OPEN && task->opening)
+		set_descriptor(trace, process, ret, file_of_path(trace, task, task->opening));
+	else if (role == ROLE_NEW_DESCRIPTOR)
+		map_remove(&process->descriptors, ret);
+	else if (role == ROLE_CLOSE)
+		map_remove(&process->descriptors, (u32)args[0]);
+	else if (role == ROLE_CLOSE_RANGE && !(args[2] & CLOSE_RANGE_CLOEXEC))
+		descriptors_forget(process, args[0], args[1]);
+	else if (role == ROLE_DUP || (role == ROLE_FCNTL &&
+				      ((u32)args[1] == F_DUPFD || (u32)args[1] == F_DUPFD_CLOEXEC)))
+		set_descriptor(trace, process, ret,
+			       map_get_pointer(&process->descriptors, (u32)args[0]));
+}
+
+/* Returns the bytes that the call moved. */
+u64 files_exit(struct trace *trace, struct task *task, const struct ki_syscall_exit *record)
+{
+	enum call_role role = call_role(trace, task);
+	const u64 *args = task->call.args;
+	s64 ret = record->ret;
+
+	if (ret == -EBADF)
+		return 0;
+	switch (role) {
+	case ROLE_RECEIVE_MANY:
+	case ROLE_SEND_MANY:
+		ret = bytes_of_messages(record);
+		/* fall through */
+	case ROLE_READ:
+	case ROLE_WRITE:
+		return post_transfer(trace, task, file_of_call(trace, task, record),
+				     role == ROLE_WRITE || role == ROLE_SEND_MANY, ret);
+	case ROLE_SENDFILE:
+		return post_copy(trace, task, args[1], file_of_call(trace, task, record), ret);
+	case ROLE_SPLICE:
+		return post_copy(trace, task, args[0],
+				 file_of_descriptor(trace, task->process, args[2]), ret);
+	case ROLE_SYNC:
+		tally_time(tally_of_file(trace, task, file_of_call(trace, task, record)),
+			   trace->now - task->call.start);
+		return 0;
+	default:
+		if (ret >= 0)
+			change_descriptors(trace, task, role, ret);
+		return 0;
+	}
+}
+
+/* The side file dates from after the trace, so it holds only for descriptors that are still open.
+ */
+void descriptors_name(struct trace *trace, const struct process *process)
+{
+	map_for_each(&process->descriptors, slot) {
+		struct trace_file *file = slot->pointer;
+		const struct ki_open_file *open;
+
+		if (file->path || file->protocol)
+			continue;
+		open = ki_names_fd(trace->config.names, process->pid, slot->key);
+		if (open)
+			file->path = open->name;
+	}
+}

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Switches and wakeups: what each says of the tasks' states, and of why they waited. */
+#include "analysis/trace/state.h"
+
+/* Two CPUs' records this close in time may be in either order. */
+#define CLOCK_SKEW_NS (10 * NS_PER_US)
+/* No CPU takes this long to leave the idle loop for a task that it may run. */
+#define HELD_NS NS_PER_MS
+/* A wakeup this soon after a disk's completion is its result. */
+#define COMPLETION_NS (2 * NS_PER_MS)
+
+enum softirq {
+	SOFTIRQ_TIMER = 1,
+	SOFTIRQ_NET_TX,
+	SOFTIRQ_NET_RX,
+	SOFTIRQ_HRTIMER = 8
+};
+
+static void note_cpu(struct task *task, s32 cpu)
+{
+	task->cpu_bits |= 1ULL << (u32)cpu % 64;
+}
+
+static void start_running(struct trace *trace, struct cpu *cpu, struct task *task)
+{
+	account_enter(trace, task, TRACE_RUN);
+	if (task->pub.cpu != cpu->pub.cpu && task->pub.cpu >= 0) {
+		task->pub.migrations++;
+		trace->cpus[task->pub.cpu]->pub.migrations_out += task->pub.selected;
+		cpu->pub.migrations_in += task->pub.selected;
+	}
+	task->pub.cpu = cpu->pub.cpu;
+	task->woken_running = 0;
+	task->visited_cpu |= ki_filter_cpu(&trace->config.filter, cpu->pub.cpu);
+	cpu_occupy(trace, cpu, task->pub.tid, task);
+}
+
+/* The task has turned up here, so it has left the CPU that it was thought to be on. */
+static void leave_other_cpu(struct trace *trace, struct task *task)
+{
+	if (task->state == TRACE_RUN)
+		cpu_lose_track(trace, trace->cpus[task->pub.cpu], trace->cpus[task->pub.cpu]->last);
+}
+
+/* A record shows who is on the CPU, and no switch had said so. */
+void sched_found_running(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	struct task *task = record->tid ? task_find(trace, record->tid, record->pid) : NULL;
+	bool from_start = cpu->fresh && (!task || task->since <= cpu->slice_start);
+	struct trace_interval before;
+
+	/* The other CPU's clock is behind: this is the end of a stay that is already closed. */
+	if (task && task->state == TRACE_RUN && trace->now - task->since < CLOCK_SKEW_NS &&
+	    record->type == KI_SCHED_SWITCH)
+		return;
+	if (!from_start) {
+		cpu_lose_track(trace, cpu, cpu->last);
+		cpu_end_slice(trace, cpu, trace->now, 0, true);
+	}
+	if (!task) {
+		cpu_occupy(trace, cpu, record->tid ? TID_UNKNOWN : 0, NULL);
+		return;
+	}
+	leave_other_cpu(trace, task);
+	note_cpu(task, cpu->pub.cpu);
+	before = account_start(task, TRACE_UNKNOWN, cpu->slice_start);
+	account_close(trace, task, &before);
+	start_running(trace, cpu, task);
+	task->open = true;
+}
+
+static void post_msr(struct trace *trace, struct cpu *cpu, const struct ki_msr *now)
+{
+	const u64 *before = (const u64 *)&cpu->msr, *after = (const u64 *)now;
+	u64 *sums = (u64 *)&cpu->task->pub.msr;
+	size_t count = sizeof(*now) / sizeof(u64);
+
+	/* A counter that ran backwards was reset, and the slice's figures would not match. */
+	for (size_t i = 0; i < count; i++)
+		if (after[i] < before[i])
+			return;
+	for (size_t i = 0; i < count; i++)
+		sums[i] += after[i] - before[i];
+	cpu->task->pub.msr_ns += trace->now - cpu->msr_time;
+}
+
+static void describe(struct trace *trace, struct task *task, const struct ki_switch *record)
+{
+	/* In a filtered trace, only a followed task would have had this switch recorded. */
+	if (!task->pub.followed && !record->next_tid)
+		task_follow(trace, task);
+	task_rename(trace, task, record->prev_comm);
+	task->pub.prio = record->prev_prio;
+	task->is_kernel = !record->total_vm;
+	if (record->total_vm) {
+		task->pub.vm_pages = record->total_vm;
+		task->pub.rss_pages = record->total_rss;
+	}
+}
+
+static void switch_out(struct trace *trace, struct cpu *cpu, const struct ki_switch *record)
+{
+	enum ki_task_state state = ki_task_state(trace->kernel, record->prev_state);
+	bool runnable = state == KI_TASK_RUNNABLE;
+	struct task *task = cpu->task;
+
+	describe(trace, task, record);
+	if (cpu->mode == MODE_UNSURE && !runnable && record->syscall >= 0)
+		cpu_settle_mode(cpu, TRACE_SYSTEM);
+	cpu_end_slice(trace, cpu, trace->now, record->steal_time, false);
+	account_enter(trace, task, runnable ? TRACE_RUNQ : TRACE_SLEEP);
+	task->pub.dead = state == KI_TASK_DEAD;
+	task->pub.preemptions += runnable;
+	task->pub.sleeps += !runnable && !task->pub.dead;
+	task->blocked = state == KI_TASK_BLOCKED;
+	task->left_idle = runnable && !record->next_tid;
+	task->queue_cpu = cpu->pub.cpu;
+	task->stack = NULL;
+	if (!task->pub.dead && (!runnable || trace->config.observer.interval))
+		task->stack = stack_intern(trace, task, record->stack, record->depth);
+}
+
+/* idle_ns is how long the CPU had been idle. */
+static void post_wait(struct trace *trace, struct cpu *cpu, struct task *task, u64 idle_ns)
+{
+	struct trace_interval wait = account_start(task, TRACE_RUNQ, trace->now);
+	bool same_cpu = task->queue_cpu == cpu->pub.cpu;
+	u64 ns;
+
+	wait.cpu = cpu->pub.cpu;
+	wait.held = trace->now - task->since >= HELD_NS &&
+		    (task->left_idle || (same_cpu && idle_ns >= HELD_NS));
+	ns = account_close(trace, task, &wait);
+	if (!ns)
+		return;
+	task->pub.runq_waits++;
+	task->pub.runq_max_ns = max(task->pub.runq_max_ns, ns);
+	task->pub.held_ns += wait.held ? ns : 0;
+	task->pub.holds += wait.held && task->left_idle;
+	if (task->rival && !wait.held)
+		tally_time(tally_of(trace, task, TALLY_RIVAL, task->rival), ns);
+	if (!task->pub.selected)
+		return;
+	histogram_add(&cpu->pub.runq, ns);
+	if (wait.held || (idle_ns && (same_cpu || ns < HELD_NS)))
+		return;
+	/* An idle CPU has pulled it from a crowded one. */
+	if (idle_ns && task->queue_cpu >= 0 && trace->cpus[task->queue_cpu])
+		cpu = trace->cpus[task->queue_cpu];
+	cpu->pub.crowded_ns += ns;
+	if (!trace_is_filtered(trace))
+		cpu->pub.idle_elsewhere_ns += min(ns, cpus_any_idle_ns(trace) - task->any_idle_ns);
+}
+
+static void switch_in(struct trace *trace, struct cpu *cpu, struct task *task, u64 idle_ns)
+{
+	leave_other_cpu(trace, task);
+	note_cpu(task, cpu->pub.cpu);
+	/* LinuxKI records no first wakeup, so this is how a new task appears there. */
+	if (!task->seen && task->open && trace->has_forked)
+		task_born(task, trace->now);
+	/* Its wakeup overtook the switch with which it went to sleep. */
+	if (task->state == TRACE_SLEEP && task->woken_running > task->call.start) {
+		task->state = TRACE_RUNQ;
+		task->any_idle_ns = cpus_any_idle_ns(trace);
+	}
+	if (task->state == TRACE_SLEEP && !trace_has(trace, KI_SCHED_WAKEUP)) {
+		struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
+
+		account_close(trace, task, &sleep);
+	}
+	post_wait(trace, cpu, task, idle_ns);
+	start_running(trace, cpu, task);
+}
+
+void sched_switch(struct trace *trace, struct cpu *cpu, const struct ki_switch *record)
+{
+	const struct ki_msr *msr = ki_switch_msr(record);
+	u64 idle_ns = cpu->tid ? 0 : trace->now - cpu->slice_start + 1;
+	struct task *prev = cpu->tid == record->h.tid ? cpu->task : NULL, *next = NULL;
+
+	if (prev && msr && cpu->has_msr)
+		post_msr(trace, cpu, msr);
+	if (prev)
+		switch_out(trace, cpu, record);
+	else
+		cpu_lose_track(trace, cpu, trace->now);
+	cpu->pub.switches++;
+	cpu->depth = 0;
+	cpu->completed = 0;
+	if (record->next_tid > 0)
+		next = task_find(trace, record->next_tid, record->next_pid);
+	if (next) {
+		if (!next->pub.followed && !record->h.tid)
+			task_follow(trace, next);
+		next->pub.prio = record->next_prio;
+		next->pub.policy = record->next_policy;
+		switch_in(trace, cpu, next, idle_ns);
+		if (prev && prev->state == TRACE_RUNQ)
+			prev->rival = next;
+	} else {
+		cpu_occupy(trace, cpu, record->next_tid ? TID_UNKNOWN : 0, NULL);
+	}
+	if (msr) {
+		cpu->has_msr = true;
+		cpu->msr = *msr;
+		cpu->msr_time = trace->now;
+	}
+}
+
+static enum trace_cause interrupt_cause(const struct trace *trace, const struct cpu *cpu,
+					const struct task *task)
+{
+	const struct trace_irq *irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
+	s32 softirq = irq && irq->kind == TRACE_IRQ_SOFT ? irq->number : -1;
+
+	if (cpu->completed && trace->now - cpu->completed < COMPLETION_NS)
+		return CAUSE_DISK;
+	/* Over loopback, the sender itself runs the receiver's interrupt. */
+	if (softirq == SOFTIRQ_NET_RX && cpu->task && call_role(trace, cpu->task) == ROLE_WRITE)
+		return CAUSE_TASK;
+	if (softirq == SOFTIRQ_NET_RX || softirq == SOFTIRQ_NET_TX)
+		return CAUSE_NETWORK;
+	if (softirq == SOFTIRQ_TIMER || softirq == SOFTIRQ_HRTIMER ||
+	    call_role(trace, task) == ROLE_SLEEP)
+		return CAUSE_TIMER;
+	/* The local timer is the one common interrupt that has no record. */
+	if (!irq && trace_has(trace, KI_IRQ_HANDLER_ENTRY) && trace_has(trace, KI_SOFTIRQ_ENTRY) &&
+	    !trace_is_filtered(trace))
+		return CAUSE_TIMER;
+	return CAUSE_INTERRUPT;
+}
+
+static u64 end_sleep(struct trace *trace, struct cpu *cpu, struct task *task, struct task *waker)
+{
+	struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
+
+	sleep.cause = waker ? CAUSE_TASK : interrupt_cause(trace, cpu, task);
+	sleep.dev = cpu->completed_dev;
+	/* A worker thread often passes a completion on. */
+	if (task->blocked && task->io_completed > task->since &&
+	    trace->now - task->io_completed < COMPLETION_NS) {
+		sleep.cause = CAUSE_DISK;
+		sleep.dev = task->io_dev;
+	}
+	sleep.waker = sleep.cause == CAUSE_TASK ? &cpu->task->pub : NULL;
+	sleep.waker_cpu = cpu->pub.cpu;
+	return account_close(trace, task, &sleep);
+}
+
+void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *record)
+{
+	struct task *task = record->target_tid > 0 ? task_find(trace, record->target_tid, 0) : NULL;
+	struct task *waker = record->h.tid > 0 ? cpu->task : NULL;
+	s32 target_cpu = (u32)record->target_cpu < KI_MAX_CPUS ? record->target_cpu : -1;
+	u64 slept = 0;
+
+	if (!task)
+		return;
+	note_cpu(task, target_cpu);
+	if (!task->seen && task->open && waker && call_role(trace, waker) == ROLE_FORK)
+		task_born(task, trace->now);
+	if (task->state == TRACE_RUN) {
+		task->woken_running = trace->now;
+	} else if (task->state != TRACE_RUNQ || account_is_blinded(trace, task)) {
+		slept = end_sleep(trace, cpu, task, waker);
+		account_enter(trace, task, TRACE_RUNQ);
+		task->queue_cpu = target_cpu;
+	}
+	tally_time(tally_of(trace, task, TALLY_WAKER, waker), slept);
+	if (waker)
+		tally_time(tally_of(trace, waker, TALLY_WAKEE, task), slept);
+}

@@ -1,0 +1,328 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_ANALYSIS_TRACE_STATE_H
+#define OPKI_ANALYSIS_TRACE_STATE_H
+
+/* Inside the trace analysis: what it remembers between records, and its parts' calls. */
+#include <stdint.h>
+
+#include "analysis/trace/trace.h"
+#include "base/map.h"
+#include "recording/ki/kernel.h"
+#include "recording/ki/record.h"
+
+/* Past these, further ones are counted together and without a name. */
+#define MOST_STACK_BYTES (48 << 20)
+#define MOST_FILES 200000
+#define MOST_FUTEXES 200000
+#define MOST_DISKS 4096
+
+/* Run time before a task's first call shows whether it was the user's or the system's. */
+#define MODE_UNSURE TRACE_UNSEEN
+/* In place of a thread id, for a CPU on which it is not known what runs. */
+#define TID_UNKNOWN (-2)
+#define MOST_NESTED_IRQS 4
+
+/* Memory that is given out in pieces, zeroed, and freed at once. */
+struct pool {
+	ARRAY(char *) blocks;
+	size_t used; /* of the last block */
+	size_t total;
+};
+
+struct process {
+	s32 pid;
+	u32 image; /* changes at each exec, as addresses then change their meaning */
+	u32 references;
+	struct map descriptors;
+};
+
+struct call {
+	bool active;
+	bool is32bit;
+	s32 nr;
+	u64 start;
+	u64 args[3];
+	u64 waited_ns[TRACE_STATES];
+};
+
+struct task {
+	struct trace_task pub;
+	struct process *process; /* NULL until a record gives the pid */
+	struct call call;
+	struct ki_syscall_enter *opening; /* a copy of its latest call to open a path */
+	enum trace_state state;
+	u64 since;
+	bool seen; /* a record has shown its state */
+	bool open; /* the present interval began at an edge, not at an event */
+	bool blocked; /* the sleep is uninterruptible */
+	bool left_idle; /* it was preempted, yet nothing else ran */
+	bool is_kernel;
+	bool visited_cpu, used_disk; /* one that the report's filter names */
+	enum trace_mode mode; /* in which it left the CPU */
+	s32 queue_cpu;
+	u64 cpu_bits; /* where it has been, modulo 64 */
+	const struct trace_stack *stack;
+	struct task *rival;
+	u64 any_idle_ns; /* the trace's, when it began to wait */
+	u64 woken_running; /* when; 0 if not in this stay on the CPU */
+	u64 exited;
+	u64 io_completed;
+	u32 io_dev;
+};
+
+struct cpu_gap {
+	u64 from, until;
+};
+
+struct cpu {
+	/* A slice is one task's, or the idle loop's, stay on the CPU. */
+	s32 tid;
+	struct task *task;
+	enum trace_mode mode; /* outside interrupts */
+	u32 depth;
+	u64 last; /* the time of its latest record */
+	u64 mark; /* slice_ns accounts for the time up to here */
+	u64 slice_ns[TRACE_MODES];
+	u64 slice_start;
+	bool fresh; /* nothing has switched since tracing began */
+	bool has_msr; /* msr was read when the slice began */
+	struct ki_msr msr;
+	u64 msr_time;
+	struct {
+		struct trace_irq *irq;
+		u64 ns;
+	} nest[MOST_NESTED_IRQS];
+	u32 completed_dev; /* by the interrupt now running; 0 if none */
+	u64 completed;
+	struct trace_idle_state *idle_state;
+	u64 idle_since;
+	u64 khz, khz_since;
+	ARRAY(struct cpu_gap) gaps;
+	struct trace_cpu pub;
+};
+
+struct file {
+	struct trace_file pub;
+	u64 signature; /* of the appendage that last identified it */
+	const char *opened_as;
+	bool by_path; /* known only by the path that it was opened with */
+};
+
+struct disk {
+	struct trace_disk pub;
+	u64 next_sector;
+	u64 in_flight, busy_since;
+	u64 counted_since; /* in_flight leaves out what was issued before */
+};
+
+struct trace {
+	u64 now;
+	u64 edge; /* the next edge of the time window; 0 before the first record */
+	u64 origin; /* the time of the first record */
+	u64 epoch; /* when tracing last began, or the figures were last zeroed */
+	bool in_window, past_window;
+	bool out_of_memory;
+	struct trace_observer observer; /* the configured one, inside the window */
+	struct trace_config config;
+	u32 kernel;
+	struct trace_result result;
+
+	struct cpu *cpus[KI_MAX_CPUS];
+	u32 cpu_limit;
+	u32 nr_idle;
+	u64 any_idle_ns, any_idle_mark; /* a clock that runs while some CPU is idle */
+	ARRAY(struct cpu *) lossy_cpus;
+	ARRAY(struct cpu_gap) pauses;
+	u64 blind_until; /* the latest end of any gap or pause */
+
+	ARRAY(struct task *) tasks;
+	struct task nobody; /* what interrupts and the idle loop do is tallied here */
+	struct map tids, pids;
+	u32 last_task_id, last_image;
+	bool has_forked;
+
+	struct map tallies[TALLY_KINDS];
+	struct pool tally_pool;
+	struct trace_tally spare_tally; /* written to when there is no memory */
+
+	/* What lasts as long as the analysis. */
+	struct pool pool, stack_pool;
+	struct map stacks, files, futexes, irqs, disks, cgroups;
+	u32 nr_files;
+	ARRAY(struct trace_irq *) irq_list;
+	ARRAY(struct disk *) disk_list;
+	struct map queued, issued;
+	u8 roles[2][KI_SYSCALL_LIMIT + 1];
+};
+
+static inline bool trace_has(const struct trace *trace, enum ki_type type)
+{
+	return trace->result.types & KI_BIT(type);
+}
+
+static inline bool trace_is_filtered(const struct trace *trace)
+{
+	return trace->result.features & TRACE_TASK_FILTERS;
+}
+
+/* Notes a lack of memory, for trace_finish() to report. Returns ok. */
+static inline bool trace_check(struct trace *trace, bool ok)
+{
+	trace->out_of_memory |= !ok;
+	return ok;
+}
+
+#define trace_append(trace, array, item)                                 \
+	(trace_check(trace, array_reserve(array, (array)->count + 1)) && \
+	 ((array)->items[(array)->count++] = (item), true))
+
+static inline bool trace_remember(struct trace *trace, struct map *map, u64 key, void *pointer)
+{
+	return trace_check(trace, !map_set_pointer(map, key, pointer));
+}
+
+/* tally.c */
+void *pool_take(struct trace *trace, struct pool *pool, size_t size);
+char *pool_text(struct trace *trace, const char *text, size_t length);
+void pool_free(struct pool *pool);
+u64 hash_bytes(u64 hash, const void *bytes, size_t size);
+const struct trace_stack *stack_intern(struct trace *trace, const struct task *task,
+				       const u64 *words, u64 depth);
+struct trace_tally *tally_create(struct trace *trace, struct task *task, enum trace_tally_kind kind,
+				 u64 key);
+void tally_add(struct trace_tally *sum, const struct trace_tally *part);
+void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct task *task);
+void tally_clear(struct trace *trace);
+
+/* The hash is a one-to-one function of the key for any one task, and all but so across tasks. */
+static inline u64 tally_slot(const struct task *task, u64 key)
+{
+	return key ^ task->pub.id * 0xd6e8feb86659fd93ULL;
+}
+
+static inline struct trace_tally *tally_of_key(struct trace *trace, struct task *task,
+					       enum trace_tally_kind kind, u64 key)
+{
+	return map_get_pointer(&trace->tallies[kind], tally_slot(task, key)) ?:
+		       tally_create(trace, task, kind, key);
+}
+
+static inline struct trace_tally *tally_of(struct trace *trace, struct task *task,
+					   enum trace_tally_kind kind, const void *what)
+{
+	return tally_of_key(trace, task, kind, (uintptr_t)what);
+}
+
+static inline void tally_time(struct trace_tally *tally, u64 ns)
+{
+	tally->count++;
+	tally->total_ns += ns;
+	tally->max_ns = max(tally->max_ns, ns);
+}
+
+static inline void count_transfer(struct trace_io_totals *io, bool writes, u64 bytes)
+{
+	io->reads += !writes;
+	io->writes += writes;
+	*(writes ? &io->write_bytes : &io->read_bytes) += bytes;
+}
+
+/* tasks.c. A pid of 0 is not known. NULL only for lack of memory. */
+struct task *task_find(struct trace *trace, s32 tid, s32 pid);
+void task_born(struct task *task, u64 time);
+void task_rename(struct trace *trace, struct task *task, const char *comm);
+void task_follow(struct trace *trace, struct task *task);
+void task_select(struct trace *trace, struct task *task);
+void task_exec(struct trace *trace, struct task *task);
+void task_free(struct trace *trace, struct task *task);
+
+/* account.c */
+struct trace_interval account_start(const struct task *task, enum trace_state implied, u64 end);
+u64 account_close(struct trace *trace, struct task *task, const struct trace_interval *ending);
+void account_enter(struct trace *trace, struct task *task, enum trace_state state);
+bool account_is_blinded(const struct trace *trace, const struct task *task);
+void account_end_life(struct trace *trace, struct task *task);
+
+/* cpus.c */
+struct cpu *cpu_create(struct trace *trace, s32 number);
+void cpu_end_slice(struct trace *trace, struct cpu *cpu, u64 time, u64 steal_ns, bool cut);
+void cpu_occupy(struct trace *trace, struct cpu *cpu, s32 tid, struct task *task);
+void cpu_lose_track(struct trace *trace, struct cpu *cpu, u64 time);
+void cpu_settle_mode(struct cpu *cpu, enum trace_mode mode);
+u64 cpus_any_idle_ns(const struct trace *trace);
+void cpu_irq_entry(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
+void cpu_irq_exit(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
+void cpu_power(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
+void cpu_close_power(struct trace *trace, struct cpu *cpu);
+void cpu_gap(struct trace *trace, struct cpu *cpu, const struct ki_gap *gap);
+
+static inline struct cpu *cpu_get(struct trace *trace, s32 number)
+{
+	if (unlikely((u32)number >= KI_MAX_CPUS))
+		return NULL;
+	return trace->cpus[number] ?: cpu_create(trace, number);
+}
+
+/* sched.c */
+void sched_found_running(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
+void sched_switch(struct trace *trace, struct cpu *cpu, const struct ki_switch *record);
+void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *record);
+
+/* calls.c */
+enum call_role {
+	ROLE_NONE,
+	/* Those that concern descriptors come first. */
+	ROLE_READ,
+	ROLE_WRITE,
+	ROLE_RECEIVE_MANY,
+	ROLE_SEND_MANY,
+	ROLE_SENDFILE,
+	ROLE_SPLICE,
+	ROLE_SYNC,
+	ROLE_SUBMIT,
+	ROLE_OPEN,
+	ROLE_NEW_DESCRIPTOR,
+	ROLE_CLOSE,
+	ROLE_CLOSE_RANGE,
+	ROLE_DUP,
+	ROLE_FCNTL,
+	ROLE_FUTEX,
+	ROLE_FORK,
+	ROLE_EXEC,
+	ROLE_SLEEP,
+};
+
+void calls_init(struct trace *trace);
+void call_enter(struct trace *trace, struct cpu *cpu, const struct ki_syscall_enter *record);
+void call_exit(struct trace *trace, struct cpu *cpu, const struct ki_syscall_exit *record);
+
+static inline enum call_role call_role(const struct trace *trace, const struct task *task)
+{
+	const struct call *call = &task->call;
+
+	return call->active ? trace->roles[call->is32bit][call->nr + 1] : ROLE_NONE;
+}
+
+/* files.c */
+void files_enter(struct trace *trace, struct task *task, const struct ki_syscall_enter *record);
+u64 files_exit(struct trace *trace, struct task *task, const struct ki_syscall_exit *record);
+struct file *file_of_inode(struct trace *trace, u32 dev, u64 inode);
+void descriptors_forget(struct process *process, u32 first, u32 last);
+void descriptors_name(struct trace *trace, const struct process *process);
+
+/* disks.c */
+void disk_record(struct trace *trace, struct cpu *cpu, const struct ki_block *record);
+void disks_close(struct trace *trace);
+void disks_doubt_in_flight(struct trace *trace);
+void disks_forget_requests(struct trace *trace);
+void disks_forget_dead_tasks(struct trace *trace);
+
+/* findings.c */
+void findings_make(struct trace *trace);
+void findings_clear(struct trace_result *result);
+
+/* books.c */
+void books_close(struct trace *trace);
+void books_free_result(struct trace *trace);
+
+#endif

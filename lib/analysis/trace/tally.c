@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where the analysis keeps things: pools of memory, distinct stacks and tallies. */
+#include "analysis/trace/state.h"
+
+#define POOL_BLOCK (256 << 10)
+
+void *pool_take(struct trace *trace, struct pool *pool, size_t size)
+{
+	size = KI_ROUND(size);
+	if (!pool->blocks.count || pool->used + size > POOL_BLOCK) {
+		char *block = calloc(1, max(size, (size_t)POOL_BLOCK));
+
+		if (!trace_check(trace, block) || !trace_append(trace, &pool->blocks, block)) {
+			free(block);
+			return NULL;
+		}
+		pool->used = 0;
+	}
+	pool->used += size;
+	pool->total += size;
+	return pool->blocks.items[pool->blocks.count - 1] + pool->used - size;
+}
+
+char *pool_text(struct trace *trace, const char *text, size_t length)
+{
+	char *copy = pool_take(trace, &trace->pool, length + 1);
+
+	return copy ? memcpy(copy, text, length) : NULL;
+}
+
+void pool_free(struct pool *pool)
+{
+	for (size_t i = 0; i < pool->blocks.count; i++)
+		free(pool->blocks.items[i]);
+	array_free(&pool->blocks);
+	pool->total = 0;
+}
+
+u64 hash_bytes(u64 hash, const void *bytes, size_t size)
+{
+	const u8 *at = bytes;
+	u64 word = 0;
+
+	hash = hash_mix(hash, size);
+	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		hash = hash_mix(hash, word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | *at++;
+	return hash_mix(hash, word);
+}
+
+/* Stacks are told apart by a 64-bit hash alone: a false match takes billions of them. */
+const struct trace_stack *stack_intern(struct trace *trace, const struct task *task,
+				       const u64 *words, u64 depth)
+{
+	size_t size = depth * sizeof(*words);
+	u64 key = hash_bytes(hash_mix(1, task->process ? task->process->image : 0), words, size);
+	struct trace_stack *stack = map_get_pointer(&trace->stacks, key);
+
+	if (stack || !depth)
+		return stack;
+	if (trace->stack_pool.total >= MOST_STACK_BYTES) {
+		trace->result.overflowed = true;
+		return NULL;
+	}
+	stack = pool_take(trace, &trace->stack_pool, sizeof(*stack) + size);
+	if (!stack || !trace_remember(trace, &trace->stacks, key, stack))
+		return NULL;
+	*stack = (struct trace_stack){ trace->stacks.count, task->pub.pid, trace->now, depth };
+	memcpy(stack->words, words, size);
+	return stack;
+}
+
+static struct trace_tally *add_tally(struct trace *trace, enum trace_tally_kind kind, u64 slot,
+				     struct trace_tally **list, u64 key)
+{
+	struct trace_tally *tally = pool_take(trace, &trace->tally_pool, sizeof(*tally));
+
+	if (!tally || !trace_remember(trace, &trace->tallies[kind], slot, tally))
+		return &trace->spare_tally;
+	tally->of.key = key;
+	tally->next = *list;
+	*list = tally;
+	return tally;
+}
+
+struct trace_tally *tally_create(struct trace *trace, struct task *task, enum trace_tally_kind kind,
+				 u64 key)
+{
+	struct trace_tally *tally =
+		add_tally(trace, kind, tally_slot(task, key), &task->pub.tallies[kind], key);
+
+	tally->tasks = 1;
+	tally->top_task = task == &trace->nobody ? NULL : &task->pub;
+	return tally;
+}
+
+void tally_add(struct trace_tally *sum, const struct trace_tally *part)
+{
+	u64 weight = part->top_weight ?: part->total_ns ?: part->count;
+
+	if (!sum->tasks || weight > sum->top_weight) {
+		sum->top_task = part->top_task;
+		sum->top_weight = weight;
+	}
+	sum->tasks += part->tasks;
+	sum->count += part->count;
+	sum->total_ns += part->total_ns;
+	sum->max_ns = max(sum->max_ns, part->max_ns);
+	sum->errors += part->errors;
+	sum->last_error = part->last_error ?: sum->last_error;
+	for (size_t i = 0; i < ARRAY_SIZE(sum->sums); i++)
+		sum->sums[i] += part->sums[i];
+}
+
+/* Adds a task's tallies to the totals. These have the slots of a task with id 0, as none has. */
+void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct task *task)
+{
+	tally_for_each(task->pub.tallies[kind], part) {
+		u64 key = part->of.key;
+		struct trace_tally *sum = map_get_pointer(&trace->tallies[kind], key);
+
+		tally_add(sum ?: add_tally(trace, kind, key, &trace->result.totals[kind], key),
+			  part);
+	}
+}
+
+void tally_clear(struct trace *trace)
+{
+	for (int kind = 0; kind < TALLY_KINDS; kind++)
+		map_free(&trace->tallies[kind]);
+	pool_free(&trace->tally_pool);
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tasks and processes: their lifetimes, names and cgroups, and which of them are reported. */
+#include "analysis/trace/state.h"
+
+static void process_put(struct trace *trace, struct process *process)
+{
+	if (!process || --process->references)
+		return;
+	if (map_get_pointer(&trace->pids, process->pid) == process)
+		map_remove(&trace->pids, process->pid);
+	map_free(&process->descriptors);
+	free(process);
+}
+
+static void join_process(struct trace *trace, struct task *task, s32 pid)
+{
+	struct process *process = map_get_pointer(&trace->pids, pid);
+
+	if (!process) {
+		process = calloc(1, sizeof(*process));
+		if (!trace_check(trace, process) ||
+		    !trace_remember(trace, &trace->pids, pid, process)) {
+			free(process);
+			return;
+		}
+		process->pid = pid;
+		process->image = ++trace->last_image;
+	}
+	process->references++;
+	task->process = process;
+	task->pub.pid = pid;
+	if (!task->pub.cgroup)
+		task->pub.cgroup = ki_names_cgroup(trace->config.names, pid);
+	task_select(trace, task);
+}
+
+void task_select(struct trace *trace, struct task *task)
+{
+	const struct ki_filter *filter = &trace->config.filter;
+	struct trace_task *pub = &task->pub;
+
+	pub->selected = pub->followed && ki_filter_task(filter, pub->pid, pub->tid, pub->comm);
+}
+
+void task_follow(struct trace *trace, struct task *task)
+{
+	task->pub.followed = true;
+	task_select(trace, task);
+}
+
+void task_rename(struct trace *trace, struct task *task, const char *comm)
+{
+	if (!*comm || !strncmp(task->pub.comm, comm, KI_COMM_LEN))
+		return;
+	snprintf(task->pub.comm, sizeof(task->pub.comm), "%.*s", KI_COMM_LEN, comm);
+	task_select(trace, task);
+}
+
+/* For a task that has not been seen yet: it did not exist before then. */
+void task_born(struct task *task, u64 time)
+{
+	task->pub.start = task->pub.end = task->since = max(time, task->since);
+	task->open = false;
+}
+
+static struct task *task_create(struct trace *trace, s32 tid)
+{
+	const struct ki_task_name *name = ki_names_task(trace->config.names, tid);
+	struct task *task = calloc(1, sizeof(*task));
+
+	if (!trace_check(trace, task) || !trace_append(trace, &trace->tasks, task)) {
+		free(task);
+		return NULL;
+	}
+	task->pub.tid = tid;
+	task->pub.id = ++trace->last_task_id;
+	task->pub.cpu = task->pub.prio = task->pub.policy = task->queue_cpu = -1;
+	task->pub.followed = !trace_is_filtered(trace);
+	task->pub.start = task->pub.end = task->since = trace->epoch;
+	task->state = TRACE_UNKNOWN;
+	task->mode = MODE_UNSURE;
+	task->open = true;
+	if (name && name->name)
+		task_rename(trace, task, name->name);
+	task_select(trace, task);
+	return trace_remember(trace, &trace->tids, tid, task) ? task : NULL;
+}
+
+/* The thread id now belongs to a new task, whether or not the old one was seen to die. */
+static struct task *task_replace(struct trace *trace, struct task *old, s32 tid)
+{
+	struct task *task;
+
+	if (old && !old->pub.dead)
+		account_end_life(trace, old);
+	if (old && old->pub.pid == tid)
+		map_remove(&trace->pids, tid);
+	task = task_create(trace, tid);
+	if (task)
+		task_born(task, trace->now);
+	return task;
+}
+
+struct task *task_find(struct trace *trace, s32 tid, s32 pid)
+{
+	struct task *task = map_get_pointer(&trace->tids, tid);
+
+	if (!task)
+		task = task_create(trace, tid);
+	else if (task->pub.dead || (pid > 0 && task->pub.pid && task->pub.pid != pid))
+		task = task_replace(trace, task, tid);
+	if (task && !task->process && pid > 0)
+		join_process(trace, task, pid);
+	return task;
+}
+
+void task_exec(struct trace *trace, struct task *task)
+{
+	if (!task->process)
+		return;
+	task->process->image = ++trace->last_image;
+	/* Which of the others had close-on-exec set is not known. */
+	descriptors_forget(task->process, STDERR_FILENO + 1, ~0U);
+}
+
+void task_free(struct trace *trace, struct task *task)
+{
+	if (map_get_pointer(&trace->tids, task->pub.tid) == task)
+		map_remove(&trace->tids, task->pub.tid);
+	process_put(trace, task->process);
+	free(task->opening);
+	free(task);
+}
+
+static void take_fork(struct trace *trace, const struct rec_fork *event)
+{
+	struct task *parent = map_get_pointer(&trace->tids, event->parent_tid);
+	struct task *old = map_get_pointer(&trace->tids, event->h.tid);
+	struct task *task = task_replace(trace, old, event->h.tid);
+
+	if (!task || !parent)
+		return;
+	task->pub.cgroup = parent->pub.cgroup;
+	task_rename(trace, task, parent->pub.comm);
+}
+
+static const char *intern_cgroup(struct trace *trace, const char *path)
+{
+	u64 key = hash_bytes(0, path, strlen(path));
+	char *copy = map_get_pointer(&trace->cgroups, key);
+
+	if (!copy) {
+		copy = pool_text(trace, path, strlen(path));
+		trace_remember(trace, &trace->cgroups, key, copy);
+	}
+	return copy;
+}
+
+void trace_task_event(struct trace *trace, const struct rec_header *event)
+{
+	struct task *task;
+
+	/* Those from before the first record only say what was already there. */
+	if (trace->edge)
+		trace_advance(trace, event->time);
+	if (event->tid <= 0 || trace->past_window)
+		return;
+	if (event->type == REC_EXIT) {
+		task = map_get_pointer(&trace->tids, event->tid);
+		if (task)
+			task->exited = trace->now;
+		return;
+	}
+	if (event->type == REC_FORK)
+		take_fork(trace, (const void *)event);
+	task = task_find(trace, event->tid, event->pid);
+	if (!task)
+		return;
+	task_follow(trace, task);
+	if (event->type == REC_COMM)
+		task_rename(trace, task, ((const struct rec_comm *)event)->comm);
+	if (event->type == REC_COMM && event->flags & REC_COMM_EXEC)
+		task_exec(trace, task);
+	if (event->type == REC_CGROUP)
+		task->pub.cgroup = intern_cgroup(trace, ((const struct rec_cgroup *)event)->path);
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Hands each record to the part of the analysis that it concerns, within the time window. */
+#include "analysis/trace/state.h"
+
+#define LARGEST_PAGE_ORDER 20
+
+struct trace *trace_new(const struct trace_config *config)
+{
+	struct trace *trace = calloc(1, sizeof(*trace));
+
+	if (!trace)
+		return NULL;
+	trace->config = *config;
+	trace->kernel = ki_names_kernel(config->names);
+	trace->result.types = config->types ?: ~0ULL;
+	trace->result.features = config->features;
+	trace->nobody.pub.id = ~0U;
+	calls_init(trace);
+	return trace;
+}
+
+void trace_free(struct trace *trace)
+{
+	if (!trace)
+		return;
+	disks_forget_requests(trace);
+	books_free_result(trace);
+	for (size_t i = 0; i < trace->tasks.count; i++)
+		task_free(trace, trace->tasks.items[i]);
+	for (u32 i = 0; i < trace->cpu_limit; i++) {
+		if (trace->cpus[i])
+			array_free(&trace->cpus[i]->gaps);
+		free(trace->cpus[i]);
+	}
+	tally_clear(trace);
+	pool_free(&trace->pool);
+	pool_free(&trace->stack_pool);
+	map_free(&trace->tids);
+	map_free(&trace->pids);
+	map_free(&trace->stacks);
+	map_free(&trace->files);
+	map_free(&trace->futexes);
+	map_free(&trace->irqs);
+	map_free(&trace->disks);
+	map_free(&trace->cgroups);
+	array_free(&trace->tasks);
+	array_free(&trace->lossy_cpus);
+	array_free(&trace->pauses);
+	array_free(&trace->irq_list);
+	array_free(&trace->disk_list);
+	free(trace);
+}
+
+/* What comes before the window is analysed too, so that every state is known when it opens. */
+static void pass_edge(struct trace *trace, u64 time)
+{
+	const struct ki_filter *filter = &trace->config.filter;
+
+	if (!trace->edge) {
+		trace->origin = trace->now = trace->epoch = trace->result.start = time;
+		trace->edge = time + min(filter->from, KI_FOREVER - 1 - time);
+		return;
+	}
+	trace->now = max(trace->now, trace->edge);
+	if (trace->in_window) {
+		trace->past_window = true;
+		return;
+	}
+	if (filter->from) {
+		books_close(trace);
+		trace_restart(trace);
+	}
+	trace->in_window = true;
+	trace->observer = trace->config.observer;
+	trace->edge = KI_FOREVER;
+	if (filter->to)
+		trace->edge = trace->origin + min(filter->to, KI_FOREVER - trace->origin);
+}
+
+void trace_advance(struct trace *trace, u64 time)
+{
+	while (time && time >= trace->edge && !trace->past_window)
+		pass_edge(trace, time);
+	if (!trace->past_window)
+		trace->now = max(trace->now, time);
+}
+
+void trace_pause(struct trace *trace, u64 until)
+{
+	if (!trace->edge || until <= trace->now || trace->past_window)
+		return;
+	for (u32 i = 0; i < trace->cpu_limit; i++) {
+		if (!trace->cpus[i])
+			continue;
+		cpu_close_power(trace, trace->cpus[i]);
+		cpu_lose_track(trace, trace->cpus[i], trace->now);
+		trace->cpus[i]->khz = 0;
+	}
+	disks_forget_requests(trace);
+	if (trace_append(trace, &trace->pauses, ((struct cpu_gap){ trace->now, until })))
+		trace->blind_until = max(trace->blind_until, until);
+	trace_advance(trace, until);
+	trace->epoch = trace->now;
+	for (u32 i = 0; i < trace->cpu_limit; i++) {
+		if (!trace->cpus[i])
+			continue;
+		cpu_end_slice(trace, trace->cpus[i], trace->now, 0, true);
+		trace->cpus[i]->fresh = true;
+	}
+}
+
+static void take_hardclock(struct trace *trace, struct cpu *cpu, const struct ki_hardclock *record)
+{
+	static const enum trace_mode modes[] = {
+		[KI_MODE_USER] = TRACE_USER,
+		[KI_MODE_SYSTEM] = TRACE_SYSTEM,
+		[KI_MODE_INTERRUPT] = TRACE_HARDIRQ,
+	};
+	enum ki_mode mode = ki_hardclock_mode(record);
+	struct task *task = cpu->task ?: &trace->nobody;
+	const struct trace_stack *stack;
+
+	if (cpu->task && !task->pub.followed)
+		task_follow(trace, task);
+	if (mode == KI_MODE_IDLE || !ki_filter_cpu(&trace->config.filter, cpu->pub.cpu))
+		return;
+	task->pub.ticks[modes[mode]]++;
+	stack = stack_intern(trace, task, record->stack, record->depth);
+	tally_of(trace, task, TALLY_PROFILE, stack)->count++;
+}
+
+static u64 pages_of(u32 order)
+{
+	return 1ULL << min(order, 0U + LARGEST_PAGE_ORDER);
+}
+
+static void take_memory(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	struct task *task = record->tid > 0 && cpu->task ? cpu->task : &trace->nobody;
+	const struct ki_cache_insert *page = (const void *)record;
+	const struct ki_page_alloc *alloc = (const void *)record;
+	struct trace_tally *tally;
+
+	if (record->type == KI_MM_PAGE_FREE) {
+		task->pub.pages_freed += pages_of(((const struct ki_page_free *)record)->order);
+	} else if (record->type == KI_MM_PAGE_ALLOC) {
+		tally = tally_of(trace, task, TALLY_ALLOCATION,
+				 stack_intern(trace, task, alloc->stack, alloc->depth));
+		tally->count += pages_of(alloc->order);
+	} else {
+		tally = tally_of(trace, task, TALLY_CACHE,
+				 file_of_inode(trace, page->dev, page->inode));
+		tally->count++;
+		tally->cache.inserts += record->type == KI_CACHE_INSERT;
+		tally->cache.evictions += record->type == KI_CACHE_EVICT;
+	}
+}
+
+static void take_startup(struct trace *trace, const struct ki_startup *record)
+{
+	trace->result.types = trace->config.types ?: record->types ?: ~0ULL;
+	trace->result.features = trace->config.features | record->features;
+}
+
+static void take_other(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	switch (record->type) {
+	case KI_SCHED_SWITCH:
+		sched_switch(trace, cpu, (const void *)record);
+		break;
+	case KI_SCHED_WAKEUP:
+		sched_wakeup(trace, cpu, (const void *)record);
+		break;
+	case KI_BLOCK_RQ_INSERT ... KI_BLOCK_RQ_REQUEUE:
+		disk_record(trace, cpu, (const void *)record);
+		break;
+	case KI_HARDCLOCK:
+		take_hardclock(trace, cpu, (const void *)record);
+		break;
+	case KI_POWER_START ... KI_POWER_FREQ:
+		cpu_power(trace, cpu, record);
+		break;
+	case KI_IRQ_HANDLER_ENTRY:
+	case KI_SOFTIRQ_ENTRY:
+	case KI_CALL_FUNCTION_ENTRY:
+		cpu_irq_entry(trace, cpu, record);
+		break;
+	case KI_IRQ_HANDLER_EXIT:
+	case KI_SOFTIRQ_EXIT:
+	case KI_CALL_FUNCTION_EXIT:
+		cpu_irq_exit(trace, cpu, record);
+		break;
+	case KI_CACHE_INSERT ... KI_MM_PAGE_FREE:
+		take_memory(trace, cpu, record);
+		break;
+	case KI_STARTUP:
+		take_startup(trace, (const void *)record);
+		break;
+	default:
+		break;
+	}
+}
+
+static inline void take_record(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+{
+	u32 type = record->type;
+
+	/* A collector may write the startup record, or its own types, on any CPU's behalf. */
+	if (unlikely(record->tid != cpu->tid) && record->tid >= 0 && type != KI_STARTUP &&
+	    type < KI_NR_TYPES)
+		sched_found_running(trace, cpu, record);
+	if (type == KI_SYSCALL_ENTER && cpu->task)
+		call_enter(trace, cpu, (const void *)record);
+	else if (type == KI_SYSCALL_EXIT && cpu->task)
+		call_exit(trace, cpu, (const void *)record);
+	else
+		take_other(trace, cpu, record);
+	trace->result.type_counts[min(type, 0U + KI_NR_TYPES)]++;
+	cpu->pub.records++;
+	cpu->last = trace->now;
+}
+
+bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count)
+{
+	for (size_t i = 0; i < count && likely(!trace->out_of_memory); i++) {
+		const struct ki_header *record = records[i];
+		struct cpu *cpu;
+
+		if (unlikely(record->time >= trace->edge)) {
+			trace_advance(trace, record->time);
+			if (trace->past_window)
+				break;
+		}
+		trace->now = max(trace->now, record->time);
+		cpu = cpu_get(trace, record->cpu);
+		if (unlikely(!cpu))
+			continue;
+		if (unlikely(record->type == KI_GAP))
+			cpu_gap(trace, cpu, (const void *)record);
+		else
+			take_record(trace, cpu, record);
+	}
+	return !trace->past_window && !trace->out_of_memory;
+}

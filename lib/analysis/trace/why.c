@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/trace/why.h"
+
+#include <stdint.h>
+
+#include "base/map.h"
+
+/* The latest intervals of all tasks are kept, in a ring; a longer sleep is explained in part. */
+#define HISTORY_SIZE (1U << 20)
+#define MOST_NODES 200000
+
+/* Entries are numbered from 1, and 0 is none. */
+struct entry {
+	u64 start, end;
+	u64 previous; /* the same task's */
+	u64 wakers_latest; /* the waker's last closed interval when it woke this task */
+	const struct trace_stack *stack;
+	union {
+		const struct trace_task *waker;
+		u32 dev;
+	};
+	u8 state, cause;
+	bool held;
+};
+
+struct explainer {
+	struct why why;
+	struct entry *history;
+	u64 entries;
+	struct map latest; /* by task id */
+	struct map nodes;
+	bool out_of_memory;
+};
+
+static const struct entry *entry_at(const struct explainer *explainer, u64 number)
+{
+	if (!number || number + HISTORY_SIZE <= explainer->entries)
+		return NULL;
+	return &explainer->history[number % HISTORY_SIZE];
+}
+
+static u64 key_of(const struct why_node *parent, const struct why_node *node)
+{
+	u64 key = hash_mix(hash_mix(1, (uintptr_t)parent), node->task->id);
+
+	key = hash_mix(key,
+		       (u64)node->dev << 32 | node->state << 16 | node->cause << 8 | node->held);
+	return hash_mix(hash_mix(key, (uintptr_t)node->stack), (uintptr_t)node->waker);
+}
+
+/* Adds `like` to the child of parent that is like it, or to the ends if there is no parent. */
+static struct why_node *add_node(struct explainer *explainer, struct why_node *parent,
+				 const struct why_node *like, u64 ns)
+{
+	why_nodes *list = parent ? &parent->children : &explainer->why.ends;
+	u64 key = key_of(parent, like);
+	struct why_node *node = map_get_pointer(&explainer->nodes, key);
+
+	if (!node) {
+		node = array_reserve(list, list->count + 1) ? malloc(sizeof(*node)) : NULL;
+		if (!node || map_set_pointer(&explainer->nodes, key, node)) {
+			explainer->out_of_memory = true;
+			free(node);
+			return NULL;
+		}
+		*node = *like;
+		node->id = explainer->nodes.count;
+		list->items[list->count++] = node;
+	}
+	node->count++;
+	node->total_ns += ns;
+	return node;
+}
+
+static void explain_sleep(struct explainer *explainer, struct why_node *node,
+			  const struct entry *sleep, u64 from, unsigned int hops);
+
+/* Accounts for the entry's time from `from` onwards. */
+static void explain(struct explainer *explainer, struct why_node *parent,
+		    const struct trace_task *task, const struct entry *entry, u64 from,
+		    unsigned int hops)
+{
+	struct why_node like = { task, entry->state, entry->held, entry->stack, entry->cause };
+	bool has_room = explainer->nodes.count < MOST_NODES;
+	struct why_node *node;
+
+	from = max(from, entry->start);
+	if (from >= entry->end)
+		return;
+	if (entry->cause == CAUSE_TASK)
+		like.waker = entry->waker;
+	else if (entry->cause == CAUSE_DISK)
+		like.dev = entry->dev;
+	explainer->why.forgot |= !has_room;
+	node = add_node(explainer, parent, &like, entry->end - from);
+	if (node && like.waker && hops < WHY_MOST_HOPS && has_room) {
+		explain_sleep(explainer, node, entry, from, hops + 1);
+		return;
+	}
+	like.stack = NULL;
+	add_node(explainer, NULL, &like, entry->end - from);
+}
+
+static void explain_sleep(struct explainer *explainer, struct why_node *node,
+			  const struct entry *sleep, u64 from, unsigned int hops)
+{
+	const struct entry *entry = entry_at(explainer, sleep->wakers_latest);
+	u64 number = sleep->wakers_latest;
+	/* The waker's stay on the CPU was not over, so it had no entry yet. */
+	struct entry rest = { entry ? entry->end : sleep->end, sleep->end, .state = TRACE_RUN };
+
+	if (!number && sleep->waker->followed)
+		rest.start = min(sleep->waker->start, sleep->end);
+	explain(explainer, node, sleep->waker, &rest, from, hops);
+	for (; entry && rest.start > from; entry = entry_at(explainer, number)) {
+		explain(explainer, node, sleep->waker, entry, from, hops);
+		rest.start = entry->start;
+		number = entry->previous;
+	}
+	explainer->why.forgot |= number && rest.start > from;
+	rest = (struct entry){ from, rest.start, .state = TRACE_UNKNOWN };
+	explain(explainer, node, sleep->waker, &rest, from, hops);
+}
+
+static void take_interval(void *context, const struct trace_interval *interval)
+{
+	struct explainer *explainer = context;
+	struct entry *entry = &explainer->history[++explainer->entries % HISTORY_SIZE];
+
+	*entry = (struct entry){
+		.start = interval->start,
+		.end = interval->end,
+		.previous = map_get(&explainer->latest, interval->task->id),
+		.stack = interval->state == TRACE_SLEEP ? interval->stack : NULL,
+		.state = interval->state,
+		.cause = interval->cause,
+		.held = interval->held && interval->state == TRACE_RUNQ,
+	};
+	if (interval->cause == CAUSE_TASK) {
+		entry->waker = interval->waker;
+		entry->wakers_latest = map_get(&explainer->latest, interval->waker->id);
+	} else {
+		entry->dev = interval->dev;
+	}
+	if (map_set(&explainer->latest, interval->task->id, explainer->entries))
+		explainer->out_of_memory = true;
+	if (interval->task->tid != explainer->why.tid)
+		return;
+	explainer->why.root.total_ns += entry->end - entry->start;
+	explain(explainer, &explainer->why.root, interval->task, entry, entry->start, 0);
+}
+
+struct why *why_new(s32 tid)
+{
+	struct explainer *explainer = calloc(1, sizeof(*explainer));
+
+	if (!explainer)
+		return NULL;
+	explainer->why.tid = tid;
+	explainer->history = calloc(HISTORY_SIZE, sizeof(*explainer->history));
+	if (explainer->history)
+		return &explainer->why;
+	free(explainer);
+	return NULL;
+}
+
+void why_free(struct why *why)
+{
+	struct explainer *explainer;
+
+	if (!why)
+		return;
+	explainer = container_of(why, struct explainer, why);
+	map_for_each(&explainer->nodes, slot) {
+		array_free(&((struct why_node *)slot->pointer)->children);
+		free(slot->pointer);
+	}
+	array_free(&why->root.children);
+	array_free(&why->ends);
+	map_free(&explainer->nodes);
+	map_free(&explainer->latest);
+	free(explainer->history);
+	free(explainer);
+}
+
+struct trace_observer why_observer(struct why *why)
+{
+	return (struct trace_observer){ .interval = take_interval,
+					.context = container_of(why, struct explainer, why) };
+}
+
+int why_finish(const struct why *why, struct err *err)
+{
+	if (container_of(why, struct explainer, why)->out_of_memory)
+		return fail_memory(err);
+	if (!why->root.children.count)
+		return fail(err, -ESRCH,
+			    "task %d is not in the trace; 'likireport tasks' lists those that are",
+			    why->tid);
+	return 0;
+}

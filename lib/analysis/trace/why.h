@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_ANALYSIS_TRACE_WHY_H
+#define OPKI_ANALYSIS_TRACE_WHY_H
+
+/*
+ * What a task was really waiting for. Each sleep that another task ended is explained by what that
+ * task did during that very sleep, and its sleeps likewise, so the children of a node add up to it.
+ */
+#include "analysis/trace/trace.h"
+
+#define WHY_MOST_HOPS 8
+
+typedef ARRAY(struct why_node *) why_nodes;
+
+/* The time that one task spent in one way, while its parent node's task waited for it. */
+struct why_node {
+	const struct trace_task *task;
+	enum trace_state state; /* unknown also if the task was not followed */
+	bool held;
+	const struct trace_stack *stack; /* of a sleep */
+	enum trace_cause cause;
+	const struct trace_task *waker;
+	u32 dev;
+	u64 count, total_ns;
+	u32 id; /* in order of first appearance */
+	why_nodes children;
+};
+
+struct why {
+	s32 tid;
+	struct why_node root; /* only its children and total_ns mean anything */
+	why_nodes ends; /* the leaves of the tree, summed whatever their path */
+	bool forgot; /* some sleeps were too long, or the ways too many, to explain in full */
+};
+
+/* NULL if there is no memory. */
+struct why *why_new(s32 tid);
+void why_free(struct why *why);
+struct trace_observer why_observer(struct why *why);
+/* Call it once the trace is finished. The nodes point into the trace's result. */
+int why_finish(const struct why *why, struct err *err);
+
+static inline void cleanup_why(struct why **why)
+{
+	why_free(*why);
+}
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "render/trace/page.h"
+
+/* Text shows so many of a stack's innermost frames in the kernel, and outside it. */
+#define KERNEL_FRAMES_SHOWN 6
+#define USER_FRAMES_SHOWN 8
+
+int page_render(FILE *out, const struct trace_view *view, const struct trace_report *report,
+		row_fill *fill, const void *item, struct err *err)
+{
+	struct table_options options = view->table;
+	struct page page = { view, report, report->result,
+			     .brief = !view->sections && options.format == TABLE_TEXT };
+
+	options.context = &page;
+	return table_render(out, &options, fill, item, err) ?:
+		       page.out_of_memory		    ? fail_memory(err) :
+							      0;
+}
+
+struct table_trust trace_trust(const struct trace_report *report)
+{
+	return (struct table_trust){
+		.unit = "records",
+		.kept = report->records,
+		.lost = report->lost,
+		.complete = !report->trust.incomplete,
+		.backend = report->backend,
+		.warnings = (const char *const *)report->trust.warnings.items,
+		.nr_warnings = report->trust.warnings.count,
+	};
+}
+
+static void fill_trace(struct row *row, const void *item)
+{
+	const struct trace_report *report = item;
+	const struct trace_result *result = report->result;
+
+	cell_text(row, "host", "host", *report->host ? report->host : NULL);
+	cell_ns(row, "span_ns", "length", result->end - result->start);
+	cell_rare_ns(row, "from_ns", "from", result->window_ns);
+	cell_ns(row, "start_ns", NULL, result->start);
+	cell_ns(row, "end_ns", NULL, result->end);
+	cell_count(row, "cpus", "CPUs", result->cpus.count);
+	cell_count(row, "tasks", "tasks", result->tasks.count);
+	cell_bool(row, "filtered", NULL, result->features & TRACE_TASK_FILTERS);
+	cell_text(row, NULL, "",
+		  result->features & TRACE_TASK_FILTERS ? "other tasks not traced" : NULL);
+}
+
+void page_open(struct row *row)
+{
+	struct table_trust trust = trace_trust(page_of(row)->report);
+
+	row_trust(row, &trust);
+	row_object(row, "trace", "Trace", fill_trace, page_of(row)->report);
+}
+
+void page_list(struct row *row, const struct table *table, const void *items, size_t count)
+{
+	if (count || !page_of(row)->brief)
+		row_list(row, table, items, count);
+}
+
+static bool is_wanted(struct row *row, const struct table *table)
+{
+	return row_wants(row, table->key) && (table->title || row_format(row) != TABLE_TEXT);
+}
+
+void page_tallies(struct row *row, const struct table *table, const struct trace_tally *list)
+{
+	ARRAY(const struct trace_tally *) tallies = { 0 };
+
+	if (!is_wanted(row, table))
+		return;
+	tally_for_each(list, tally) {
+		if (array_add(&tallies))
+			tallies.items[tallies.count - 1] = tally;
+		else
+			page_of(row)->out_of_memory = true;
+	}
+	page_list(row, table, tallies.items, tallies.count);
+	array_free(&tallies);
+}
+
+void page_stacks(struct row *row, const struct table *table, const struct trace_tally *list,
+		 size_t depth)
+{
+	tally_array merged = { 0 };
+
+	if (!is_wanted(row, table))
+		return;
+	if (!trace_tallies_by_name(&merged, page_of(row)->report->symbols, list, depth))
+		page_of(row)->out_of_memory = true;
+	page_list(row, table, merged.items, merged.count);
+	array_free(&merged);
+}
+
+void cell_ns_if(struct row *row, const char *key, const char *title, bool known, u64 ns)
+{
+	if (known)
+		cell_ns(row, key, title, ns);
+	else
+		cell_absent(row, key, title);
+}
+
+void cell_count_if(struct row *row, const char *key, const char *title, bool known, u64 count)
+{
+	if (known)
+		cell_count(row, key, title, count);
+	else
+		cell_absent(row, key, title);
+}
+
+void cell_rare_ns(struct row *row, const char *key, const char *title, u64 ns)
+{
+	cell_ns_if(row, key, title, ns || row_format(row) != TABLE_TEXT, ns);
+}
+
+void cell_rare_count(struct row *row, const char *key, const char *title, u64 count)
+{
+	cell_count_if(row, key, title, count || row_format(row) != TABLE_TEXT, count);
+}
+
+void cell_mean(struct row *row, const char *key, const char *title, u64 total_ns, u64 count)
+{
+	cell_ns_if(row, key, title, count, count ? total_ns / count : 0);
+}
+
+/* No task is an interrupt, or something that the trace does not show. */
+void cells_task(struct row *row, const struct trace_task *task)
+{
+	cell_id(row, "tid", "TID", task ? task->tid : KI_INTERRUPT);
+	cell_name(row, "comm", "NAME", task ? task->comm : "[interrupt]");
+}
+
+void cells_top_task(struct row *row, const struct trace_tally *tally)
+{
+	const struct trace_task *task = tally->top_task;
+
+	if (task)
+		cell_signed(row, "top_tid", NULL, task->tid);
+	else
+		cell_absent(row, "top_tid", NULL);
+	cell_text(row, "top_comm", NULL, task ? task->comm : NULL);
+	cell_text(row, NULL, "MOSTLY", task ? trace_task_label(task).text : NULL);
+}
+
+void cells_io(struct row *row, const struct trace_io_totals *io)
+{
+	cell_count(row, "reads", "READS", io->reads);
+	cell_bytes(row, "read_bytes", "READ", io->read_bytes);
+	cell_count(row, "writes", "WRITES", io->writes);
+	cell_bytes(row, "write_bytes", "WRITTEN", io->write_bytes);
+}
+
+static size_t keep_innermost(const char **to, const char *const *from, size_t count, size_t most)
+{
+	memmove(to, from, min(count, most) * sizeof(*to));
+	if (count <= most)
+		return count;
+	to[most] = count == most + 1 ? from[most] : "...";
+	return most + 1;
+}
+
+void cell_stack(struct row *row, const struct trace_stack *stack)
+{
+	struct trace_frames frames;
+	size_t kept;
+
+	if (!row_wants(row, "stack"))
+		return;
+	trace_frames_of(&frames, page_of(row)->report->symbols, stack);
+	if (row_format(row) == TABLE_TEXT) {
+		kept = keep_innermost(frames.names, frames.names, frames.in_kernel,
+				      KERNEL_FRAMES_SHOWN);
+		frames.count =
+			kept + keep_innermost(frames.names + kept, frames.names + frames.in_kernel,
+					      frames.count - frames.in_kernel, USER_FRAMES_SHOWN);
+	}
+	cell_words(row, "stack", " < ", frames.names, frames.count);
+}
+
+static void cells_bar(struct row *row, const struct histogram_bar *bar)
+{
+	cell_count(row, "count", "COUNT", bar->count);
+	cell_bar(row, "", bar->of_tallest);
+}
+
+static void fill_time_bar(struct row *row, const void *item)
+{
+	const struct histogram_bar *bar = item;
+
+	cell_ns(row, "low_ns", "FROM", bar->low);
+	cell_ns(row, "high_ns", "BELOW", bar->high);
+	cells_bar(row, bar);
+}
+
+static void fill_size_bar(struct row *row, const void *item)
+{
+	const struct histogram_bar *bar = item;
+
+	cell_bytes(row, "low_bytes", "FROM", bar->low);
+	cell_bytes(row, "high_bytes", "BELOW", bar->high);
+	cells_bar(row, bar);
+}
+
+static void row_bars(struct row *row, const char *key, const char *title, row_fill *fill,
+		     const struct histogram *histogram)
+{
+	struct histogram_bar bars[HISTOGRAM_OCTAVES];
+	struct table table = { key, title, fill, sizeof(*bars), .whole = true };
+
+	if (is_wanted(row, &table))
+		row_list(row, &table, bars, histogram_bars(histogram, bars));
+}
+
+void row_latency(struct row *row, const char *key, const char *title,
+		 const struct histogram *histogram)
+{
+	row_bars(row, key, title, fill_time_bar, histogram);
+}
+
+void row_sizes(struct row *row, const char *key, const char *title,
+	       const struct histogram *histogram)
+{
+	row_bars(row, key, title, fill_size_bar, histogram);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_RENDER_TRACE_PAGE_H
+#define OPKI_RENDER_TRACE_PAGE_H
+
+/* Inside the trace reports: what every section can see, and the cells that several share. */
+#include "analysis/trace/stacks.h"
+#include "render/trace/report.h"
+
+/* In text: the rows of a section, of a list of stacks, and of a list inside a row. */
+#define SECTION_ROWS 15
+#define STACK_ROWS 8
+#define NESTED_ROWS 8
+
+struct page {
+	const struct trace_view *view;
+	const struct trace_report *report;
+	const struct trace_result *result;
+	bool brief; /* the text overview: no details, and no empty sections */
+	bool out_of_memory;
+};
+
+static inline struct page *page_of(const struct row *row)
+{
+	return row_context(row);
+}
+
+static inline u64 page_span(const struct row *row)
+{
+	return page_of(row)->result->end - page_of(row)->result->start;
+}
+
+static inline bool page_traced(const struct row *row, enum ki_type type)
+{
+	return page_of(row)->result->types & KI_BIT(type);
+}
+
+int page_render(FILE *out, const struct trace_view *view, const struct trace_report *report,
+		row_fill *fill, const void *item, struct err *err);
+/* The trust, and what stretch of which host's time this is. */
+void page_open(struct row *row);
+
+/* A list that the overview leaves out when it is empty. */
+void page_list(struct row *row, const struct table *table, const void *items, size_t count);
+/* For tables of pointers to tallies. */
+void page_tallies(struct row *row, const struct table *table, const struct trace_tally *list);
+/* For tables of tallies of stacks, summed by the names of their innermost `depth` frames. */
+void page_stacks(struct row *row, const struct table *table, const struct trace_tally *list,
+		 size_t depth);
+
+void cell_ns_if(struct row *row, const char *key, const char *title, bool known, u64 ns);
+void cell_count_if(struct row *row, const char *key, const char *title, bool known, u64 count);
+/* A column that text leaves out if it is all zeros. */
+void cell_rare_ns(struct row *row, const char *key, const char *title, u64 ns);
+void cell_rare_count(struct row *row, const char *key, const char *title, u64 count);
+void cell_mean(struct row *row, const char *key, const char *title, u64 total_ns, u64 count);
+void cells_task(struct row *row, const struct trace_task *task);
+void cells_top_task(struct row *row, const struct trace_tally *tally);
+void cells_io(struct row *row, const struct trace_io_totals *io);
+void cells_file_name(struct row *row, const struct trace_file *file);
+void cells_requests(struct row *row, const struct trace_tally *requests);
+void cell_stack(struct row *row, const struct trace_stack *stack);
+void row_latency(struct row *row, const char *key, const char *title,
+		 const struct histogram *histogram);
+void row_sizes(struct row *row, const char *key, const char *title,
+	       const struct histogram *histogram);
+
+/* Rows that appear both in a section of their own and under a task. */
+row_fill fill_syscall, fill_wait, fill_sample, fill_file, fill_socket, fill_futex;
+
+void section_tasks(struct row *row);
+void section_memory(struct row *row);
+void section_containers(struct row *row);
+void section_cpus(struct row *row);
+void section_irqs(struct row *row);
+void section_disks(struct row *row);
+void section_waits(struct row *row);
+void section_profile(struct row *row);
+void section_syscalls(struct row *row);
+void section_files(struct row *row);
+void section_sockets(struct row *row);
+void section_futexes(struct row *row);
+
+#endif

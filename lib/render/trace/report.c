@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The order of the sections, and the two that are about the trace as a whole. */
+#include "render/trace/page.h"
+
+#include "base/text.h"
+#include "recording/ki/types.h"
+
+#define FINDINGS_ON_A_SCREEN 5
+#define MOST_TYPOS 2
+
+static void fill_finding(struct row *row, const void *item)
+{
+	const struct trace_finding *finding = item;
+	const char *source = page_of(row)->view->source;
+	__auto_free char *command = NULL;
+
+	if (asprintf(&command, "likireport %s%s%s", finding->command, source ? " " : "",
+		     source ?: "") < 0) {
+		command = NULL;
+		page_of(row)->out_of_memory = true;
+	}
+	cell_name(row, "kind", NULL, finding->kind);
+	cell_text(row, "text", NULL, finding->text);
+	cell_text(row, "evidence", NULL, finding->evidence);
+	cell_text(row, "command", NULL, command);
+	cell_ns(row, "cost_ns", NULL, finding->cost_ns);
+	row_note(row, "%td. %s", finding - page_of(row)->result->findings.items + 1, finding->text);
+	row_note(row, "   %s", finding->evidence);
+	cell_words(row, NULL, " ", (const char *const[]){ "   $", command ?: "" }, 2);
+}
+
+static void section_findings(struct row *row)
+{
+	const struct trace_result *result = page_of(row)->result;
+	struct table table = { "findings", "Findings, the costliest first", fill_finding,
+			       sizeof(struct trace_finding),
+			       .text_rows = page_of(row)->brief ? FINDINGS_ON_A_SCREEN : 0 };
+
+	if (!result->findings.count) {
+		row_heading(row, "Findings");
+		row_note(row, "  None: no crowded CPU, throttling, lock convoy, slow I/O, "
+			      "interrupt storm or failing calls.");
+		table.title = NULL;
+	}
+	row_list(row, &table, result->findings.items, result->findings.count);
+}
+
+struct type_count {
+	const char *name;
+	u64 count;
+};
+
+static void fill_type_count(struct row *row, const void *item)
+{
+	const struct type_count *type = item;
+
+	cell_name(row, "type", "TYPE", type->name);
+	cell_count(row, "count", "COUNT", type->count);
+	cell_percent(row, NULL, "SHARE", type->count, page_of(row)->result->records);
+}
+
+/* The list ends with a count of 0. */
+static void fill_type_counts(struct row *row, const void *item)
+{
+	for (const struct type_count *type = item; type->count; type++)
+		cell_count(row, type->name, NULL, type->count);
+}
+
+static void section_records(struct row *row)
+{
+	static const struct table table = { "record_types", "Records", fill_type_count,
+					    sizeof(struct type_count), "count" };
+	const u64 *counts = page_of(row)->result->type_counts;
+	struct type_count types[KI_NR_TYPES + 2] = { 0 };
+	u64 others = 0;
+	size_t count = 0;
+
+	for (u32 type = 0; type <= KI_NR_TYPES; type++) {
+		if (type == KI_NR_TYPES || !ki_type_name(type))
+			others += counts[type];
+		else if (counts[type])
+			types[count++] = (struct type_count){ ki_type_name(type), counts[type] };
+	}
+	if (others)
+		types[count++] = (struct type_count){ "other", others };
+	if (row_format(row) == TABLE_JSON)
+		row_object(row, table.key, NULL, fill_type_counts, types);
+	else
+		page_list(row, &table, types, count);
+}
+
+static const struct section {
+	const char *name;
+	void (*fill)(struct row *row);
+} sections[] = {
+	{ "findings", section_findings },
+	{ "tasks", section_tasks },
+	{ "cpus", section_cpus },
+	{ "waits", section_waits },
+	{ "profile", section_profile },
+	{ "syscalls", section_syscalls },
+	{ "disks", section_disks },
+	{ "files", section_files },
+	{ "sockets", section_sockets },
+	{ "futexes", section_futexes },
+	{ "irqs", section_irqs },
+	{ "memory", section_memory },
+	{ "containers", section_containers },
+	{ "records", section_records },
+};
+
+u32 trace_section_bit(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (!strcmp(name, sections[i].name))
+			return 1U << i;
+	return 0;
+}
+
+const char *trace_section_nearest(const char *name)
+{
+	for (unsigned int typos = 0; typos <= MOST_TYPOS; typos++)
+		for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+			if (text_distance(name, sections[i].name) == typos)
+				return sections[i].name;
+	return NULL;
+}
+
+static void fill_report(struct row *row, const void *item)
+{
+	u32 wanted = page_of(row)->view->sections ?: ~0U;
+
+	page_open(row);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (wanted >> i & 1)
+			sections[i].fill(row);
+	if (page_of(row)->brief)
+		row_heading(row, "For more: likireport tasks, cpus, disks or profile; "
+				 "likireport why --tid=N; --top=N.");
+}
+
+int trace_render(FILE *out, const struct trace_view *view, const struct trace_report *report,
+		 struct err *err)
+{
+	return page_render(out, view, report, fill_report, NULL, err);
+}
