@@ -8,14 +8,14 @@
 #define CAPTURE_SCSI_COMMAND 32
 
 /* Requests are longer than 64 bytes. */
-capture_inline u32 request_key(struct request *rq)
+capture_inline u32 request_tag(struct request *rq)
 {
 	return (unsigned long)rq >> 6;
 }
 
 capture_inline u32 *request_bucket(const struct capture *c, struct request *rq)
 {
-	u32 hash = request_key(rq) * 0x9e3779b1U >> 16;
+	u32 hash = request_tag(rq) * 0x9e3779b1U >> 16;
 
 	return capture_state(c)->requests[hash % CAPTURE_REQUEST_BUCKETS];
 }
@@ -27,7 +27,7 @@ capture_outline bool request_known(const struct capture *c, struct request *rq, 
 	int way;
 
 	for (way = 0; way < CAPTURE_REQUEST_WAYS; way++) {
-		if (bucket[way] != request_key(rq))
+		if (bucket[way] != request_tag(rq))
 			continue;
 		if (forget)
 			bucket[way] = 0;
@@ -43,7 +43,7 @@ capture_outline void request_remember(const struct capture *c, struct request *r
 	int way;
 
 	for (way = 0; way < CAPTURE_REQUEST_WAYS; way++)
-		if (!bucket[way] && !__sync_val_compare_and_swap(&bucket[way], 0, request_key(rq)))
+		if (!bucket[way] && !__sync_val_compare_and_swap(&bucket[way], 0, request_tag(rq)))
 			return;
 	/* Its completion will be missed. */
 	ring = capture_ring(c);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_DRIVER_TRACE_PRIVATE_H
+#define OPKI_DRIVER_TRACE_PRIVATE_H
+
+/* Between trace.c, which attaches the hooks, and trace-probes.c, which is what they call. */
+#include "capture/state.h"
+#include "trace.h"
+
+/* The data of every probe. */
+struct capture {
+	struct capture_state *state;
+	struct opki_trace_host *host;
+	struct pt_regs *regs; /* where a stack begins; NULL: at the caller */
+};
+
+#define DECLARE_TRACEPOINT_ID(name, types) TRACEPOINT_##name,
+#define DECLARE_KPROBE_ID(name, types) KPROBE_##name,
+
+enum {
+	CAPTURE_TRACEPOINTS(DECLARE_TRACEPOINT_ID) NR_TRACEPOINTS
+};
+
+enum {
+	CAPTURE_KPROBES(DECLARE_KPROBE_ID) NR_KPROBES
+};
+
+/* By TRACEPOINT_name. */
+extern void *const trace_probes[NR_TRACEPOINTS];
+
+void trace_on_kprobe(const struct capture *c, unsigned int id, struct pt_regs *regs);
+void trace_on_hardclock(const struct capture *c, struct pt_regs *regs);
+bool trace_follows_current(const struct capture *c);
+
+#endif
