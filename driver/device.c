@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The module and its device: who may open it, and what each ioctl does. */
+#include <linux/blk_types.h>
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
@@ -25,6 +26,38 @@ static void host_wake(struct opki_trace_host *host)
 static void host_read_msr(struct opki_trace_host *host, struct ki_msr *values)
 {
 	msr_read(smp_load_acquire(&container_of(host, struct session, host)->counters), values);
+}
+
+static int get_info(struct opki_info *info)
+{
+#define FLAG(name) [__REQ_##name] = #name
+	static const char *const flags[ARRAY_SIZE(info->block_flags)] = {
+		FLAG(FAILFAST_DEV),
+		FLAG(FAILFAST_TRANSPORT),
+		FLAG(FAILFAST_DRIVER),
+		FLAG(SYNC),
+		FLAG(META),
+		FLAG(PRIO),
+		FLAG(NOMERGE),
+		FLAG(IDLE),
+		FLAG(INTEGRITY),
+		FLAG(FUA),
+		FLAG(PREFLUSH),
+		FLAG(RAHEAD),
+		FLAG(BACKGROUND),
+		FLAG(NOWAIT),
+		FLAG(POLLED),
+		FLAG(SWAP),
+		FLAG(DRV),
+		FLAG(NOUNMAP),
+	};
+
+	info->cpu_count = nr_cpu_ids;
+	info->cpu_khz = cpu_khz;
+	for (size_t bit = 0; bit < ARRAY_SIZE(flags); bit++)
+		if (flags[bit])
+			strscpy(info->block_flags[bit], flags[bit], sizeof(info->block_flags[bit]));
+	return 0;
 }
 
 static int create_trace(struct session *session)
@@ -82,8 +115,7 @@ static int run_command(struct session *session, unsigned int command, void *data
 {
 	switch (command) {
 	case OPKI_INFO:
-		*(struct opki_info *)data = (struct opki_info){ nr_cpu_ids, cpu_khz };
-		return 0;
+		return get_info(data);
 	case OPKI_RINGS:
 		return create_rings(session, data);
 	case OPKI_COUNTING:

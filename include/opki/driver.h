@@ -27,6 +27,7 @@
 struct opki_info {
 	u32 cpu_count; /* one more than the highest CPU number there can be */
 	u32 cpu_khz;
+	char block_flags[32][24]; /* what this kernel calls each bit of a request's flags */
 };
 
 /* Rings */

@@ -4,12 +4,14 @@
 
 /* The driver's sample rings, read into a sink. Start from zeros. */
 #include "collect/driver/counting.h"
+#include "collect/ibs.h"
 
 struct sample_reader {
 	const struct counting *counting;
 	struct device *device;
 	struct sample_cursor *cursors; /* by CPU number */
 	struct rec_sample *sample; /* room for the largest */
+	struct ibs_part ibs_part;
 	u64 samples;
 	u64 lost;
 };

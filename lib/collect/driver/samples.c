@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "collect/driver/samples.h"
+
+#define RING_SIZE (256 << 10)
+/* With stack copies, a ring holds this many samples, unless all together would pass the next. */
+#define RING_STACKS 128
+#define ALL_RINGS_SIZE (256 << 20)
+
+_Static_assert(sizeof(struct opki_user_state) == sizeof(struct rec_user_state),
+	       "the user state is copied as it is");
+
+struct sample_cursor {
+	u32 cpu;
+	u32 position;
+	u32 lost; /* as far as ring.lost has been reported */
+	u64 last_time;
+};
+
+static u32 choose_ring_size(const struct counting *counting, u32 cpu_count)
+{
+	u64 stack = counting->config.stack_size, wanted = counting->setup->config->buffer_size;
+	u32 size = RING_MIN_SIZE;
+
+	if (!wanted)
+		wanted = max((u64)RING_SIZE,
+			     min(RING_STACKS * stack, (u64)ALL_RINGS_SIZE / cpu_count));
+	wanted = max(wanted, OPKI_MAX_SAMPLE - OPKI_MAX_STACK_COPY + stack);
+	while (size < wanted && size < RING_MAX_SIZE)
+		size *= 2;
+	return size;
+}
+
+int sample_reader_open(struct sample_reader *reader, const struct counting *counting,
+		       struct device *device, struct err *err)
+{
+	u32 cpu_count = device->info.cpu_count;
+
+	reader->counting = counting;
+	reader->device = device;
+	reader->ibs_part = collect_ibs_part();
+	reader->cursors = calloc(cpu_count, sizeof(*reader->cursors));
+	reader->sample = malloc(OPKI_MAX_SAMPLE);
+	if (!reader->cursors || !reader->sample)
+		return fail_memory(err);
+	for (u32 cpu = 0; cpu < cpu_count; cpu++)
+		reader->cursors[cpu] = (struct sample_cursor){ .cpu = cpu, .last_time = now_ns() };
+	return device_map_rings(device, OPKI_RING_SAMPLES, choose_ring_size(counting, cpu_count),
+				err);
+}
+
+void sample_reader_close(struct sample_reader *reader)
+{
+	free(reader->cursors);
+	free(reader->sample);
+}
+
+static int emit(struct sample_reader *reader, const struct rec_header *record, struct err *err)
+{
+	struct sink *sink = reader->counting->setup->sink;
+
+	return sink->record(sink, record, err);
+}
+
+static u16 record_flags(u16 flags)
+{
+	return (flags & OPKI_SAMPLE_KERNEL ? REC_SAMPLE_KERNEL : 0) |
+	       (flags & OPKI_SAMPLE_TRUNCATED ? REC_SAMPLE_TRUNCATED : 0) |
+	       (flags & OPKI_SAMPLE_32BIT ? REC_SAMPLE_32BIT : 0);
+}
+
+static int take_sample(struct sample_reader *reader, u32 cpu, const struct opki_sample *in,
+		       struct err *err)
+{
+	const struct counting_origin *origin = &reader->counting->origins[in->id];
+	struct rec_sample *out = reader->sample;
+	u32 rest = in->h.length - sizeof(*in);
+
+	*out = (struct rec_sample){
+		.h = { .type = in->flags & OPKI_SAMPLE_USER_STATE ? REC_RAW_SAMPLE : REC_SAMPLE,
+		       .flags = record_flags(in->flags),
+		       .size = sizeof(*out) + rest,
+		       .time = in->h.time,
+		       .pid = in->h.pid,
+		       .tid = in->h.tid },
+		.ip = in->ip,
+		.period = in->period,
+		.event = origin->manifest_id,
+		.cpu = cpu,
+		.depth = in->depth,
+		.nr_values = in->value_count,
+		.nr_ibs = in->ibs_count,
+	};
+	memcpy(out->words, in->words, rest);
+	if (event_is_ibs(origin->event))
+		return collect_ibs_sample(reader->counting->setup, reader->ibs_part,
+					  origin->event->kind, out, &reader->samples, err);
+	reader->samples++;
+	return emit(reader, &out->h, err);
+}
+
+static int take_cpu(struct sample_reader *reader, u32 cpu, const struct ring_record *in,
+		    struct err *err)
+{
+	bool online = in->type == OPKI_RECORD_CPU_ONLINE;
+	struct rec_cpu change = { { REC_CPU, 0, sizeof(change), in->time }, cpu, online };
+
+	if (!online)
+		sink_warn(reader->counting->setup->sink,
+			  "CPU %u went offline or slept; its samples have a gap", cpu);
+	return emit(reader, &change.h, err);
+}
+
+static int count_lost(struct sample_reader *reader, struct sample_cursor *cursor, u32 total,
+		      u64 time, struct err *err)
+{
+	struct rec_lost lost = {
+		.h = { .type = REC_LOST, .size = sizeof(lost), .time = time },
+		.since = min(cursor->last_time, time),
+		.count = total - cursor->lost,
+		.cpu = cursor->cpu,
+	};
+
+	if ((s32)(total - cursor->lost) <= 0)
+		return 0;
+	cursor->lost = total;
+	reader->lost += lost.count;
+	return emit(reader, &lost.h, err);
+}
+
+static int take_record(struct sample_reader *reader, struct sample_cursor *cursor,
+		       const struct ring_record *record, struct err *err)
+{
+	int ret = count_lost(reader, cursor, record->lost, record->time, err);
+
+	cursor->last_time = record->time;
+	if (ret)
+		return ret;
+	if (record->type == OPKI_RECORD_SAMPLE)
+		return take_sample(reader, cursor->cpu, (const struct opki_sample *)record, err);
+	return take_cpu(reader, cursor->cpu, record, err);
+}
+
+/* At most a lap at a time, so that one busy CPU cannot hold up the rest. */
+static int drain_cpu(struct sample_reader *reader, struct sample_cursor *cursor, u64 until,
+		     struct err *err)
+{
+	const struct device_rings *rings = &reader->device->rings[OPKI_RING_SAMPLES];
+	struct ring *ring = rings->cpu[cursor->cpu];
+	u32 start = cursor->position, lost = ring_once(ring->lost);
+	int ret = 0;
+
+	while (!ret && cursor->position - start < rings->size) {
+		const struct ring_record *record =
+			ring_peek(ring, rings->size, ring->key, cursor->position);
+
+		if (!record)
+			break;
+		if (record->time > until)
+			return 0;
+		ret = take_record(reader, cursor, record, err);
+		cursor->position += record->span;
+		ring_release(ring, cursor->position);
+	}
+	return ret ?: count_lost(reader, cursor, lost, now_ns(), err);
+}
+
+int sample_reader_drain(struct sample_reader *reader, u64 until, struct err *err)
+{
+	int ret = 0;
+
+	for (u32 cpu = 0; !ret && reader->cursors && cpu < reader->device->info.cpu_count; cpu++)
+		if (reader->device->rings[OPKI_RING_SAMPLES].cpu[cpu])
+			ret = drain_cpu(reader, &reader->cursors[cpu], until, err);
+	return ret;
+}
