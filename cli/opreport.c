@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/output.h"
+#include "cli/common/view_options.h"
+#include "symbols/memory.h"
+
+enum {
+	OPT_SYMBOLS = OPTION_FIRST,
+	OPT_DETAILS,
+	OPT_CALLGRAPH,
+	OPT_TASKS,
+	OPT_DEBUG_INFO,
+	OPT_SHOW_ADDRESS,
+	OPT_LONG_FILENAMES,
+	OPT_ACCUMULATED,
+	OPT_GLOBAL_PERCENT,
+	OPT_REVERSE_SORT,
+	OPT_NO_HEADER,
+	OPT_INLINE,
+	OPT_NO_INLINE,
+	OPT_XML,
+	OPT_JSON,
+	OPT_STRICT,
+	OPT_SEPARATE,
+	OPT_SORT,
+	OPT_TOP,
+	OPT_OUTPUT_FILE,
+};
+
+static const struct option_spec own_options[] = {
+	{ OPT_SYMBOLS, 'l', "symbols", NULL, "a row for each function" },
+	{ OPT_DETAILS, 'd', "details", NULL, "and for each instruction" },
+	{ OPT_CALLGRAPH, 'c', "callgraph", NULL, "each function with its callers and callees" },
+	{ OPT_TASKS, 0, "tasks", NULL, "thread by thread" },
+	{ OPT_INLINE, 0, "inline", NULL, "inlined functions get rows; the default with -c" },
+	{ OPT_NO_INLINE, 0, "no-inline", NULL, "they count as the function that holds them" },
+	{ OPT_SEPARATE, 0, "separate", "LIST", "keep apart: lib, kernel, thread, cpu" },
+	{ OPT_DEBUG_INFO, 'g', "debug-info", NULL, "show source files and lines" },
+	{ OPT_SHOW_ADDRESS, 'w', "show-address", NULL, "show addresses" },
+	{ OPT_LONG_FILENAMES, 'f', "long-filenames", NULL, "show whole paths" },
+	{ OPT_ACCUMULATED, 'a', "accumulated", NULL, "show running totals" },
+	{ OPT_GLOBAL_PERCENT, '%', "global-percent", NULL, "every share is of the whole profile" },
+	{ OPT_SORT, 's', "sort", "LIST", "by sample, image, app-name, symbol, debug or vma" },
+	{ OPT_REVERSE_SORT, 'r', "reverse-sort", NULL, "reverse the order" },
+	{ OPT_TOP, 0, "top", "N", "only the first N rows of each list" },
+	{ OPT_NO_HEADER, 'n', "no-header", NULL, "print only the rows" },
+	{ OPT_XML, 'X', "xml", NULL, "print OProfile's XML" },
+	{ OPT_JSON, 0, "json", NULL, "print JSON" },
+	{ OPT_OUTPUT_FILE, 'o', "output-file", "FILE", "write there, not to standard output" },
+	{ OPT_STRICT, 0, "strict", NULL, "exit with status 2 if data is missing" },
+	{ OPTION_HELP, '?', "help", NULL, "print this help" },
+	{ OPTION_VERSION, 'v', "version", NULL, "print the version" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "opreport",
+	.usage = "[OPTION...] [SPECIFICATION...] [{ OLD } { NEW }]",
+	.summary = "Show where the samples of a recording fell.",
+	.tables = { own_options, view_options, selection_options },
+	.footer =
+		"A specification is the folder of a recording, the name of a binary, or one of\n"
+		"archive: session: session-exclude: image: image-exclude: lib-image:\n"
+		"lib-image-exclude: event: count: unit-mask: cpu: tgid: tid: with a list after it.\n"
+		"Several recordings are added up, and the host that is unlike the others is named.\n"
+		"Two specifications in braces are compared.",
+};
+
+struct request {
+	struct report report;
+	struct selection sides[2]; /* the second only in a comparison */
+	int groups; /* pairs of braces that have been opened */
+	bool in_braces;
+	bool no_inline, xml, json, strict;
+	const char *output;
+};
+
+static bool *switch_of(struct request *request, int id)
+{
+	struct report *report = &request->report;
+	bool *const switches[] = {
+		&report->symbols,      &report->details,     &report->calls,
+		&report->tasks,	       &report->lines,	     &report->addresses,
+		&report->long_names,   &report->accumulated, &report->global_percent,
+		&report->view.reverse, &report->no_header,   &report->inlined,
+		&request->no_inline,   &request->xml,	     &request->json,
+		&request->strict,
+	};
+
+	_Static_assert(ARRAY_SIZE(switches) == OPT_STRICT + 1 - OPTION_FIRST,
+		       "in the order of ids");
+	return id <= OPT_STRICT ? switches[id - OPTION_FIRST] : NULL;
+}
+
+static int parse_sort(struct summary_view *view, const struct options *options, struct err *err)
+{
+	static const char *const keys[] = { "sample", "image", "app-name", "symbol",
+					    "debug",  "vma",   NULL };
+	g_auto(GStrv) words = g_strsplit(options->value, ",", 0);
+
+	for (char **word = words; *word; word++) {
+		int key = parse_choice(options->flag, *word, keys, err);
+
+		if (key < 0)
+			return key;
+		*array_push(&view->sort) = key;
+	}
+	return 0;
+}
+
+static int take_own(struct request *request, int id, const struct options *options, struct err *err)
+{
+	static const char *const separations[] = { "lib", "kernel", "thread", "cpu", NULL };
+	struct report *report = &request->report;
+	u64 top = 0;
+	int ret;
+
+	switch (id) {
+	case OPT_SEPARATE:
+		return parse_choice_set(options, separations, &report->separation, err);
+	case OPT_SORT:
+		return parse_sort(&report->view, options, err);
+	case OPT_TOP:
+		ret = parse_number(options->flag, options->value, 1, ~0U, &top, err);
+		report->view.top = top;
+		return ret;
+	case OPT_OUTPUT_FILE:
+		request->output = options->value;
+		return 0;
+	default:
+		*switch_of(request, id) = true;
+		return 0;
+	}
+}
+
+static int fail_braces(struct err *err)
+{
+	return fail(
+		err, -EINVAL,
+		"the braces do not make two specifications; write { OLD } { NEW }, with the spaces");
+}
+
+/* What is outside the braces goes to both sides. */
+static int take_selection(struct request *request, int id, const struct options *options,
+			  struct err *err)
+{
+	bool opens = id == OPTION_WORD && !strcmp(options->value, "{");
+	bool closes = id == OPTION_WORD && !strcmp(options->value, "}");
+
+	if (opens || closes) {
+		request->groups += opens;
+		if (request->in_braces == opens || request->groups > 2)
+			return fail_braces(err);
+		request->in_braces = opens;
+		return 0;
+	}
+	if (request->in_braces)
+		return selection_option(&request->sides[request->groups - 1], id, options, err);
+	return selection_option(&request->sides[0], id, options, err) ?:
+		       selection_option(&request->sides[1], id, options, err);
+}
+
+static int settle(struct request *request, struct err *err)
+{
+	struct report *report = &request->report;
+
+	if (request->in_braces || request->groups == 1)
+		return fail_braces(err);
+	report->compare = request->groups;
+	if (report->calls && report->details)
+		return fail(err, -EINVAL, "--callgraph and --details cannot be combined; give one");
+	if (request->xml && (request->json || report->accumulated || report->global_percent))
+		return fail(
+			err, -EINVAL,
+			"--xml cannot be combined with --json, --accumulated or --global-percent; give one");
+	if (report->compare && (report->calls || report->details || report->tasks || request->xml ||
+				report->microseconds))
+		return fail(
+			err, -EINVAL,
+			"a comparison is of samples by function or binary; leave out --callgraph, --details, --tasks, --time and --xml");
+	for (size_t i = 0; i < report->view.sort.count; i++)
+		report->symbols |= report->view.sort.items[i] >= SORT_SYMBOL;
+	report->addresses |= report->details;
+	report->symbols |= report->calls || report->lines || report->addresses || report->inlined ||
+			   report->accumulated || report->view.included_symbols.count ||
+			   report->view.excluded_symbols.count;
+	report->inlined = (report->inlined || report->calls) && !request->no_inline;
+	return 0;
+}
+
+static int parse(struct request *request, char **argv, struct err *err)
+{
+	struct options options = options_start(&tool, argv);
+
+	for (;;) {
+		int id = options_next(&options, err), ret;
+
+		if (id < 0 || id == OPTION_DONE)
+			return id;
+		if (id == OPTION_END)
+			return settle(request, err);
+		if (id >= OPTION_FIRST)
+			ret = take_own(request, id, &options, err);
+		else if (id >= VIEW_OPTION_FIRST)
+			ret = view_option(&request->report, id, &options, err);
+		else
+			ret = take_selection(request, id, &options, err);
+		if (ret)
+			return ret;
+	}
+}
+
+static int load(struct request *request, struct err *err)
+{
+	struct report *report = &request->report;
+	int ret = 0;
+
+	for (u32 side = 0; side <= report->compare && !ret; side++)
+		ret = summary_inputs_open(&report->inputs, &request->sides[side], side, err);
+	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
+		struct profile *profile = report->inputs.items[i].profile;
+
+		profile->leaves_only = !report->calls;
+		ret = profile_load(profile, err);
+		opening_add(&report->opening, profile);
+	}
+	if (!ret && report->inputs.count > 1 && !report->compare)
+		fleet_measure(&report->fleet, &report->inputs);
+	return ret ?: report_check_selected(report, err);
+}
+
+static int print(const struct request *request, struct err *err)
+{
+	__auto_output struct output output = { 0 };
+	int ret = output_open(&output, request->output, err);
+
+	if (ret)
+		return ret;
+	if (request->json)
+		ret = report_print_json(output.file, &request->report, err);
+	else if (request->xml)
+		ret = report_print_xml(output.file, &request->report, err);
+	else
+		ret = report_print_text(output.file, &request->report, err);
+	return ret ?: output_commit(&output, err);
+}
+
+int main(int argc, char **argv)
+{
+	g_autofree char *command = g_strjoinv(" ", argv);
+	struct request request = { .report.command = command };
+	struct err err;
+	int ret = parse(&request, argv, &err) ?: load(&request, &err) ?: print(&request, &err);
+	int status = ret < 0 ? err_report(&err) :
+			       table_trust_conclude(&request.report.opening.trust, request.strict);
+
+	report_free(&request.report);
+	selection_free(&request.sides[0]);
+	selection_free(&request.sides[1]);
+	return ret == OPTION_DONE ? 0 : status;
+}
