@@ -41,6 +41,16 @@ capture_inline u32 capture_ring_size(const struct capture *c)
 	return c->host->ring_size;
 }
 
+capture_inline u32 capture_pid_namespace(const struct capture *c)
+{
+	return c->state->config.pid_namespace;
+}
+
+capture_inline u64 capture_cgroup(const struct capture *c)
+{
+	return c->state->config.cgroup;
+}
+
 capture_inline void capture_wake(const struct capture *c)
 {
 	c->host->wake(c->host);

@@ -79,9 +79,7 @@ struct mm_struct {
 /* Before Linux 6.2. */
 struct mm_struct___atomic {
 	struct mm_rss_stat {
-		struct {
-			s64 counter;
-		} count[4];
+		s64 count[4];
 	} rss_stat;
 };
 

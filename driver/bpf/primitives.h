@@ -56,6 +56,16 @@ capture_inline u32 capture_ring_size(const struct capture *c)
 	return setup.ring_size;
 }
 
+capture_inline u32 capture_pid_namespace(const struct capture *c)
+{
+	return setup.pid_namespace;
+}
+
+capture_inline u64 capture_cgroup(const struct capture *c)
+{
+	return setup.cgroup;
+}
+
 capture_inline void capture_wake(const struct capture *c)
 {
 	u64 nothing = 0;
@@ -116,9 +126,12 @@ capture_inline s64 capture_rss(struct mm_struct *mm)
 {
 	struct mm_struct___atomic *old = (void *)mm;
 
-	if (bpf_core_field_exists(old->rss_stat.count))
-		return old->rss_stat.count[0].counter + old->rss_stat.count[1].counter +
-		       old->rss_stat.count[3].counter;
+	if (bpf_core_field_exists(old->rss_stat)) {
+		s64 count[4];
+
+		capture_read(count, sizeof(count), &old->rss_stat);
+		return count[0] + count[1] + count[3];
+	}
 	return mm->rss_stat[0].count + mm->rss_stat[1].count + mm->rss_stat[3].count;
 }
 

@@ -12,8 +12,12 @@ struct bpf_setup {
 	s64 preempt_count;
 	s64 steal_time;
 	u64 vmemmap_base; /* the variable's address; 0 if unknown */
+	/* Those of struct trace_config. */
+	u64 cgroup;
+	u32 pid_namespace;
 	u32 ring_size;
 	u32 msr_present;
+	u32 pad;
 };
 
 #endif

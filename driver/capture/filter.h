@@ -31,7 +31,7 @@ capture_outline void translate_ids(const struct capture *c, struct task_struct *
 				   struct task_ids *ids)
 {
 	struct capture_state *state = capture_state(c);
-	u32 namespace = state->config.pid_namespace;
+	u32 namespace = capture_pid_namespace(c);
 	u32 slot = (u32)ids->tid % CAPTURE_EXITING_TASKS;
 	struct pid *pid = task->thread_pid;
 	s32 tid = id_in_namespace(pid, namespace);
@@ -51,7 +51,7 @@ capture_inline struct task_ids task_ids(const struct capture *c, struct task_str
 {
 	struct task_ids ids = { task->pid, task->tgid };
 
-	if (capture_state(c)->config.pid_namespace && ids.tid) {
+	if (capture_pid_namespace(c) && ids.tid) {
 		struct task_ids translated = ids;
 
 		translate_ids(c, task, &translated);
@@ -106,13 +106,13 @@ capture_inline bool has_bit(const u8 *bits, u32 bit)
 capture_inline u32 task_matches(const struct capture *c, struct task_struct *task,
 				struct task_ids ids)
 {
-	const struct trace_config *config = &capture_state(c)->config;
+	u64 cgroup = capture_cgroup(c);
 	u32 matches = 0;
 
 	if ((marks_of(c, ids.pid) & (TRACE_MARK_PROCESS | TRACE_MARK_FAMILY)) |
 	    (marks_of(c, ids.tid) & TRACE_MARK_THREAD))
 		matches = TRACE_BY_TASK;
-	if ((config->flags & TRACE_BY_CGROUP) && ids.tid && in_cgroup(task, config->cgroup))
+	if (cgroup && ids.tid && in_cgroup(task, cgroup))
 		matches |= TRACE_BY_CGROUP;
 	return matches;
 }

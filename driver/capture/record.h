@@ -18,6 +18,9 @@
 capture_inline struct capture_state *capture_state(const struct capture *c);
 capture_inline struct ring *capture_ring(const struct capture *c); /* this CPU's, or NULL */
 capture_inline u32 capture_ring_size(const struct capture *c);
+/* Constants in BPF, where the verifier then skips the longest paths of every program. */
+capture_inline u32 capture_pid_namespace(const struct capture *c);
+capture_inline u64 capture_cgroup(const struct capture *c);
 capture_inline void capture_wake(const struct capture *c);
 capture_inline u64 capture_clock(void);
 capture_inline u32 capture_cpu(void);

@@ -30,7 +30,7 @@ enum trace_flag {
 
 struct trace_config {
 	u64 types;
-	u64 cgroup; /* the id of a version 2 cgroup */
+	u64 cgroup; /* the id of a version 2 cgroup; fixed once a hook is attached */
 	u64 stack_interval; /* least nanoseconds between two stacks on a CPU, hardclock's aside */
 	u32 flags;
 	u32 pid_namespace; /* the inode number of the collector's; 0 for the initial one */

@@ -61,8 +61,13 @@ static int bpf_configure(struct trace_backend *backend, const struct trace_confi
 {
 	struct bpf_backend *bpf = bpf_of(backend);
 	u64 needed = capture_hooks_needed(config), present = 0, absent = 0;
-	int ret = bpf_load_hooks(bpf, needed, err);
+	int ret;
 
+	if (bpf->objects.count && config->cgroup != bpf->setup.cgroup)
+		return fail(err, -EBUSY, "a trace cannot change its cgroup; start another");
+	bpf->setup.cgroup = config->cgroup;
+	bpf->setup.pid_namespace = config->pid_namespace;
+	ret = bpf_load_hooks(bpf, needed, err);
 	if (ret)
 		return ret;
 	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++) {

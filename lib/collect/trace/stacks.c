@@ -7,22 +7,40 @@
 
 #include "recording/ki/record.h"
 
-static bool is_own_frame(struct kallsyms *kallsyms, u64 address)
+static bool has_prefix(const char *name, const char *prefix)
 {
-	static const char *const prefixes[] = { "bpf_trace_run", "__bpf_trace_", "__traceiter_",
-						"bpf_get_stack", "__bpf_get_stack" };
-	const struct kallsym *symbol;
-	const char *name;
+	return name[0] == prefix[0] && !strncmp(name, prefix, strlen(prefix));
+}
 
-	/* BPF programs and the module lie outside the kernel's text; the hooks lie inside. */
+/* Of the kernel itself; "" for a BPF program or a module. */
+static const char *kernel_function(struct kallsyms *kallsyms, u64 address)
+{
 	if (address < kallsyms->text_start || address >= kallsyms->text_end)
-		return true;
-	symbol = kallsyms_find(kallsyms, address);
-	name = kallsyms_name(kallsyms, symbol);
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (name[0] == prefixes[i][0] && !strncmp(name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return !strcmp(name, "__schedule") || !strcmp(name, "schedule");
+		return "";
+	return kallsyms_name(kallsyms, kallsyms_find(kallsyms, address));
+}
+
+/* First come our own, then the tracepoint's and the scheduler's. The last frame always stays. */
+static u32 count_own_frames(struct kallsyms *kallsyms, const u64 *frames, u32 count)
+{
+	u32 own = 0;
+
+	for (; own + 1 < count; own++) {
+		const char *name = kernel_function(kallsyms, frames[own]);
+
+		if (name[0] && !has_prefix(name, "bpf_get_stack") &&
+		    !has_prefix(name, "__bpf_get_stack"))
+			break;
+	}
+	for (; own + 1 < count; own++) {
+		const char *name = kernel_function(kallsyms, frames[own]);
+
+		if (!has_prefix(name, "bpf_trace_run") && !has_prefix(name, "__bpf_trace_") &&
+		    !has_prefix(name, "__traceiter_") && strcmp(name, "__schedule") != 0 &&
+		    strcmp(name, "schedule") != 0)
+			break;
+	}
+	return own;
 }
 
 static void tidy_stack(struct kallsyms *kallsyms, struct ki_header *record)
@@ -34,9 +52,8 @@ static void tidy_stack(struct kallsyms *kallsyms, struct ki_header *record)
 	if (!stack.nr_kernel)
 		return;
 	/* A hardclock stack starts from the interrupted registers. */
-	while (record->type != KI_HARDCLOCK && own + 1 < stack.nr_kernel &&
-	       is_own_frame(kallsyms, frames[own]))
-		own++;
+	if (record->type != KI_HARDCLOCK)
+		own = count_own_frames(kallsyms, frames, stack.nr_kernel);
 	for (u32 i = own; i < stack.nr_kernel; i++)
 		kallsyms_use(kallsyms, frames[i]);
 
