@@ -1,0 +1,373 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The trace knows exactly how long each thread ran, but not where; the samples know where, in
+ * proportion. So a thread's run time is shared out among its samples, and its time off the CPU
+ * goes to the stacks on which it left.
+ */
+#include "analysis/alltime.h"
+
+#include <fnmatch.h>
+#include <glib.h>
+
+#include "analysis/profile/scan.h"
+#include "recording/ki/files.h"
+#include "recording/recording.h"
+#include "recording/stream.h"
+
+#define UNCOUNTED (~0U)
+
+/* All of one task's time in one state after leaving the CPU on one stack. */
+struct wait {
+	const struct trace_task *task;
+	const struct trace_stack *stack;
+	enum trace_state state;
+	u64 first_seen;
+	u64 ns;
+};
+
+struct join {
+	struct profile *profile;
+	u32 events[TRACE_STATES]; /* where each state's time goes, or UNCOUNTED */
+	const char *clock; /* the name of the event whose samples follow CPU time, or NULL */
+	size_t nr_recorded_events;
+	bool traced;
+	struct map sampled; /* tid: the sum of its clock samples' periods */
+	struct map ran; /* tid: nanoseconds */
+	GArray *waits;
+	struct map wait_index;
+};
+
+int parse_time_kind(const char *text, enum time_kind *kind, struct err *err)
+{
+	static const char *const names[] = { "cpu", "off-cpu", "wall", NULL };
+	int ret = parse_choice("--time", text, names, err);
+
+	if (ret < 0)
+		return ret;
+	*kind = ret;
+	return 0;
+}
+
+bool profile_has_trace(const struct profile *profile)
+{
+	struct ki_files files;
+	struct err ignored;
+
+	if (ki_files_find(&files, profile->path, &ignored))
+		return false;
+	ki_files_free(&files);
+	return true;
+}
+
+int profile_load_trace(struct profile *profile, const struct trace_config *config,
+		       struct trace_report **report, struct err *err)
+{
+	struct trace_config selected = *config;
+	int ret;
+
+	if (!profile_has_trace(profile))
+		return fail(err, -ENOENT,
+			    "%s has no trace to tell of time off the CPU; record with --trace",
+			    profile->path);
+	selected.filter.pids = profile->selection->pids;
+	selected.filter.tids = profile->selection->tids;
+	selected.filter.cpus = profile->selection->cpus;
+	ret = trace_load(report, profile->path, &selected, 0, err);
+	if (ret)
+		return ret;
+	profile->trust.lost_records = (*report)->lost;
+	profile_take_trust(profile, &(*report)->trust);
+	return 0;
+}
+
+static bool counts_cycles(const char *event)
+{
+	static const char *const patterns[] = { "cycles",
+						"cpu-cycles",
+						"ref-cycles",
+						"*clk_unhalted*",
+						"unhalted_*_cycles",
+						"*not_halted*",
+						"global_power_events*" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (!fnmatch(patterns[i], event, FNM_CASEFOLD))
+			return true;
+	return false;
+}
+
+static const struct profile_event *find_clock(const struct profile *profile)
+{
+	const struct profile_event *cycles = NULL;
+
+	for (size_t i = 0; profile->recording && i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		if (event->selected && event->is_time)
+			return event;
+		if (event->selected && !cycles && counts_cycles(event->name))
+			cycles = event;
+	}
+	return cycles;
+}
+
+/* By name, because a hybrid CPU has the event once for each kind of core. */
+static bool is_clock(const struct join *join, u32 event)
+{
+	return join->clock && event < join->nr_recorded_events &&
+	       !strcmp(join->profile->events.items[event].name, join->clock);
+}
+
+static void note_interval(void *context, const struct trace_interval *interval)
+{
+	struct join *join = context;
+	const id_list *cpus = &join->profile->selection->cpus;
+	const struct trace_stack *stack = interval->state == TRACE_UNKNOWN ? NULL : interval->stack;
+	u64 key =
+		(u64)interval->task->id << 34 | (u64)(stack ? stack->id : 0) << 2 | interval->state;
+	u64 position;
+
+	if (interval->state == TRACE_RUN || join->events[interval->state] == UNCOUNTED ||
+	    (cpus->count && !id_list_has(cpus, interval->cpu)))
+		return;
+	position = map_get(&join->wait_index, key);
+	if (!position) {
+		struct wait wait = { interval->task, stack, interval->state, interval->start };
+
+		g_array_append_val(join->waits, wait);
+		position = join->waits->len;
+		map_set(&join->wait_index, key, position);
+	}
+	g_array_index(join->waits, struct wait, position - 1).ns += interval->end - interval->start;
+}
+
+static void add_time(struct join *join, enum trace_state state, struct profile_stack *stack, u64 ns)
+{
+	stack->event = join->events[state];
+	stack->samples = 0;
+	stack->weight = ns;
+	if (ns)
+		profile_add(join->profile, stack);
+}
+
+/* Adds time on a stack of the trace's, which may be NULL, and below it on a frame named label. */
+static void add_traced(struct join *join, const struct wait *wait, const char *label)
+{
+	struct profile *profile = join->profile;
+	const struct selection *selection = profile->selection;
+	const struct trace_task *task = wait->task;
+	const struct location *found[REC_MAX_DEPTH], *frames[REC_MAX_DEPTH + 1];
+	struct profile_stack stack = { .cpu = ID_ALL, .frames = frames };
+	bool named = profile->recording &&
+		     symbols_task_name(profile->symbols, task->tid, wait->first_seen);
+	u32 depth = 0;
+
+	if (!task->selected || !selection_has_task(selection, task->pid, task->tid))
+		return;
+	if (wait->stack)
+		depth = symbols_locate_stack(profile->symbols, wait->stack->pid, wait->stack->time,
+					     wait->stack->words,
+					     min(wait->stack->depth, (u32)REC_MAX_DEPTH), found);
+	if (label)
+		frames[stack.depth++] = symbols_pseudo(profile->symbols, label);
+	for (u32 i = 0; i < depth; i++) {
+		/* How the kernel came to preempt a task says nothing of why it waited. */
+		bool hidden = image_is_kernel(found[i]->symbol->image) ?
+				      selection->no_kernel || wait->state == TRACE_RUNQ :
+				      selection->no_user;
+
+		if (!hidden)
+			frames[stack.depth++] = found[i];
+	}
+	if (!stack.depth)
+		frames[stack.depth++] = symbols_pseudo(profile->symbols, "[no stack]");
+	stack.task = profile_task(profile, task->pid, task->tid, wait->first_seen,
+				  named || !task->comm[0] ? NULL : task->comm);
+	if (selection_has_image(selection, stack.task->program, frames[0]->symbol->image))
+		add_time(join, wait->state, &stack, wait->ns);
+}
+
+/* Without samples, a task's run time is shared among the trace's hardclock stacks. */
+static void add_unsampled(struct join *join, const struct trace_task *task)
+{
+	struct wait run = { task, NULL, TRACE_RUN, task->end, task->state_ns[TRACE_RUN] };
+	u64 ticks = 0;
+
+	tally_for_each(task->tallies[TALLY_PROFILE], tally)
+		ticks += tally->count;
+	if (!ticks) {
+		add_traced(join, &run, "[not sampled]");
+		return;
+	}
+	tally_for_each(task->tallies[TALLY_PROFILE], tally) {
+		run.stack = tally->of.stack;
+		run.ns = (u64)((double)task->state_ns[TRACE_RUN] * tally->count / ticks);
+		add_traced(join, &run, NULL);
+	}
+}
+
+static int sum_periods(const struct rec_header *record, void *context, struct err *err)
+{
+	const struct rec_sample *sample = (const void *)record;
+	struct join *join = context;
+	const id_list *cpus = &join->profile->selection->cpus;
+
+	if (record->type != REC_SAMPLE || !is_clock(join, sample->event) ||
+	    (cpus->count && !id_list_has(cpus, sample->cpu)))
+		return 0;
+	return map_add(&join->sampled, record->tid, sample->period) ? fail_memory(err) : 0;
+}
+
+static int add_sample(void *context, const struct profile_sample *sample, struct err *err)
+{
+	struct join *join = context;
+	struct profile_stack stack = sample->stack;
+	u32 tid = stack.task->tid;
+	double ns = stack.weight;
+
+	if (!tid || !is_clock(join, stack.event) || join->events[TRACE_RUN] == UNCOUNTED)
+		return 0;
+	if (join->traced)
+		ns *= (double)map_get(&join->ran, tid) / max(map_get(&join->sampled, tid), 1ULL);
+	add_time(join, TRACE_RUN, &stack, (u64)(ns + 0.5));
+	return 0;
+}
+
+static int add_run_time(struct join *join, const struct trace_result *result, struct err *err)
+{
+	struct trust ignored = { 0 }; /* the scan of the same files will tell */
+	int ret = 0;
+
+	if (join->clock)
+		ret = stream_read(&join->profile->recording->dir, STREAM_SAMPLES, sum_periods, join,
+				  &ignored, err);
+	trust_free(&ignored);
+	for (size_t i = 0; !ret && i < result->tasks.count; i++) {
+		const struct trace_task *task = result->tasks.items[i];
+
+		if (!map_get(&join->sampled, task->tid))
+			add_unsampled(join, task);
+		else if (map_add(&join->ran, task->tid, task->state_ns[TRACE_RUN]))
+			ret = fail_memory(err);
+	}
+	return ret;
+}
+
+static int add_trace(struct join *join, struct trace_report **report, struct err *err)
+{
+	static const char *const labels[TRACE_STATES] = {
+		[TRACE_RUNQ] = "[run queue]",
+		[TRACE_UNKNOWN] = "[unknown time]",
+	};
+	struct trace_config config = { .observer = { .interval = note_interval, .context = join } };
+	int ret = profile_load_trace(join->profile, &config, report, err);
+
+	for (u32 i = 0; !ret && i < join->waits->len; i++) {
+		const struct wait *wait = &g_array_index(join->waits, struct wait, i);
+
+		add_traced(join, wait, labels[wait->state]);
+	}
+	if (ret || join->events[TRACE_RUN] == UNCOUNTED)
+		return ret;
+	return add_run_time(join, (*report)->result, err);
+}
+
+static void warn_of_one_mode(const struct join *join)
+{
+	for (u32 i = 0; i < join->nr_recorded_events; i++) {
+		const struct manifest_event *event;
+
+		if (!is_clock(join, i))
+			continue;
+		event = &join->profile->recording->manifest.events.items[i];
+		if (!event->kernel || !event->user)
+			profile_warn(
+				join->profile,
+				"only %s code was sampled, so it is charged with all time on the CPU",
+				event->user ? "user" : "kernel");
+	}
+}
+
+static void count_microseconds(struct profile *profile, size_t first_event)
+{
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		struct profile_stack *stack = &profile->stacks.items[i];
+
+		if (stack->event < first_event)
+			continue;
+		stack->samples = (stack->weight + NS_PER_US / 2) / NS_PER_US;
+		profile->events.items[stack->event].samples += stack->samples;
+	}
+}
+
+static struct join join_start(struct profile *profile)
+{
+	const struct profile_event *clock = find_clock(profile);
+
+	return (struct join){ .profile = profile,
+			      .clock = clock ? clock->name : NULL,
+			      .nr_recorded_events = profile->events.count,
+			      .traced = true };
+}
+
+static int join_load(struct join *join, struct trace_report **report, struct err *err)
+{
+	int ret = 0;
+
+	if (join->profile->selection->last_address)
+		return fail(err, -EINVAL,
+			    "time off the CPU has no address; leave out --address-range");
+	join->waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
+	if (join->traced)
+		ret = add_trace(join, report, err);
+	ret = ret ?: profile_scan(join->profile, add_sample, join, err);
+	if (join->traced && join->events[TRACE_RUN] != UNCOUNTED)
+		warn_of_one_mode(join);
+	count_microseconds(join->profile, join->nr_recorded_events);
+	g_array_free(join->waits, TRUE);
+	map_free(&join->wait_index);
+	map_free(&join->sampled);
+	map_free(&join->ran);
+	return ret;
+}
+
+int alltime_load(struct profile *profile, enum time_kind kind, struct err *err)
+{
+	static const char *const names[] = { "cpu-us", "off-cpu-us", "wall-us" };
+	const struct profile_event *clock = find_clock(profile);
+	struct join join = join_start(profile);
+	struct trace_report *report = NULL;
+	u32 event;
+	int ret;
+
+	/* A timer's periods are time already. */
+	if (kind == TIME_CPU && !profile_has_trace(profile)) {
+		if (!clock || !clock->is_time)
+			return fail(
+				err, -EINVAL,
+				"the samples in %s are not in units of time; leave out --time, or record with --trace",
+				profile->path);
+		join.traced = false;
+	}
+	event = profile_add_event(profile, names[kind], true);
+	join.events[TRACE_RUN] = kind == TIME_OFF_CPU ? UNCOUNTED : event;
+	join.events[TRACE_RUNQ] = join.events[TRACE_SLEEP] = kind == TIME_CPU ? UNCOUNTED : event;
+	join.events[TRACE_UNKNOWN] = kind == TIME_WALL ? event : UNCOUNTED;
+	ret = join_load(&join, &report, err);
+	for (u32 i = 0; i < event; i++)
+		profile->events.items[i].selected = false;
+	trace_report_free(report);
+	return ret;
+}
+
+int alltime_load_states(struct profile *profile, u32 *first_event, struct trace_report **report,
+			struct err *err)
+{
+	static const char *const names[TRACE_STATES] = { "run", "runq", "sleep", "unknown" };
+	struct join join = join_start(profile);
+
+	for (int state = 0; state < TRACE_STATES; state++)
+		join.events[state] = profile_add_event(profile, names[state], true);
+	*first_event = join.events[0];
+	return join_load(&join, report, err);
+}
