@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What opexport's formats need besides C, and the outside programs that read them in tests.
+
+CHECK_PACKAGES += protobuf-compiler
+# flamegraph.pl is in libdevel-nytprof-perl, and callgrind_annotate in valgrind.
+HEAVY_PACKAGES += chromium fonts-dejavu-core libdevel-nytprof-perl valgrind clickhouse-server \
+	clickhouse-client time
+
+GENERATED += $(BUILD)/gen/pprof.pb-c.h
+extra_objects.render += $(BUILD)/obj/gen/pprof.pb-c.o
+
+$(BUILD)/gen/pprof.pb-c.h: lib/render/export/pprof.proto
+	$(call say,PROTOC,$<)
+	@mkdir -p $(@D)
+	$(Q)protoc-c -I$(<D) --c_out=$(@D) $<
+
+$(BUILD)/obj/gen/pprof.pb-c.o: $(BUILD)/gen/pprof.pb-c.h
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CFLAGS) -c -o $@ $(<:.h=.c)
+
+$(BUILD)/obj/lib/render/export/html.o: $(wildcard lib/render/export/page.*)

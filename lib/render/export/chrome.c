@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Chrome's trace events, for Perfetto and chrome://tracing: a timeline of tasks, their calls, the
+ * CPUs and the disks, with an arrow for each wakeup. Events are written as the trace is read.
+ */
+#include <glib.h>
+
+#include "base/text.h"
+#include "recording/ki/syscalls.h"
+#include "render/export/export.h"
+
+/* Above every real id. Calls have a track beside their thread's, as they do not nest with states.
+ */
+#define CALL_TRACK (1 << 23)
+#define CPUS_PID (1 << 24)
+#define DISKS_PID (CPUS_PID + 1)
+
+#define MOST_FRAMES 32
+#define EVENTS_FOR_A_VIEWER 2000000
+
+/* A task that has appeared, to be named at the end. */
+struct track {
+	const struct trace_task *task;
+	s32 pid; /* its process may come to light late, and its track must not move */
+	bool has_calls;
+};
+
+struct chrome {
+	const struct export *export;
+	FILE *out;
+	u64 events;
+	u64 last_id;
+	GArray *tracks;
+	struct map track_index;
+	struct map cpus;
+};
+
+static void put_time(FILE *out, const char *key, u64 ns)
+{
+	fprintf(out, ",\"%s\":%llu.%03llu", key, ns / NS_PER_US, ns % NS_PER_US);
+}
+
+/* The caller adds more keys, and the closing brace. */
+static void start_event(struct chrome *c, char phase, const char *name, s32 pid, s32 tid, u64 time)
+{
+	fprintf(c->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":",
+		c->events++ ? "," : "{\"traceEvents\":[", phase, pid, tid);
+	text_put_json(c->out, name);
+	put_time(c->out, "ts", time);
+}
+
+static void start_slice(struct chrome *c, const char *category, const char *name, s32 pid, s32 tid,
+			u64 start, u64 end)
+{
+	start_event(c, 'X', name, pid, tid, start);
+	put_time(c->out, "dur", end - start);
+	fprintf(c->out, ",\"cat\":\"%s\"", category);
+}
+
+static bool is_shown(const struct chrome *c, const struct trace_task *task)
+{
+	return task->followed &&
+	       selection_has_task(c->export->profile->selection, task->pid, task->tid);
+}
+
+static struct track *track_of(struct chrome *c, const struct trace_task *task)
+{
+	if (!map_get(&c->track_index, task->id)) {
+		struct track track = { task, task->pid ?: task->tid };
+
+		g_array_append_val(c->tracks, track);
+		map_set(&c->track_index, task->id, c->tracks->len);
+	}
+	return &g_array_index(c->tracks, struct track, map_get(&c->track_index, task->id) - 1);
+}
+
+static void put_stack(struct chrome *c, const struct trace_stack *stack)
+{
+	struct symbols *symbols = c->export->profile->symbols;
+	const struct location *frames[MOST_FRAMES];
+	u32 depth = symbols_locate_stack(symbols, stack->pid, stack->time, stack->words,
+					 min(stack->depth, (u32)MOST_FRAMES), frames);
+
+	fputs(",\"stack\":[", c->out);
+	for (u32 i = 0; i < depth; i++) {
+		if (i)
+			fputc(',', c->out);
+		text_put_json(c->out, symbols_label(symbols, frames[i]));
+	}
+	fputc(']', c->out);
+}
+
+/* Each end of an arrow needs a slice to hold it, even where the waker is not shown. */
+static void put_arrow(struct chrome *c, const struct trace_interval *sleep)
+{
+	const struct trace_task *from = sleep->waker, *to = sleep->task;
+	u64 id = ++c->last_id;
+
+	if (!is_shown(c, from)) {
+		start_slice(c, "wakeup", "wakes", track_of(c, from)->pid, from->tid, sleep->end,
+			    sleep->end + 1);
+		fputc('}', c->out);
+	}
+	start_event(c, 's', "wakeup", track_of(c, from)->pid, from->tid, sleep->end);
+	fprintf(c->out, ",\"cat\":\"wakeup\",\"id\":%llu}", id);
+	start_event(c, 'f', "wakeup", track_of(c, to)->pid, to->tid, sleep->end);
+	fprintf(c->out, ",\"cat\":\"wakeup\",\"id\":%llu}", id);
+}
+
+static void put_interval(void *context, const struct trace_interval *interval)
+{
+	static const char *const states[TRACE_STATES] = { "run", "run queue", "sleep", "unknown" };
+	static const char *const causes[] = {
+		[CAUSE_TASK] = "task",		 [CAUSE_DISK] = "disk",
+		[CAUSE_NETWORK] = "network",	 [CAUSE_TIMER] = "timer",
+		[CAUSE_INTERRUPT] = "interrupt",
+	};
+	const struct trace_task *task = interval->task;
+	struct chrome *c = context;
+	const id_list *cpus = &c->export->profile->selection->cpus;
+	bool woken = interval->state == TRACE_SLEEP && interval->cause;
+
+	if (!is_shown(c, task) || (cpus->count && !id_list_has(cpus, interval->cpu)))
+		return;
+	start_slice(c, "state", states[interval->state], track_of(c, task)->pid, task->tid,
+		    interval->start, interval->end);
+	fprintf(c->out, ",\"args\":{\"cpu\":%d", interval->cpu);
+	if (interval->open_ended)
+		fputs(",\"open_ended\":true", c->out);
+	if (woken)
+		fprintf(c->out, ",\"woken_by\":\"%s\"", causes[interval->cause]);
+	if (interval->state == TRACE_SLEEP && interval->stack)
+		put_stack(c, interval->stack);
+	fputs("}}", c->out);
+
+	if (woken && interval->cause == CAUSE_TASK && interval->waker)
+		put_arrow(c, interval);
+	if (interval->state == TRACE_RUN && interval->cpu >= 0) {
+		start_slice(c, "cpu", task->comm[0] ? task->comm : "task", CPUS_PID,
+			    CPUS_PID + 2 + interval->cpu, interval->start, interval->end);
+		fprintf(c->out, ",\"args\":{\"tid\":%d}}", task->tid);
+		map_set(&c->cpus, interval->cpu, 1);
+	}
+}
+
+static void put_call(void *context, const struct trace_call *call)
+{
+	const struct trace_task *task = call->task;
+	const char *error = ki_syscall_failed(call->ret) ? ki_errno_name(-call->ret) : NULL;
+	struct chrome *c = context;
+	char name[24];
+
+	if (!is_shown(c, task))
+		return;
+	start_slice(c, "syscall", ki_syscall_name(name, call->is32bit, call->nr),
+		    track_of(c, task)->pid, CALL_TRACK + task->tid, call->start, call->end);
+	if (error)
+		fprintf(c->out, ",\"args\":{\"error\":\"%s\"}}", error);
+	else
+		fprintf(c->out, ",\"args\":{\"result\":%lld}}", call->ret);
+	track_of(c, task)->has_calls = true;
+}
+
+/* Requests overlap, so they are asynchronous events. */
+static void put_io(void *context, const struct trace_io *io)
+{
+	static const char *const ops[TRACE_OPS] = { "read", "write", "other" };
+	struct chrome *c = context;
+	const struct selection *selection = c->export->profile->selection;
+	u64 id = ++c->last_id;
+	char name[48];
+
+	if (io->task ? !is_shown(c, io->task) : selection->pids.count || selection->tids.count)
+		return;
+	snprintf(name, sizeof(name), "%u:%u %s", KI_DEV_MAJOR(io->dev), KI_DEV_MINOR(io->dev),
+		 ops[io->op]);
+	start_event(c, 'b', name, DISKS_PID, DISKS_PID, io->queued ?: io->issued ?: io->completed);
+	fprintf(c->out,
+		",\"cat\":\"disk\",\"id\":%llu,\"args\":{\"sector\":%llu,\"bytes\":%llu,\"tid\":%d}}",
+		id, io->sector, io->bytes, io->task ? io->task->tid : -1);
+	start_event(c, 'e', name, DISKS_PID, DISKS_PID, io->completed);
+	fprintf(c->out, ",\"cat\":\"disk\",\"id\":%llu}", id);
+}
+
+static void name_track(struct chrome *c, const char *what, s32 pid, s32 tid, const char *name,
+		       s64 order)
+{
+	char key[32];
+
+	snprintf(key, sizeof(key), "%s_name", what);
+	start_event(c, 'M', key, pid, tid, 0);
+	fputs(",\"args\":{\"name\":", c->out);
+	text_put_json(c->out, name);
+	fputs("}}", c->out);
+	snprintf(key, sizeof(key), "%s_sort_index", what);
+	start_event(c, 'M', key, pid, tid, 0);
+	fprintf(c->out, ",\"args\":{\"sort_index\":%lld}}", order);
+}
+
+static void name_tracks(struct chrome *c)
+{
+	char name[64];
+
+	name_track(c, "process", CPUS_PID, CPUS_PID, "CPUs", -2);
+	name_track(c, "process", DISKS_PID, DISKS_PID, "Disks", -1);
+	for (s32 cpu = 0; cpu < KI_MAX_CPUS; cpu++) {
+		snprintf(name, sizeof(name), "CPU %d", cpu);
+		if (map_get(&c->cpus, cpu))
+			name_track(c, "thread", CPUS_PID, CPUS_PID + 2 + cpu, name, cpu);
+	}
+	for (u32 i = 0; i < c->tracks->len; i++) {
+		const struct track *track = &g_array_index(c->tracks, struct track, i);
+		const struct trace_task *task = track->task;
+
+		if (task->tid == track->pid)
+			name_track(c, "process", track->pid, task->tid, task->comm, track->pid);
+		name_track(c, "thread", track->pid, task->tid, task->comm, 2LL * task->tid);
+		snprintf(name, sizeof(name), "%s calls", task->comm);
+		if (track->has_calls)
+			name_track(c, "thread", track->pid, CALL_TRACK + task->tid, name,
+				   2LL * task->tid + 1);
+	}
+}
+
+int export_chrome(const struct export *export, struct err *err)
+{
+	struct chrome c = { export, export->out };
+	struct trace_config config = {
+		.filter = { .from = export->from_ns, .to = export->to_ns },
+		.observer = { put_interval, put_io, put_call, &c },
+	};
+	struct trace_report *report = NULL;
+	int ret;
+
+	c.tracks = g_array_new(FALSE, FALSE, sizeof(struct track));
+	ret = profile_load_trace(export->profile, &config, &report, err);
+	if (!ret) {
+		name_tracks(&c);
+		fputs("\n],\"displayTimeUnit\":\"ns\"}\n", c.out);
+	}
+	if (c.events > EVENTS_FOR_A_VIEWER)
+		profile_warn(
+			export->profile,
+			"%llu events may be more than a viewer can open; narrow them with --from and --to, or --pid",
+			c.events);
+	trace_report_free(report);
+	g_array_free(c.tracks, TRUE);
+	map_free(&c.track_index);
+	map_free(&c.cpus);
+	return ret;
+}

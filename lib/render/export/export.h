@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_EXPORT_EXPORT_H
+#define OPKI_EXPORT_EXPORT_H
+
+/* A recording in other programs' formats. */
+#include "analysis/alltime.h"
+
+struct export
+{
+	struct profile *profile; /* open, and not yet loaded */
+	FILE *out;
+	bool by_time; /* count `time`, not samples */
+	enum time_kind time;
+	bool no_inline;
+	u64 from_ns, to_ns; /* the window of a timeline, as in struct ki_filter */
+};
+
+typedef int exporter(const struct export *export, struct err *err);
+
+exporter export_folded, export_pprof, export_callgrind, export_chrome, export_html, export_jsonl;
+
+/* The rest is for the formats themselves. */
+
+/* Fills in the profile's stacks, with samples or with time. */
+int export_load(const struct export *export, struct err *err);
+
+#define EXPORT_MAX_FRAMES 4096
+#define EXPORT_TRUNCATED "[truncated]"
+
+struct export_frame {
+	const char *name;
+	const struct location *location; /* NULL for EXPORT_TRUNCATED */
+};
+
+/* The functions on a stack, outermost first, inlined ones included. Returns how many. */
+u32 export_frames(const struct export *export, const struct profile_stack *stack,
+		  struct export_frame frames[EXPORT_MAX_FRAMES]);
+
+/* CLOCK_REALTIME at a time in the recording, in nanoseconds; 0 if that is not known. */
+u64 export_wall_time(const struct profile *profile, u64 time);
+/* How long collection was on; 0 if that is not known. */
+u64 export_duration(const struct profile *profile);
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Flat rows for a database, one JSON object a line. docs/fleet.md lists the keys. */
+#include "base/text.h"
+#include "render/export/export.h"
+
+static void put_text(FILE *out, const char *key, const char *text)
+{
+	fprintf(out, ",\"%s\":", key);
+	text_put_json(out, text);
+}
+
+static void put_number(FILE *out, const char *key, u64 number)
+{
+	fprintf(out, ",\"%s\":%llu", key, number);
+}
+
+/* OProfile's files may not say; that is -1. */
+static void put_id(FILE *out, const char *key, u32 id)
+{
+	fprintf(out, ",\"%s\":%d", key, (s32)id);
+}
+
+static void start_row(const struct export *export, const char *type, u64 time)
+{
+	fprintf(export->out, "{\"type\":\"%s\"", type);
+	put_text(export->out, "host", export->profile->host);
+	put_number(export->out, "recording", export_wall_time(export->profile, 0));
+	put_number(export->out, "time_ns", export_wall_time(export->profile, time));
+}
+
+static int put_sample(void *context, const struct profile_sample *sample, struct err *err)
+{
+	const struct export *export = context;
+	const struct profile_stack *stack = &sample->stack;
+	struct export_frame frames[EXPORT_MAX_FRAMES];
+	u32 depth = export_frames(export, stack, frames);
+	FILE *out = export->out;
+
+	start_row(export, "sample", sample->time);
+	put_id(out, "pid", stack->task->pid);
+	put_id(out, "tid", stack->task->tid);
+	put_text(out, "comm", stack->task->comm);
+	put_id(out, "cpu", stack->cpu);
+	put_text(out, "event", export->profile->events.items[stack->event].name);
+	put_number(out, "samples", stack->samples);
+	put_number(out, "weight", stack->weight);
+	put_text(out, "image", stack->frames[0]->symbol->image->path);
+	put_text(out, "symbol", stack->frames[0]->symbol->name);
+	fputs(",\"stack\":[", out);
+	for (u32 i = 0; i < depth; i++) {
+		if (i)
+			fputc(',', out);
+		text_put_json(out, frames[i].name);
+	}
+	fputs("]}\n", out);
+	return 0;
+}
+
+static void put_task(const struct export *export, const struct trace_task *task)
+{
+	static const char *const keys[TRACE_STATES] = { "run_ns", "runq_ns", "sleep_ns", "unknown_ns" };
+	FILE *out = export->out;
+
+	start_row(export, "task", task->start);
+	put_id(out, "pid", task->pid);
+	put_id(out, "tid", task->tid);
+	put_text(out, "comm", task->comm);
+	put_text(out, "cgroup", task->cgroup ?: "");
+	put_number(out, "span_ns", trace_task_span(task));
+	for (int state = 0; state < TRACE_STATES; state++)
+		put_number(out, keys[state], task->state_ns[state]);
+	fputs("}\n", out);
+}
+
+/* Without this row, a query could not tell a quiet host from one that lost its data. */
+static void put_trust(const struct export *export)
+{
+	const struct profile_trust *trust = &export->profile->trust;
+	FILE *out = export->out;
+
+	start_row(export, "recording", 0);
+	put_number(out, "span_ns", export_duration(export->profile));
+	put_number(out, "lost_samples", trust->lost);
+	put_number(out, "lost_records", trust->lost_records);
+	put_number(out, "unresolved", trust->unresolved);
+	put_number(out, "complete", trust->complete);
+	fputs("}\n", out);
+}
+
+int export_jsonl(const struct export *export, struct err *err)
+{
+	struct trace_report *report = NULL;
+	int ret = profile_scan(export->profile, put_sample, (void *)export, err);
+
+	if (!ret && profile_has_trace(export->profile))
+		ret = profile_load_trace(export->profile, &(struct trace_config){ 0 }, &report, err);
+	if (ret)
+		return ret;
+	for (size_t i = 0; report && i < report->result->tasks.count; i++)
+		put_task(export, report->result->tasks.items[i]);
+	put_trust(export);
+	trace_report_free(report);
+	return 0;
+}
