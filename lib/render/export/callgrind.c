@@ -22,7 +22,11 @@ struct callgrind {
 	GHashTable *numbers[3]; /* name: its abbreviation, for each enum name_kind */
 };
 
-enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION };
+enum name_kind {
+	NAME_OBJECT,
+	NAME_FILE,
+	NAME_FUNCTION
+};
 
 static void charge(struct callgrind *c, const struct location *at, const struct location *callee,
 		   u32 event, u64 count)
@@ -115,7 +119,8 @@ static void put_head(const struct profile *profile, FILE *out)
 		g_autofree char *name = g_strdup(profile->events.items[i].name);
 
 		if (profile->events.items[i].selected)
-			fprintf(out, " %s", g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
+			fprintf(out, " %s",
+				g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
 	}
 	fputs("\nsummary:", out);
 	for (size_t i = 0; i < profile->events.count; i++)

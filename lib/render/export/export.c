@@ -27,12 +27,14 @@ u32 export_frames(const struct export *export, const struct profile_stack *stack
 		const struct source_frame *source = NULL;
 		u32 nr_source = 1;
 
-		frames[count++] = (struct export_frame){ symbols_label(symbols, location), location };
+		frames[count++] =
+			(struct export_frame){ symbols_label(symbols, location), location };
 		if (!export->no_inline)
 			source = symbols_source(symbols, location, &nr_source);
 		/* Inlined frames give way to real ones when room runs out. */
 		while (--nr_source && count + i < EXPORT_MAX_FRAMES)
-			frames[count++] = (struct export_frame){ source[nr_source - 1].function, location };
+			frames[count++] =
+				(struct export_frame){ source[nr_source - 1].function, location };
 	}
 	return count;
 }

@@ -45,7 +45,8 @@ static size_t name_position(struct flame_names *names, const char *name)
 	char safe[LONGEST_NAME];
 
 	if (!after) {
-		json_array_append_new(names->list, json_string(text_safe(safe, sizeof(safe), name)));
+		json_array_append_new(names->list,
+				      json_string(text_safe(safe, sizeof(safe), name)));
 		after = json_array_size(names->list);
 		g_hash_table_insert(names->positions, g_strdup(name), GSIZE_TO_POINTER(after));
 	}

@@ -25,7 +25,11 @@ void flame_names_free(struct flame_names *names);
 json_t *flame_graph(const struct export *export, u32 first_event, u32 last_event, size_t most_nodes,
 		    struct flame_names *names);
 
-enum flame_kind { FLAME_TASK, FLAME_USER, FLAME_KERNEL };
+enum flame_kind {
+	FLAME_TASK,
+	FLAME_USER,
+	FLAME_KERNEL
+};
 
 /* A JSON string of foreign text, made safe and cut to a length that can be shown. */
 json_t *page_text(const char *text);

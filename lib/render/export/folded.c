@@ -58,7 +58,8 @@ static const char *choose_event(struct profile *profile)
 		if (!chosen)
 			chosen = event->name;
 		else if (strcmp(chosen, event->name))
-			profile_warn(profile, "only %s is counted; add event:%s to count that instead",
+			profile_warn(profile,
+				     "only %s is counted; add event:%s to count that instead",
 				     chosen, event->name);
 	}
 	return chosen ?: "";

@@ -9,11 +9,11 @@
 #define MOST_FINDINGS 20
 
 #define EMBED(name, path) \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(page_style, "lib/render/export/page.css");
 EMBED(page_script, "lib/render/export/page.js");
+__attribute__((visibility("hidden"))) extern const char page_style[], page_script[];
 
 struct page {
 	const struct export *export;
@@ -23,14 +23,26 @@ struct page {
 	size_t nodes_a_graph;
 };
 
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, page_text(text));
+}
+
+static void set_number(json_t *object, const char *key, u64 number)
+{
+	json_object_set_new(object, key, json_integer(number));
+}
+
 /* unit is "samples", or "us" for time. Under "wall", first_event is the part on the CPU. */
 static void add_graph(struct page *page, const char *title, const char *unit, const char *colours,
 		      u32 first_event, u32 last_event)
 {
-	json_t *nodes = flame_graph(page->export, first_event, last_event, page->nodes_a_graph, &page->names);
+	json_t *nodes = flame_graph(page->export, first_event, last_event, page->nodes_a_graph,
+				    &page->names);
 
-	json_array_append_new(page->graphs, json_pack("{so ss ss so}", "title", page_text(title), "unit",
-						      unit, "colours", colours, "nodes", nodes));
+	json_array_append_new(page->graphs,
+			      json_pack("{so ss ss so}", "title", page_text(title), "unit", unit,
+					"colours", colours, "nodes", nodes));
 }
 
 static json_t *describe_findings(const struct trace_result *result)
@@ -39,11 +51,14 @@ static json_t *describe_findings(const struct trace_result *result)
 
 	for (size_t i = 0; i < min(result->findings.count, (size_t)MOST_FINDINGS); i++) {
 		const struct trace_finding *finding = &result->findings.items[i];
+		json_t *object = json_object();
 
-		json_array_append_new(list, json_pack("{ss sI so so so}", "kind", finding->kind, "cost_ns",
-						      finding->cost_ns, "text", page_text(finding->text),
-						      "evidence", page_text(finding->evidence), "command",
-						      page_text(finding->command)));
+		set_text(object, "kind", finding->kind);
+		set_number(object, "cost_ns", finding->cost_ns);
+		set_text(object, "text", finding->text);
+		set_text(object, "evidence", finding->evidence);
+		set_text(object, "command", finding->command);
+		json_array_append_new(list, object);
 	}
 	return list;
 }
@@ -62,8 +77,9 @@ static int add_trace(struct page *page, struct err *err)
 		add_graph(page, "Off CPU", "us", "off", first + TRACE_RUNQ, first + TRACE_SLEEP);
 		json_object_set_new(page->data, "findings", describe_findings(result));
 		json_object_set_new(page->data, "trace",
-				    json_pack("{sI sI sI}", "records", result->records, "lost", report->lost,
-					      "span_ns", result->end - result->start));
+				    json_pack("{sI sI sI}", "records", result->records, "lost",
+					      report->lost, "span_ns",
+					      result->end - result->start));
 		ret = timeline_describe(page->export, result, page->data, err);
 	}
 	trace_report_free(report);
@@ -79,7 +95,8 @@ static int add_graphs(struct page *page, struct err *err)
 	bool sampled = !traced || recorded > 1 || (recorded && !profile->events.items[0].is_time);
 	int ret;
 
-	page->nodes_a_graph = MOST_NODES / max((traced ? 3 : 0) + (sampled ? recorded : 0), (size_t)1);
+	page->nodes_a_graph =
+		MOST_NODES / max((traced ? 3 : 0) + (sampled ? recorded : 0), (size_t)1);
 	ret = traced ? add_trace(page, err) : 0;
 	if (ret || !sampled)
 		return ret;
@@ -92,19 +109,28 @@ static int add_graphs(struct page *page, struct err *err)
 
 static json_t *describe_recording(const struct profile *profile)
 {
-	const struct manifest *manifest = profile->recording ? &profile->recording->manifest : NULL;
 	const struct profile_trust *trust = &profile->trust;
-	json_t *warnings = json_array();
+	json_t *object = json_object(), *warnings = json_array();
 
+	if (profile->recording) {
+		set_text(object, "command", profile->recording->manifest.command);
+		set_text(object, "kernel", profile->recording->manifest.kernel);
+	}
+	set_text(object, "host", profile->host);
+	set_text(object, "cpu", profile->cpu_name);
+	set_text(object, "backend", trust->backend);
+	set_text(object, "pmu", trust->pmu);
+	set_number(object, "started_ms", export_wall_time(profile, 0) / NS_PER_MS);
+	set_number(object, "duration_ns", export_duration(profile));
+	set_number(object, "samples", trust->samples);
+	set_number(object, "lost", trust->lost);
+	set_number(object, "unresolved", trust->unresolved);
+	set_number(object, "truncated", trust->truncated);
+	set_number(object, "complete", trust->complete);
 	for (size_t i = 0; i < trust->warnings.count; i++)
 		json_array_append_new(warnings, page_text(trust->warnings.items[i]));
-	return json_pack("{so so so so so so sI sI sI sI sI sI sb so}", "host", page_text(profile->host),
-			 "command", page_text(manifest ? manifest->command : NULL), "kernel",
-			 page_text(manifest ? manifest->kernel : NULL), "cpu", page_text(profile->cpu_name),
-			 "backend", page_text(trust->backend), "pmu", page_text(trust->pmu), "started_ms",
-			 export_wall_time(profile, 0) / NS_PER_MS, "duration_ns", export_duration(profile),
-			 "samples", trust->samples, "lost", trust->lost, "unresolved", trust->unresolved,
-			 "truncated", trust->truncated, "complete", trust->complete, "warnings", warnings);
+	json_object_set_new(object, "warnings", warnings);
+	return object;
 }
 
 /* In JSON a '<' can only be in a string, and escaped it cannot end the script element. */

@@ -58,7 +58,8 @@ static int put_sample(void *context, const struct profile_sample *sample, struct
 
 static void put_task(const struct export *export, const struct trace_task *task)
 {
-	static const char *const keys[TRACE_STATES] = { "run_ns", "runq_ns", "sleep_ns", "unknown_ns" };
+	static const char *const keys[TRACE_STATES] = { "run_ns", "runq_ns", "sleep_ns",
+							"unknown_ns" };
 	FILE *out = export->out;
 
 	start_row(export, "task", task->start);
@@ -93,7 +94,8 @@ int export_jsonl(const struct export *export, struct err *err)
 	int ret = profile_scan(export->profile, put_sample, (void *)export, err);
 
 	if (!ret && profile_has_trace(export->profile))
-		ret = profile_load_trace(export->profile, &(struct trace_config){ 0 }, &report, err);
+		ret = profile_load_trace(export->profile, &(struct trace_config){ 0 }, &report,
+					 err);
 	if (ret)
 		return ret;
 	for (size_t i = 0; report && i < report->result->tasks.count; i++)

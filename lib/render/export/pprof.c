@@ -30,13 +30,13 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
 }
 
 /* Adds one item to a repeated field of the profile. */
-#define emit(p, field, item)                                     \
-	do {                                                     \
-		Pprof__Profile part = PPROF__PROFILE__INIT;      \
-		typeof(*part.field) only = (item);               \
-                                                                 \
-		part.n_##field = 1;                              \
-		part.field = &only;                              \
+#define emit(p, field, item)                                         \
+	do {                                                         \
+		Pprof__Profile part = PPROF__PROFILE__INIT;          \
+		typeof(*part.field) only = (item);                   \
+                                                                     \
+		part.n_##field = 1;                                  \
+		part.field = &only;                                  \
 		pprof__profile__pack_to_buffer(&part, &(p)->buffer); \
 	} while (0)
 
@@ -200,7 +200,8 @@ static void emit_head(struct pprof *p)
 		first = type;
 		head.period_type = &first;
 		head.default_sample_type = first.type;
-		head.period = event->samples && !p->export->by_time ? event->weight / event->samples : 1;
+		head.period =
+			event->samples && !p->export->by_time ? event->weight / event->samples : 1;
 	}
 	head.time_nanos = export_wall_time(profile, 0);
 	head.duration_nanos = export_duration(profile);

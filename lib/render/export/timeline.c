@@ -78,7 +78,8 @@ static int busiest_first(const void *left, const void *right)
 static void choose_lanes(struct timeline *t, const struct trace_result *result)
 {
 	size_t count = result->tasks.count;
-	g_autofree const struct trace_task **tasks = g_memdup2(result->tasks.items, count * sizeof(*tasks));
+	g_autofree const struct trace_task **tasks =
+		g_memdup2(result->tasks.items, count * sizeof(*tasks));
 
 	if (count)
 		qsort(tasks, count, sizeof(*tasks), busiest_first);
@@ -140,10 +141,12 @@ static void add_histogram(json_t *list, const char *title, const struct histogra
 		return;
 	rows = json_array();
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(rows, json_pack("[III]", bars[i].low, bars[i].high, bars[i].count));
+		json_array_append_new(rows,
+				      json_pack("[III]", bars[i].low, bars[i].high, bars[i].count));
 	json_array_append_new(list, json_pack("{ss sI sI sI sI so}", "title", title, "count",
-					      histogram->count, "p50", histogram_percentile(histogram, 50),
-					      "p99", histogram_percentile(histogram, 99), "max",
+					      histogram->count, "p50",
+					      histogram_percentile(histogram, 50), "p99",
+					      histogram_percentile(histogram, 99), "max",
 					      histogram->max, "bars", rows));
 }
 
@@ -168,7 +171,8 @@ static json_t *describe_histograms(const struct timeline *t, const struct trace_
 	for (size_t i = 0; i < t->nr_calls; i++) {
 		const struct trace_tally *tally = t->calls[i].tally;
 
-		snprintf(title, sizeof(title), "%s()", ki_syscall_name(name, tally->of.is32bit, tally->of.nr));
+		snprintf(title, sizeof(title), "%s()",
+			 ki_syscall_name(name, tally->of.is32bit, tally->of.nr));
 		add_histogram(list, title, &t->calls[i].histogram);
 	}
 	return list;
