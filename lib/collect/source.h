@@ -18,6 +18,21 @@
 
 struct ki_chunk;
 
+union sample_buffer {
+	struct rec_sample sample;
+	u8 room[REC_MAX_SIZE];
+};
+
+/* A REC_LOST that a source marks so is of task events; any other is of samples. */
+#define LOST_TASK_EVENTS 1
+
+static inline bool record_is_of_tasks(const struct rec_header *record)
+{
+	if (record->type == REC_LOST)
+		return record->flags & LOST_TASK_EVENTS;
+	return record->type >= REC_MMAP && record->type <= REC_CGROUP;
+}
+
 /* Where records go. Embed it to give the functions a context. */
 struct sink {
 	/* A sample, a task event or a loss (recording/records.h). */

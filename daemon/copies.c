@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "daemon/copies.h"
+
+#include <fnmatch.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "collect/procfs.h"
+#include "daemon/mapped.h"
+
+/* A program of the user's own is apt to be rebuilt, so one of modest size is copied at once. */
+#define MODEST_SIZE (4 << 20)
+#define MOST_REMEMBERED 200000
+#define STAT_START_TIME 22
+#define CLOCK_SLACK_S 2
+
+static int copy_vdso(const struct dir *dir, struct err *err)
+{
+	const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!image)
+		return 0;
+	return dir_replace_file(dir, COPY_VDSO, image,
+				image->e_shoff + image->e_shnum * image->e_shentsize, err);
+}
+
+int copies_start(struct copies *copies, u64 budget, u64 min_free, struct err *err)
+{
+	int ret;
+
+	copies->started = time(NULL);
+	ret = copy_vdso(copies->dir, err);
+	return ret ?: keeper_start(&copies->keeper, copies->dir, budget, min_free, err);
+}
+
+static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
+{
+	__auto_close int fd = -1;
+	struct err ignored;
+
+	if (!copies->unwinder || copies->lent_vdso)
+		return;
+	copies->lent_vdso = true;
+	fd = dir_open_file(copies->dir, COPY_VDSO, &ignored);
+	if (fd >= 0)
+		unwinder_lend_file(copies->unwinder, mapping, fd);
+}
+
+static void remember(struct map *set, u64 key)
+{
+	if (set->count >= MOST_REMEMBERED)
+		map_free(set);
+	map_set(set, key, 1);
+}
+
+static time_t birth_time(s32 pid, time_t otherwise)
+{
+	s64 ticks = proc_stat_number(pid, STAT_START_TIME);
+	struct timespec uptime;
+
+	if (ticks < 0 || clock_gettime(CLOCK_BOOTTIME, &uptime))
+		return otherwise;
+	return time(NULL) - uptime.tv_sec + ticks / sysconf(_SC_CLK_TCK);
+}
+
+/* A JIT compiler names its code in /tmp/perf-PID.map, with the /tmp and the pid that it sees. */
+static void expect_perf_map(struct copies *copies, s32 pid)
+{
+	struct keep keep = { KEEP_GROWING, .fd = -1, .pid = pid };
+	s64 own_pid;
+	char tmp[48];
+
+	if (map_get(&copies->compilers, pid))
+		return;
+	remember(&copies->compilers, pid);
+	own_pid = proc_status_number(pid, "NSpid");
+	if (asprintf(&keep.path, "perf-%lld.map", own_pid > 0 ? own_pid : pid) < 0)
+		return;
+	snprintf(keep.name.text, sizeof(keep.name.text), COPY_PERF_MAP_FORMAT, pid);
+	snprintf(tmp, sizeof(tmp), "/proc/%d/root/tmp", pid);
+	keep.folder = open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (keep.folder < 0)
+		keep.folder = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	keep.writer = proc_status_number(pid, "Uid");
+	keep.not_before = birth_time(pid, copies->started) - CLOCK_SLACK_S;
+	keeper_add(copies->keeper, &keep);
+}
+
+static bool is_system_file(const char *path)
+{
+	static const char *const folders[] = { "/usr/", "/lib", "/bin/", "/sbin/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (!strncmp(path, folders[i], strlen(folders[i])))
+			return true;
+	return false;
+}
+
+static void keep_binary(struct copies *copies, const struct rec_mmap *mapping, int fd)
+{
+	struct keep keep = { KEEP_NOW, binary_copy_name(mapping), fd, .folder = -1 };
+
+	if (copies->unwinder)
+		unwinder_lend_file(copies->unwinder, mapping, fd);
+	if (!fstat(fd, &keep.seen) && mapped_file_is_at_path(mapping, fd) &&
+	    (is_system_file(mapping->path) || keep.seen.st_size > MODEST_SIZE))
+		keep.path = strdup(mapping->path);
+	if (keep.path)
+		keep.kind = KEEP_IF_DISPLACED;
+	keeper_add(copies->keeper, &keep);
+}
+
+/* A compiler announces its jitdump file by mapping it. */
+static void keep_jitdump(struct copies *copies, s32 pid, int fd)
+{
+	struct keep keep = { KEEP_GROWING, .fd = fd, .folder = -1, .pid = pid };
+
+	snprintf(keep.name.text, sizeof(keep.name.text), COPY_JITDUMP_FORMAT, pid);
+	keeper_add(copies->keeper, &keep);
+}
+
+static u64 file_key(const struct rec_mmap *mapping)
+{
+	struct copy_name name = binary_copy_name(mapping);
+	u64 key = 0;
+
+	for (const char *at = name.text; *at; at++)
+		key = hash_mix(key, *at);
+	for (const char *at = mapping->path; *at; at++)
+		key = hash_mix(key, *at);
+	return key;
+}
+
+static void see_file(struct copies *copies, struct rec_mmap *mapping)
+{
+	s32 pid = mapping->h.pid;
+	__auto_close int fd = -1;
+
+	if (map_get(&copies->files, file_key(mapping)))
+		return;
+	fd = mapped_file_open(mapping, copies->parents[pid % PARENT_SLOTS]);
+	if (fd >= 0 && !fnmatch("*/jit-*.dump", mapping->path, 0)) {
+		remember(&copies->files, file_key(mapping));
+		keep_jitdump(copies, pid, take_fd(&fd));
+	} else if (fd < 0 || !is_elf_file(fd)) {
+		/* Some compilers keep their code in shared memory. */
+		if (!mapping->build_id_size)
+			expect_perf_map(copies, pid);
+	} else if (!map_get(&copies->files, file_key(mapping))) {
+		remember(&copies->files, file_key(mapping));
+		keep_binary(copies, mapping, take_fd(&fd));
+	}
+}
+
+void copies_see_mapping(struct copies *copies, struct rec_mmap *mapping)
+{
+	if (!strcmp(mapping->path, "[vdso]"))
+		lend_vdso(copies, mapping);
+	else if (mapping->path[0] == '/' && mapping->path[1] != '/')
+		see_file(copies, mapping);
+	else if (strcmp(mapping->path, "[vsyscall]"))
+		expect_perf_map(copies, mapping->h.pid);
+}
+
+void copies_see_task(struct copies *copies, const struct rec_header *record)
+{
+	if (record->type != REC_FORK || record->pid != record->tid)
+		return;
+	copies->parents[record->pid % PARENT_SLOTS] = ((const struct rec_fork *)record)->parent_pid;
+	map_remove(&copies->compilers, record->pid);
+}
+
+/* All of them for now, so that a daemon that is killed leaves names behind. */
+void copies_tend(struct copies *copies)
+{
+	if (copies->has_kallsyms || !kernel_places_any(&copies->kernel))
+		return;
+	copies->has_kallsyms = true;
+	keeper_copy_kallsyms(copies->keeper);
+}
+
+void copies_finish(struct copies *copies, bool keep_all_symbols, struct sink *sink)
+{
+	bool started = copies->keeper;
+	struct err err;
+
+	keeper_finish(take_ptr(copies->keeper), sink);
+	/* Read again, since modules and BPF programs may have come meanwhile. */
+	if (started && kernel_places_any(&copies->kernel) &&
+	    kallsyms_copy(copies->dir, keep_all_symbols ? NULL : &copies->kernel, &err))
+		sink_warn(sink, "%s", err.message);
+	map_free(&copies->kernel.addresses);
+	map_free(&copies->files);
+	map_free(&copies->compilers);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_DAEMON_COPIES_H
+#define OPKI_DAEMON_COPIES_H
+
+/* Decides, from the records that go by, which files a report will need and might not find. */
+#include "daemon/kallsyms.h"
+#include "daemon/keeper.h"
+#include "daemon/unwinder.h"
+
+#define PARENT_SLOTS 4096
+
+struct copies {
+	const struct dir *dir;
+	struct keeper *keeper;
+	struct unwinder *unwinder; /* is lent each file; may be NULL */
+	time_t started;
+	struct map files; /* those that were found, by identity and path */
+	struct map compilers; /* processes that were seen to make code */
+	s32 parents[PARENT_SLOTS]; /* of recent processes, by pid; only a hint */
+	struct kernel_places kernel;
+	bool has_kallsyms;
+	bool lent_vdso;
+};
+
+/* Fill in dir and unwinder first; kernel.everywhere asks for every kernel symbol. */
+int copies_start(struct copies *copies, u64 budget, u64 min_free, struct err *err);
+/* Adds the build id if the kernel gave none. */
+void copies_see_mapping(struct copies *copies, struct rec_mmap *mapping);
+void copies_see_task(struct copies *copies, const struct rec_header *record);
+/* Once a second, and at a dump. */
+void copies_tend(struct copies *copies);
+/* Makes the last copies, and frees everything. */
+void copies_finish(struct copies *copies, bool keep_all_symbols, struct sink *sink);
+
+#endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/resource.h>
+
+#include "control/daemonrc.h"
+#include "daemon/privilege.h"
+#include "daemon/server.h"
+#include "recording/recording.h"
+
+enum {
+	OPT_START = OPTION_FIRST,
+	OPT_FOR_OPCONTROL,
+	OPT_FOR_OPERF
+};
+
+static const struct option_spec own_options[] = {
+	{ SETTING_OPTION(SET_SESSION_DIR), 0, "session-dir", "DIR",
+	  "Where to record (daemonrc's, or " SESSION_DIR_SYSTEM ")" },
+	{ OPT_START, 0, "start", NULL,
+	  "Collect at once, with daemonrc's settings and those below" },
+	{ OPT_FOR_OPCONTROL, 0, "for-opcontrol" },
+	{ OPT_FOR_OPERF, 0, "for-operf" },
+	{ 0 },
+};
+
+static const struct tool opkid = {
+	"opkid",
+	"[OPTION...]",
+	"The daemon that writes recordings. It stays in the foreground; opcontrol drives it.",
+	{ own_options, filter_options, recording_options },
+	"opcontrol and operf start it when they need it. Run it yourself only as a service.",
+};
+
+struct arguments {
+	struct settings typed;
+	bool start;
+	int launcher; /* OPT_FOR_OPCONTROL, OPT_FOR_OPERF or 0 */
+};
+
+static int parse_arguments(struct arguments *arguments, char **argv, struct err *err)
+{
+	struct options options = options_start(&opkid, argv);
+
+	for (;;) {
+		int id = options_next(&options, err);
+
+		if (id <= OPTION_END || id == OPTION_DONE)
+			return id;
+		if (id == OPTION_WORD)
+			return fail(err, -EINVAL, "unexpected '%s'; see opkid --help",
+				    options.value);
+		if (id == OPT_START)
+			arguments->start = true;
+		else if (!is_setting_option(id))
+			arguments->launcher = id;
+		else if (settings_take_option(&arguments->typed, id, options.value, err))
+			return -EINVAL;
+	}
+}
+
+static void prepare_process(void)
+{
+	struct rlimit limit = { 0, 0 };
+	sigset_t signals;
+
+	/* A core file would hold other programs' stacks. */
+	setrlimit(RLIMIT_CORE, &limit);
+	/* There is a descriptor for each thread, CPU and event. */
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	server_signals(&signals);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	privilege_keep_for_runs();
+}
+
+static int open_session(struct state *state, const struct settings *settings, struct err *err)
+{
+	const char *path = settings->values[SET_SESSION_DIR] ?: SESSION_DIR_SYSTEM;
+	int ret = session_open(&state->session, path,
+			       state->private ? "operf.log" : "oprofiled.log", err);
+
+	if (ret)
+		return ret;
+	/* operf has its own line to us, so it can record where no socket can be made. */
+	ret = session_listen(&state->session, err);
+	if (state->private)
+		ret = 0;
+	return !ret && chdir("/") ? fail_errno(err, "cannot change to /") : ret;
+}
+
+static int serve_tool(const struct arguments *arguments, struct err *err)
+{
+	struct state state = { .private = arguments->launcher == OPT_FOR_OPERF };
+	int ret;
+
+	closefrom(LAUNCHER_FD + 1);
+	if (fcntl(LAUNCHER_FD, F_SETFD, FD_CLOEXEC))
+		return fail(err, -EINVAL, "that option is for opcontrol and operf; leave it out");
+	ret = open_session(&state, &arguments->typed, err);
+	if (!ret) {
+		serve(&state, LAUNCHER_FD, err);
+		return 0;
+	}
+	session_close(&state.session);
+	message_send(LAUNCHER_FD, (struct message_header){ 0, REPLY_FAILED, ret }, err->message);
+	return 0;
+}
+
+static int serve_alone(const struct arguments *arguments, struct err *err)
+{
+	__cleanup(settings_free) struct settings settings = { 0 };
+	__auto_dir struct dir home = DIR_CLOSED;
+	struct state state = { 0 };
+	int ret = daemonrc_open_folder(&home, false, err);
+
+	if (!ret)
+		ret = daemonrc_load(&settings, &home, DAEMONRC, err);
+	if (!ret)
+		ret = settings_apply(&settings, &arguments->typed, err);
+	if (ret)
+		return ret;
+	ret = open_session(&state, &settings, err);
+	/* Options that are given now must hold when opcontrol starts it later. */
+	if (!ret && arguments->start)
+		ret = state_start(&state, &settings, false, err);
+	else if (!ret && settings_were_typed(&arguments->typed, SET_SESSION_DIR + 1, SETTING_COUNT))
+		ret = state_arm(&state, &settings, err);
+	if (!ret)
+		return serve(&state, -1, err);
+	name_list_free(&state.warnings);
+	session_close(&state.session);
+	return ret;
+}
+
+int main(int argc, char **argv)
+{
+	struct arguments arguments = { 0 };
+	struct err err;
+	int ret = parse_arguments(&arguments, argv, &err);
+
+	if (!ret) {
+		prepare_process();
+		ret = arguments.launcher ? serve_tool(&arguments, &err) :
+					   serve_alone(&arguments, &err);
+	}
+	settings_free(&arguments.typed);
+	return ret < 0 ? err_report(&err) : 0;
+}

@@ -1,0 +1,472 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "daemon/run.h"
+
+#include "daemon/writer.h"
+#include "recording/recording.h"
+
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+#define FLUSHES_PER_SAVE 2
+#define DUMP_POLL_MS 5
+#define COPY_BUDGET (1ULL << 30)
+/* The default floor is a twentieth of the disk, up to this. */
+#define MOST_DEFAULT_FLOOR (128ULL << 20)
+#define BYTES_PER_DISK_CHECK (256 << 10)
+/* Room that is set aside, so that the manifest can be closed even on a disk that others fill. */
+#define RESERVE_NAME ".reserve"
+#define RESERVE_SIZE (64 << 10)
+
+struct run {
+	struct sink sink;
+	const struct session *session;
+	name_list *warnings;
+	struct collect_config config;
+	struct dir dir;
+	bool is_draft;
+	char displaced_name[64]; /* what the draft renames the current recording to */
+	struct manifest manifest;
+	struct source_totals earlier; /* the losses and the size of earlier runs */
+	struct collector *collector;
+	struct writer writer;
+
+	bool started;
+	bool broken; /* a source has failed, and may not be asked to finish */
+	u64 deadline;
+	u64 next_flush;
+	u64 flushes;
+	u64 copied_bytes;
+	u64 next_disk_check; /* in bytes written */
+};
+
+static int take_record(struct sink *sink, const struct rec_header *record, struct err *err)
+{
+	writer_put(&container_of(sink, struct run, sink)->writer, record);
+	return 0;
+}
+
+static void tell_user(struct run *run, const char *message)
+{
+	if (!name_list_has(run->warnings, message))
+		name_list_add(run->warnings, message);
+}
+
+static void take_warning(struct sink *sink, const char *message)
+{
+	struct run *run = container_of(sink, struct run, sink);
+
+	if (!run->started || !name_list_has(&run->manifest.warnings, message))
+		tell_user(run, message);
+	manifest_warn(&run->manifest, "%s", message);
+}
+
+/* Keeps a recording that cannot be added to under a name of its own. */
+static void set_aside(struct run *run, const char *because)
+{
+	struct err text;
+	int n = 1;
+
+	do
+		snprintf(run->displaced_name, sizeof(run->displaced_name), "earlier.%d", n++);
+	while (session_check_name(run->session, run->displaced_name, &text));
+	err_format(&text, 0, "the current recording %s, so it is kept as session:%s", because,
+		   run->displaced_name);
+	tell_user(run, text.message);
+}
+
+/* Returns 1 if the run cannot be added to it. */
+static int open_current(struct run *run, struct err *err)
+{
+	__auto_names name_list names = { 0 };
+	struct manifest now = { 0 };
+	int ret = dir_open_sub(&run->dir, &run->session->samples, SESSION_CURRENT, false, err);
+
+	if (!ret)
+		ret = dir_list(&run->dir, "", &names, err);
+	if (ret)
+		return ret;
+	manifest_describe_host(&now);
+	if (names.count && manifest_load(&run->manifest, &run->dir, err))
+		set_aside(run, "is damaged or not ours");
+	else if (names.count && strcmp(run->manifest.boot_id, now.boot_id))
+		set_aside(run, "is from another boot");
+	if (*run->displaced_name) {
+		manifest_free(&run->manifest);
+		dir_close(&run->dir);
+		return 1;
+	}
+	for (size_t i = 0; i < names.count; i++)
+		run->earlier.file_bytes += max(dir_file_size(&run->dir, names.items[i]), 0);
+	run->earlier.lost_samples = run->manifest.lost_samples;
+	run->earlier.lost_task_events = run->manifest.lost_task_events;
+	run->earlier.lost_trace_records = run->manifest.lost_records;
+	return 0;
+}
+
+static int open_recording(struct run *run, bool afresh, struct err *err)
+{
+	if (!afresh && session_has_current(run->session)) {
+		int ret = open_current(run, err);
+
+		if (ret <= 0)
+			return ret;
+	} else {
+		manifest_set_text(run->displaced_name, "previous");
+	}
+	run->is_draft = true;
+	return session_open_draft(run->session, &run->dir, err);
+}
+
+static int check_room(struct run *run, struct err *err)
+{
+	struct collect_config *config = &run->config;
+	u64 disk_size, room = disk_room(&run->dir, &disk_size);
+
+	if (!config->min_free)
+		config->min_free = min(disk_size / 20, MOST_DEFAULT_FLOOR);
+	if (room < config->min_free + RESERVE_SIZE)
+		return fail(
+			err, -ENOSPC,
+			"the disk of %s has only %s free; free some space, or lower --min-free from %s",
+			run->session->dir.path, format_bytes(room).text,
+			format_bytes(config->min_free).text);
+	if (config->max_size && run->earlier.file_bytes >= config->max_size)
+		return fail(
+			err, -EFBIG,
+			"%s has reached --max-size; raise that, or use opcontrol --save or --reset",
+			run->dir.path);
+	return 0;
+}
+
+static void warn_of_idle_options(struct run *run)
+{
+	const struct collect_config *config = &run->config;
+
+	if (!config->trace_types &&
+	    (config->msr || config->filter.devs.count || config->filter.ignored_syscalls64.count))
+		tell_user(run, "--msr, --dev and --ignore-syscalls act on a trace; add --trace");
+}
+
+static void describe_settings(struct run *run, const struct settings *settings)
+{
+	const struct collect_config *config = &run->config;
+	struct manifest *manifest = &run->manifest;
+	json_t *images = json_array(), *filters = json_object();
+
+	manifest_describe_host(manifest);
+	manifest_set_text(manifest->command, settings->values[SET_COMMAND] ?: "");
+	manifest->end_reason[0] = 0;
+	for (size_t i = 0; i < config->images.count; i++)
+		json_array_append_new(images, json_string(config->images.items[i]));
+	for (const struct option_spec *spec = filter_options; spec->id || spec->help; spec++) {
+		enum setting setting = spec->id - SETTING_OPTION(0);
+
+		if (spec->id && setting != SET_BACKEND && setting != SET_BUFFER_SIZE &&
+		    settings_has(settings, setting))
+			json_object_set_new(filters, spec->name,
+					    json_string(settings->values[setting]));
+	}
+	if (config->address_end)
+		json_object_set_new(filters, "address-range",
+				    json_string(settings->values[SET_ADDRESS_RANGE]));
+	manifest_set_detail(manifest, "filters", filters);
+	manifest_set_detail(manifest, "images", images);
+	manifest_set_detail(manifest, "separate", json_integer(config->separate));
+	if (config->vmlinux)
+		manifest_set_detail(manifest, "vmlinux", json_string(config->vmlinux));
+	if (config->kernel_range)
+		manifest_set_detail(manifest, "kernel_range", json_string(config->kernel_range));
+}
+
+static int open_writer(struct run *run, struct err *err)
+{
+	int ret = writer_open(&run->writer, &run->dir, &run->config, err);
+
+	if (!ret || run->config.unwind != UNWIND_AUTO)
+		return ret;
+	sink_warn(&run->sink, "stacks come from frame pointers only: %s", err->message);
+	run->config.unwind = UNWIND_FP;
+	return 0;
+}
+
+int run_open(struct run **result, const struct session *session, const struct settings *settings,
+	     bool afresh, name_list *warnings, struct err *err)
+{
+	struct run *run = calloc(1, sizeof(*run));
+	struct err ignored;
+	int ret;
+
+	if (!run)
+		return fail_memory(err);
+	run->sink = (struct sink){ take_record, take_warning, .dir = &run->dir };
+	run->session = session;
+	run->warnings = warnings;
+	run->dir = (struct dir)DIR_CLOSED;
+	ret = settings_to_config(settings, &run->config, err);
+	if (!ret)
+		ret = open_recording(run, afresh, err);
+	if (!ret)
+		ret = check_room(run, err);
+	if (!ret)
+		ret = open_writer(run, err);
+	if (!ret)
+		ret = collector_open(&run->collector, &run->config, &run->sink, &run->manifest,
+				     err);
+	if (ret) {
+		run_close(run, NULL, &ignored);
+		return ret;
+	}
+	warn_of_idle_options(run);
+	describe_settings(run, settings);
+	collector_describe(run->collector);
+	*result = run;
+	return 0;
+}
+
+static int set_room_aside(const struct dir *dir, struct err *err)
+{
+	__auto_close int fd = dir_create_file(dir, RESERVE_NAME, err);
+
+	/* Where this cannot be done, the floor has to serve. */
+	if (fd >= 0)
+		fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, RESERVE_SIZE);
+	return min(fd, 0);
+}
+
+int run_start(struct run *run, struct err *err)
+{
+	const struct collect_config *config = &run->config;
+	u64 budget = min(config->max_size ? config->max_size / 2 : COPY_BUDGET,
+			 config->flight_recorder ?: COPY_BUDGET);
+	int ret = set_room_aside(&run->dir, err);
+
+	if (!ret)
+		ret = writer_start(&run->writer, budget, config->min_free, err);
+	if (!ret)
+		ret = manifest_begin_run(&run->manifest, &run->dir, err);
+	if (ret)
+		return ret;
+	run->started = true;
+	ret = collector_start(run->collector, err);
+	run->deadline = config->duration_ns ? now_ns() + config->duration_ns : ~0ULL;
+	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
+	if (!ret && run->is_draft)
+		ret = session_adopt_draft(run->session, run->displaced_name, err);
+	run->is_draft &= !!ret;
+	run->broken = ret;
+	return ret;
+}
+
+static void wait_at_most(struct run *run, struct pollfd *fds, size_t count, u64 most_ms)
+{
+	u64 now = now_ns(), next = min(run->deadline, run->next_flush);
+
+	if (run->writer.unwinder) {
+		unwinder_poll_fds(run->writer.unwinder, fds + count);
+		count += UNWINDER_POLL_FDS;
+	}
+	collector_wait(run->collector, fds, count,
+		       next > now ? min((next - now) / NS_PER_MS + 1, most_ms) : 0);
+}
+
+void run_wait(struct run *run, struct pollfd *fds, size_t count)
+{
+	wait_at_most(run, fds, count, FLUSH_INTERVAL_NS / NS_PER_MS);
+}
+
+struct source_totals run_totals(const struct run *run)
+{
+	struct source_totals totals = collector_totals(run->collector);
+	u64 dropped = stream_dropped(run->writer.samples);
+
+	totals.samples -= min(dropped, totals.samples);
+	totals.lost_samples += dropped;
+	totals.lost_task_events += stream_dropped(run->writer.tasks);
+	totals.file_bytes += stream_written(run->writer.samples) +
+			     stream_written(run->writer.tasks) + run->copied_bytes;
+	return totals;
+}
+
+static void update_manifest(struct run *run)
+{
+	struct source_totals totals = run_totals(run);
+	struct manifest *manifest = &run->manifest;
+
+	collector_describe(run->collector);
+	manifest->lost_samples = run->earlier.lost_samples + totals.lost_samples;
+	manifest->lost_task_events = run->earlier.lost_task_events + totals.lost_task_events;
+	manifest->lost_records = run->earlier.lost_trace_records + totals.lost_trace_records;
+}
+
+static int save_manifest(struct run *run, struct err *err)
+{
+	run->copied_bytes = keeper_report(run->writer.copies.keeper, &run->sink);
+	update_manifest(run);
+	return manifest_save(&run->manifest, &run->dir, err);
+}
+
+static int drain(struct run *run, struct err *err)
+{
+	int ret = collector_drain(run->collector, err);
+
+	if (run->writer.unwinder)
+		unwinder_pump(run->writer.unwinder);
+	return ret;
+}
+
+static int flush(struct run *run, struct err *err)
+{
+	/* A trace has the other half. */
+	u64 share = run->config.flight_recorder / (run->config.trace_types ? 2 : 1);
+	int ret = collector_flush(run->collector, err);
+
+	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
+	run->next_disk_check = 0;
+	writer_flush(&run->writer);
+	if (!ret && share && writer_trim(&run->writer, share, &run->manifest.kept_since))
+		ret = collector_snapshot(run->collector, err);
+	if (ret || ++run->flushes % FLUSHES_PER_SAVE)
+		return ret;
+	copies_tend(&run->writer.copies);
+	return save_manifest(run, err);
+}
+
+static int check_limits(struct run *run, struct err *why)
+{
+	const struct collect_config *config = &run->config;
+	u64 size = run->earlier.file_bytes + run_totals(run).file_bytes;
+
+	if (run->writer.failure)
+		return fail(why, run->writer.failure, "%s", run->writer.why.message);
+	if (config->max_size && size >= config->max_size)
+		return fail(why, -EFBIG, "the recording reached --max-size (%s)",
+			    format_bytes(config->max_size).text);
+	if (size < run->next_disk_check)
+		return 0;
+	run->next_disk_check = size + BYTES_PER_DISK_CHECK;
+	if (disk_room(&run->dir, NULL) < config->min_free)
+		return fail(
+			why, -ENOSPC,
+			"the disk has less than %s of free space; free some, or lower --min-free",
+			format_bytes(config->min_free).text);
+	return 0;
+}
+
+static enum run_end cut_short(struct run *run, struct err *why)
+{
+	manifest_set_text(run->manifest.end_reason, why->message);
+	err_prefix(why, "collection stopped early");
+	return RUN_IS_CUT_SHORT;
+}
+
+static enum run_end break_off(struct run *run, struct err *why)
+{
+	run->broken = true;
+	return cut_short(run, why);
+}
+
+enum run_end run_step(struct run *run, struct err *why)
+{
+	u64 now = now_ns();
+	bool flush_due = now >= run->next_flush;
+
+	if (now >= run->deadline) {
+		err_format(why, 0, "--duration has passed");
+		return RUN_IS_DONE;
+	}
+	if (drain(run, why) || (flush_due && flush(run, why)))
+		return break_off(run, why);
+	if (check_limits(run, why))
+		return cut_short(run, why);
+	/* operf knows best when its command has ended. */
+	if (flush_due && !run->config.filter.on_exec && collector_targets_ended(run->collector)) {
+		err_format(why, 0, "the recorded tasks have ended");
+		return RUN_IS_DONE;
+	}
+	return RUN_GOES_ON;
+}
+
+/* The rings are drained all the while, so that a dump costs no data. */
+static int drain_while_owed(struct run *run, u64 time, struct err *err)
+{
+	int ret = drain(run, err);
+
+	while (!ret &&
+	       (writer_owes(&run->writer, time) || keeper_is_busy(run->writer.copies.keeper))) {
+		struct pollfd fds[RUN_POLL_ROOM];
+
+		run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
+		wait_at_most(run, fds, 0, DUMP_POLL_MS);
+		ret = drain(run, err);
+	}
+	return ret;
+}
+
+enum run_end run_dump(struct run *run, struct err *why)
+{
+	u64 time = now_ns();
+
+	if (drain_while_owed(run, time, why))
+		return break_off(run, why);
+	copies_tend(&run->writer.copies);
+	keeper_catch_up(run->writer.copies.keeper);
+	if (flush(run, why) || collector_dump(run->collector, why) ||
+	    drain_while_owed(run, time, why) || save_manifest(run, why))
+		return break_off(run, why);
+	return check_limits(run, why) ? cut_short(run, why) : RUN_GOES_ON;
+}
+
+static int finish(struct run *run, struct source_totals *totals, struct err *err)
+{
+	struct manifest *manifest = &run->manifest;
+	struct err why = { "" };
+
+	if (run->broken)
+		collector_halt(run->collector);
+	else if (collector_stop(run->collector, &why))
+		sink_warn(&run->sink, "the end of the recording is missing: %s", why.message);
+	writer_finish(&run->writer, manifest->runs.count > 1, &run->sink);
+	if (run->writer.failure && !*manifest->end_reason)
+		sink_warn(&run->sink, "the end of the recording is missing: %s",
+			  run->writer.why.message);
+	update_manifest(run);
+	if (totals)
+		*totals = run_totals(run);
+	collector_close(take_ptr(run->collector));
+	unlinkat(run->dir.fd, RESERVE_NAME, 0);
+	return manifest_end_run(manifest, &run->dir, err);
+}
+
+int run_close(struct run *run, struct source_totals *totals, struct err *err)
+{
+	int ret = run->started ? finish(run, totals, err) : 0;
+
+	collector_close(run->collector);
+	writer_close(&run->writer);
+	if (run->is_draft)
+		session_drop_draft(run->session);
+	manifest_free(&run->manifest);
+	dir_close(&run->dir);
+	collect_config_free(&run->config);
+	free(run);
+	return ret;
+}
+
+void run_describe(const struct run *run, struct err *line)
+{
+	const struct manifest *manifest = &run->manifest;
+	const char *reason = manifest->pmu_reason;
+
+	/* Without the remedy, which opcontrol --check gives. */
+	err_format(line, 0, "%s back end, %s%s%.*s", manifest->backend, manifest->pmu,
+		   *reason ? ": " : "", (int)strcspn(reason, ";"), reason);
+}
+
+bool run_traces(const struct run *run)
+{
+	return run->config.trace_types;
+}
+
+bool run_needs_admin(const struct run *run)
+{
+	return !filter_has_tasks(&run->config.filter) || run->config.trace_types ||
+	       strcmp(run->manifest.backend, "builtin");
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "daemon/writer.h"
+
+#include "collect/collector.h"
+#include "collect/snapshot.h"
+
+/* A flight recorder drops about one part in this many at a time. */
+#define GENERATIONS 8
+#define UNWINDER_WAIT_MS 1000
+
+static void note(struct writer *w, int ret, const struct err *err)
+{
+	if (ret && !w->failure) {
+		w->failure = ret;
+		w->why = *err;
+	}
+}
+
+static void store(struct writer *w, struct stream_writer *stream, const struct rec_header *record)
+{
+	struct err err;
+
+	note(w, stream_write(stream, record, &err), &err);
+}
+
+static void store_sample(void *context, const struct rec_sample *sample)
+{
+	struct writer *w = context;
+
+	if (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth) {
+		memcpy(&w->shortened, sample, sample->h.size);
+		sample_limit_depth(&w->shortened.sample, w->depth);
+		sample = &w->shortened.sample;
+	}
+	kernel_places_add(&w->copies.kernel, sample);
+	store(w, w->samples, &sample->h);
+}
+
+static void put_task_event(struct writer *w, const struct rec_header *record)
+{
+	union mmap_buffer buffer;
+
+	if (record->type == REC_MMAP) {
+		record = memcpy(&buffer, record, record->size);
+		copies_see_mapping(&w->copies, &buffer.mmap);
+	}
+	copies_see_task(&w->copies, record);
+	if (w->unwinder && record->type != REC_CGROUP)
+		unwinder_put(w->unwinder, record);
+	store(w, w->tasks, record);
+}
+
+void writer_put(struct writer *writer, const struct rec_header *record)
+{
+	if (record->type == REC_RAW_SAMPLE && writer->unwinder)
+		unwinder_put(writer->unwinder, record);
+	else if (record->type == REC_SAMPLE)
+		store_sample(writer, (const struct rec_sample *)record);
+	else if (record_is_of_tasks(record))
+		put_task_event(writer, record);
+	else
+		store(writer, writer->samples, record);
+}
+
+int writer_open(struct writer *writer, const struct dir *dir, const struct collect_config *config,
+		struct err *err)
+{
+	writer->dir = writer->copies.dir = dir;
+	writer->depth = config->callgraph;
+	writer->copies.kernel.everywhere = config->trace_types;
+	if (!config->callgraph || config->unwind == UNWIND_FP)
+		return 0;
+	return unwinder_start(&writer->unwinder, store_sample, writer, err);
+}
+
+static u64 stream_size(const struct dir *dir, const char *prefix)
+{
+	__auto_names name_list names = { 0 };
+	struct err ignored;
+	u64 size = 0;
+
+	dir_list(dir, prefix, &names, &ignored);
+	for (size_t i = 0; i < names.count; i++)
+		size += max(dir_file_size(dir, names.items[i]), 0);
+	return size;
+}
+
+int writer_start(struct writer *writer, u64 copy_budget, u64 min_free, struct err *err)
+{
+	const struct dir *dir = writer->dir;
+	int ret;
+
+	if (!array_reserve(&writer->generations, 2))
+		return fail_memory(err);
+	/* What earlier runs left is the oldest generation. */
+	writer->generations.items[0] = (struct generation){ 0, stream_size(dir, STREAM_SAMPLES "."),
+							    stream_size(dir, STREAM_TASKS ".") };
+	writer->generations.items[1] = (struct generation){ 0 };
+	if (writer->generations.items[0].sample_bytes)
+		writer->generations.items[1].since = now_ns();
+	writer->generations.count = 2;
+	writer->copies.unwinder = writer->unwinder;
+	ret = stream_create(&writer->samples, dir, STREAM_SAMPLES, err);
+	if (!ret)
+		ret = stream_create(&writer->tasks, dir, STREAM_TASKS, err);
+	return ret ?: copies_start(&writer->copies, copy_budget, min_free, err);
+}
+
+bool writer_owes(const struct writer *writer, u64 time)
+{
+	return writer->unwinder && unwinder_owes(writer->unwinder, time);
+}
+
+/* Task events first: a sample on disk always has its mappings there. */
+void writer_flush(struct writer *writer)
+{
+	struct err err;
+
+	note(writer, stream_flush(writer->tasks, &err), &err);
+	note(writer, stream_flush(writer->samples, &err), &err);
+}
+
+void writer_finish(struct writer *writer, bool keep_all_symbols, struct sink *sink)
+{
+	while (writer_owes(writer, ~0ULL)) {
+		struct pollfd fds[UNWINDER_POLL_FDS];
+
+		unwinder_poll_fds(writer->unwinder, fds);
+		poll(fds, UNWINDER_POLL_FDS, UNWINDER_WAIT_MS);
+		unwinder_pump(writer->unwinder);
+	}
+	if (writer->unwinder && unwinder_missed(writer->unwinder))
+		sink_warn(
+			sink,
+			"%llu samples were not unwound, as the unwinder fell behind or failed, and their stacks are marked as cut; sample less often, or use --unwind=fp",
+			unwinder_missed(writer->unwinder));
+	writer_flush(writer);
+	copies_finish(&writer->copies, keep_all_symbols, sink);
+}
+
+void writer_close(struct writer *writer)
+{
+	struct sink deaf = { 0 };
+
+	unwinder_close(take_ptr(writer->unwinder));
+	copies_finish(&writer->copies, true, &deaf);
+	stream_close(take_ptr(writer->samples));
+	stream_close(take_ptr(writer->tasks));
+	array_free(&writer->generations);
+}
+
+static void drop_old_generations(struct writer *w, u64 bytes, u64 *kept_since)
+{
+	struct generation *all = w->generations.items, kept = { 0 };
+	size_t first = w->generations.count;
+	struct err err;
+
+	/* The newest may be nearly empty, so the one before it stays whatever its size. */
+	for (; first; first--) {
+		const struct generation *older = &all[first - 1];
+
+		if (first + 2 <= w->generations.count &&
+		    kept.sample_bytes + kept.task_bytes + older->sample_bytes + older->task_bytes >
+			    bytes)
+			break;
+		kept.sample_bytes += older->sample_bytes;
+		kept.task_bytes += older->task_bytes;
+	}
+	if (!first)
+		return;
+	note(w, stream_trim(w->samples, kept.sample_bytes, &err), &err);
+	note(w, stream_trim(w->tasks, kept.task_bytes, &err), &err);
+	w->generations.count -= first;
+	memmove(all, all + first, w->generations.count * sizeof(*all));
+	*kept_since = max(*kept_since, all->since);
+}
+
+bool writer_trim(struct writer *writer, u64 bytes, u64 *kept_since)
+{
+	struct generation *newest = &writer->generations.items[writer->generations.count - 1];
+	struct err err;
+
+	newest->sample_bytes = stream_segment_size(writer->samples);
+	newest->task_bytes = stream_segment_size(writer->tasks);
+	drop_old_generations(writer, bytes, kept_since);
+	newest = &writer->generations.items[writer->generations.count - 1];
+	/* Each generation starts with what is running, so it has to be worth that much. */
+	if (!newest->opening_bytes)
+		newest->opening_bytes = newest->task_bytes;
+	if (newest->sample_bytes + newest->task_bytes <
+	    max(bytes / GENERATIONS, 2 * newest->opening_bytes))
+		return false;
+	newest = array_add(&writer->generations);
+	if (!newest)
+		return false;
+	newest->since = now_ns();
+	note(writer, stream_rotate(writer->tasks, &err), &err);
+	note(writer, stream_rotate(writer->samples, &err), &err);
+	return true;
+}

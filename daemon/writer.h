@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_DAEMON_WRITER_H
+#define OPKI_DAEMON_WRITER_H
+
+/*
+ * Takes a run's records to the sample and task streams, by way of the unwinder. A write that fails
+ * is counted and remembered, not returned: the rings are still emptied, so that the count is whole.
+ */
+#include "daemon/copies.h"
+#include "recording/stream.h"
+
+/* For a flight recorder: one segment of each stream, which together can be read alone. */
+struct generation {
+	u64 since;
+	u64 sample_bytes;
+	u64 task_bytes;
+	u64 opening_bytes; /* of task events at the first look */
+};
+
+struct writer {
+	const struct dir *dir;
+	u32 depth;
+	struct stream_writer *samples;
+	struct stream_writer *tasks;
+	struct unwinder *unwinder;
+	struct copies copies;
+	ARRAY(struct generation) generations; /* oldest first; the last is being written */
+	int failure;
+	struct err why;
+	union sample_buffer shortened;
+};
+
+/* All zeros is closed. Close it even if one of the first two fails. */
+int writer_open(struct writer *writer, const struct dir *dir, const struct collect_config *config,
+		struct err *err);
+int writer_start(struct writer *writer, u64 copy_budget, u64 min_free, struct err *err);
+void writer_close(struct writer *writer);
+
+void writer_put(struct writer *writer, const struct rec_header *record);
+/* Whether samples up to that time are still on their way. */
+bool writer_owes(const struct writer *writer, u64 time);
+void writer_flush(struct writer *writer);
+/* Waits for the unwinder, flushes, and makes the last copies. */
+void writer_finish(struct writer *writer, bool keep_all_symbols, struct sink *sink);
+
+/*
+ * After a flush: keeps the streams within `bytes` by dropping their oldest part. Returns true if it
+ * has begun a new generation, which must then be told what is running.
+ */
+bool writer_trim(struct writer *writer, u64 bytes, u64 *kept_since);
+
+#endif

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/collector.h"
+
+#include "collect/driver/driver.h"
+#include "collect/perf/sources.h"
+#include "collect/plan.h"
+#include "collect/trace/source.h"
+
+#define DRAIN_INTERVAL_MS 100
+/* Task events wake us at once, so a storm of them is met with a rest after each wake. */
+#define TASK_REST_NS (5 * NS_PER_MS)
+
+struct collector {
+	struct sink gate; /* what the sources write to */
+	struct sink *sink;
+	struct manifest *manifest;
+	const struct collect_config *config;
+	struct plan plan;
+	struct source_setup perf_setup, driver_setup; /* each with its share of the events */
+	bool on_driver;
+	/* In the order of draining: task events go before the samples that need them. */
+	struct source *sources[COLLECTOR_POLL_ROOM];
+	size_t source_count;
+	struct source *tasks;
+	u64 drained_until;
+	u64 next_tick;
+	u64 tasks_rest_until;
+	u64 unwanted_samples;
+};
+
+#define for_each_source(collector, source) \
+	for (size_t i_ = 0;                \
+	     i_ < (collector)->source_count && ((source) = (collector)->sources[i_]); i_++)
+
+/* Calls one operation of each source that has it, until one fails. */
+#define call_sources(collector, op, ...)                                                  \
+	({                                                                                \
+		struct source *source_;                                                   \
+		int ret_ = 0;                                                             \
+                                                                                          \
+		for_each_source(collector, source_) if (!ret_ && source_->ops->op) ret_ = \
+			source_->ops->op(source_, __VA_ARGS__);                           \
+		ret_;                                                                     \
+	})
+
+static bool is_wanted(const struct collector *c, const struct rec_sample *sample)
+{
+	const struct collect_config *config = c->config;
+	const struct collect_filter *filter = &config->filter;
+
+	if (config->address_end &&
+	    (sample->ip < config->address_start || sample->ip >= config->address_end))
+		return false;
+	/* Before Linux 6.2, IBS can only watch whole CPUs. */
+	if (!sample->nr_ibs || !filter_has_tasks(filter))
+		return true;
+	return id_list_has(&filter->tids, sample->h.tid) ||
+	       (filter->pids.count && perf_tasks_follow(c->tasks, sample->h.pid));
+}
+
+static int gate_record(struct sink *gate, const struct rec_header *record, struct err *err)
+{
+	struct collector *c = container_of(gate, struct collector, gate);
+	bool is_sample = record->type == REC_SAMPLE || record->type == REC_RAW_SAMPLE;
+
+	if (!is_sample || is_wanted(c, (const struct rec_sample *)record))
+		return c->sink->record(c->sink, record, err);
+	c->unwanted_samples++;
+	return 0;
+}
+
+static void gate_warn(struct sink *gate, const char *message)
+{
+	sink_warn(container_of(gate, struct collector, gate)->sink, "%s", message);
+}
+
+static int gate_chunk(struct sink *gate, u32 cpu, const struct ki_chunk *chunk, struct err *err)
+{
+	struct sink *sink = container_of(gate, struct collector, gate)->sink;
+
+	return sink->chunk(sink, cpu, chunk, err);
+}
+
+static int add_source(struct collector *c, source_open_fn *open, const struct source_setup *setup,
+		      struct err *err)
+{
+	int ret = open(setup, &c->sources[c->source_count], err);
+
+	c->source_count += !ret;
+	return ret;
+}
+
+/* The events from `first` on. */
+static int add_perf_samples(struct collector *c, size_t first, struct err *err)
+{
+	c->perf_setup = c->plan.setup;
+	c->perf_setup.events += first;
+	c->perf_setup.event_ids += first;
+	c->perf_setup.event_count -= first;
+	return c->perf_setup.event_count ? add_source(c, perf_samples_open, &c->perf_setup, err) :
+					   0;
+}
+
+static int open_builtin(struct collector *c, struct err *err)
+{
+	int ret = add_perf_samples(c, 0, err);
+
+	if (ret || !c->config->trace_types)
+		return ret;
+	return add_source(c, trace_source_open, &c->plan.setup, err);
+}
+
+static int open_driver(struct collector *c, struct err *err)
+{
+	c->driver_setup = c->plan.setup;
+	c->driver_setup.event_count = c->plan.driver_event_count;
+	return add_source(c, driver_source_open, &c->driver_setup, err);
+}
+
+static bool needs_driver(const struct collect_config *config)
+{
+	return config->pmu == COLLECT_PMU_DIRECT || config->pmu == COLLECT_PMU_LEASE;
+}
+
+/* Says at once what no choice of events could mend. */
+static int check_backend(const struct collect_config *config, struct err *err)
+{
+	if (config->backend == BACKEND_BUILTIN && needs_driver(config))
+		return fail(
+			err, -EINVAL,
+			"that --pmu is a mode of the driver; leave it out, or use --backend=driver");
+	return config->backend == BACKEND_DRIVER || needs_driver(config) ? driver_probe(err) : 0;
+}
+
+static int open_backend(struct collector *c, struct err *err)
+{
+	const struct collect_config *config = c->config;
+	struct err why;
+	int ret;
+
+	if (config->backend == BACKEND_BUILTIN)
+		return open_builtin(c, err);
+	ret = driver_probe(&why) ?: open_driver(c, &why);
+	if (!ret) {
+		c->on_driver = true;
+		return add_perf_samples(c, c->plan.driver_event_count, err);
+	}
+	if (config->backend == BACKEND_DRIVER || needs_driver(config))
+		return fail(err, ret, "%s", why.message);
+	/* That it is not loaded, or is not for this user, is the usual case and no news. */
+	if (ret != -ENOENT && ret != -EACCES && ret != -EPERM)
+		sink_warn(c->sink, "the built-in back end stands in for the driver: %s",
+			  why.message);
+	return open_builtin(c, err);
+}
+
+static int open_sources(struct collector *c, struct err *err)
+{
+	if (c->sink->record) {
+		int ret = add_source(c, perf_tasks_open, &c->plan.setup, err);
+
+		if (ret)
+			return ret;
+		c->tasks = c->sources[0];
+	}
+	return open_backend(c, err);
+}
+
+int collector_open(struct collector **collector, const struct collect_config *config,
+		   struct sink *sink, struct manifest *manifest, struct err *err)
+{
+	int ret = check_backend(config, err);
+	struct collector *c;
+
+	if (ret)
+		return ret;
+	c = calloc(1, sizeof(*c));
+	if (!c)
+		return fail_memory(err);
+	c->gate =
+		(struct sink){ gate_record, gate_warn, sink->chunk ? gate_chunk : NULL, sink->dir };
+	c->sink = sink;
+	c->manifest = manifest;
+	c->config = config;
+	ret = plan_make(&c->plan, config, &c->gate, manifest, err) ?: open_sources(c, err);
+	if (ret)
+		collector_close(c);
+	else
+		*collector = c;
+	return ret;
+}
+
+int collector_start(struct collector *collector, struct err *err)
+{
+	collector->drained_until = now_ns();
+	return call_sources(collector, start, err);
+}
+
+int collector_wait(struct collector *collector, struct pollfd *fds, size_t count, int timeout_ms)
+{
+	u64 now = now_ns();
+	bool resting = now < collector->tasks_rest_until;
+	int most =
+		resting ? (collector->tasks_rest_until - now) / NS_PER_MS + 1 : DRAIN_INTERVAL_MS;
+	struct pollfd *own = fds + count;
+	struct source *source;
+	int ready;
+
+	for_each_source(collector, source) fds[count++] =
+		(struct pollfd){ resting && source == collector->tasks ? -1 : source->fd, POLLIN };
+	ready = poll(fds, count, timeout_ms < 0 ? most : min(timeout_ms, most));
+	if (collector->tasks && own->revents)
+		collector->tasks_rest_until = now_ns() + TASK_REST_NS;
+	return ready;
+}
+
+int collector_drain(struct collector *collector, struct err *err)
+{
+	collector->drained_until = now_ns();
+	return call_sources(collector, drain, collector->drained_until, err);
+}
+
+int collector_flush(struct collector *collector, struct err *err)
+{
+	u64 now = now_ns();
+	struct source *source;
+
+	if (now >= collector->next_tick) {
+		collector->next_tick = now + NS_PER_S - DRAIN_INTERVAL_MS * NS_PER_MS;
+		for_each_source(collector, source) if (source->ops->tick) source->ops->tick(source);
+	}
+	return call_sources(collector, flush, err);
+}
+
+int collector_dump(struct collector *collector, struct err *err)
+{
+	return call_sources(collector, dump, err);
+}
+
+int collector_snapshot(struct collector *collector, struct err *err)
+{
+	if (!collector->tasks)
+		return 0;
+	return perf_tasks_snapshot(collector->tasks, collector->drained_until, err);
+}
+
+/* Task events stop last, as they started first. */
+void collector_halt(struct collector *collector)
+{
+	for (size_t i = collector->source_count; i--;)
+		if (collector->sources[i]->ops->stop)
+			collector->sources[i]->ops->stop(collector->sources[i]);
+}
+
+int collector_stop(struct collector *collector, struct err *err)
+{
+	collector_halt(collector);
+	return call_sources(collector, drain, ~0ULL, err) ?: call_sources(collector, finish, err);
+}
+
+void collector_close(struct collector *collector)
+{
+	struct source *source;
+
+	if (!collector)
+		return;
+	for_each_source(collector, source) source->ops->close(source);
+	plan_free(&collector->plan);
+	free(collector);
+}
+
+struct source_totals collector_totals(const struct collector *collector)
+{
+	struct source_totals totals = { 0 };
+	struct source *source;
+
+	for_each_source(collector, source) if (source->ops->totals)
+		source->ops->totals(source, &totals);
+	totals.samples -= collector->unwanted_samples;
+	return totals;
+}
+
+static void describe_events(const struct plan *plan, struct manifest *manifest)
+{
+	struct err why;
+
+	manifest_set_text(manifest->pmu, "timer");
+	manifest->pmu_reason[0] = 0;
+	for (size_t i = 0; i < plan->setup.event_count; i++) {
+		const struct event *event = &plan->events[i];
+
+		if (event->kind != EVENT_TIMER && event->kind != EVENT_SOFTWARE)
+			manifest_set_text(manifest->pmu, "perf");
+		if (event->stands_in && pmu_available(&why))
+			manifest_set_text(manifest->pmu_reason, why.message);
+	}
+}
+
+void collector_describe(const struct collector *collector)
+{
+	const struct collect_config *config = collector->config;
+	struct manifest *manifest = collector->manifest;
+	struct source *source;
+
+	manifest_set_text(manifest->backend, collector->on_driver ? "driver" : "builtin");
+	manifest_set_text(manifest->unwind, !config->callgraph		     ? "none" :
+					    collector->plan.setup.stack_size ? "dwarf" :
+									       "fp");
+	manifest->system_wide = !filter_has_tasks(&config->filter) && !config->filter.cgroup;
+	describe_events(&collector->plan, manifest);
+	for_each_source(collector, source) if (source->ops->describe)
+		source->ops->describe(source, manifest);
+}
+
+bool collector_targets_ended(const struct collector *collector)
+{
+	return collector->tasks && perf_tasks_ended(collector->tasks);
+}
+
+void sample_limit_depth(struct rec_sample *sample, u32 frames)
+{
+	u32 kept = 0, cut;
+
+	for (; kept < sample->depth && frames; kept++)
+		frames -= sample->words[kept] != KI_STACK_KERNEL &&
+			  sample->words[kept] != KI_STACK_USER;
+	cut = sample->depth - kept;
+	if (!cut)
+		return;
+	memmove(sample->words + kept, sample->words + sample->depth,
+		sample->h.size - sizeof(*sample) - sample->depth * sizeof(u64));
+	sample->depth = kept;
+	sample->h.size -= cut * sizeof(u64);
+	sample->h.flags |= REC_SAMPLE_TRUNCATED;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_COLLECT_COLLECTOR_H
+#define OPKI_COLLECT_COLLECTOR_H
+
+/*
+ * One run of collection: chooses the back end, opens the sources that a config needs, and feeds a
+ * sink. It needs neither the daemon nor a recording. Use it from one thread:
+ *
+ *	open, start, { wait, drain, now and then flush }..., stop, close
+ */
+#include <poll.h>
+
+#include "collect/source.h"
+
+/* The descriptors that collector_wait() adds to the caller's. */
+#define COLLECTOR_POLL_ROOM 4
+
+struct collector;
+
+/*
+ * The config, the sink and the manifest must outlive the collector. The manifest, which may start
+ * empty, gets the events that samples refer to.
+ */
+int collector_open(struct collector **collector, const struct collect_config *config,
+		   struct sink *sink, struct manifest *manifest, struct err *err);
+int collector_start(struct collector *collector, struct err *err);
+
+/* As poll(), and it also returns when a drain is due. fds has room for COLLECTOR_POLL_ROOM more. */
+int collector_wait(struct collector *collector, struct pollfd *fds, size_t count, int timeout_ms);
+int collector_drain(struct collector *collector, struct err *err);
+/* After a drain, at least once a second. */
+int collector_flush(struct collector *collector, struct err *err);
+/* After a flush: has a flight recorder write what it holds in memory. */
+int collector_dump(struct collector *collector, struct err *err);
+/* Describes the running processes again, so that no later sample needs an earlier task event. */
+int collector_snapshot(struct collector *collector, struct err *err);
+
+/* Stops collecting, and leaves what the rings hold. */
+void collector_halt(struct collector *collector);
+/* Stops collecting, and delivers everything. */
+int collector_stop(struct collector *collector, struct err *err);
+/* NULL is fine. */
+void collector_close(struct collector *collector);
+
+struct source_totals collector_totals(const struct collector *collector);
+/* Brings the manifest's account of the back end up to date. Losses are left to the caller. */
+void collector_describe(const struct collector *collector);
+/* Whether every task of the filter has ended. */
+bool collector_targets_ended(const struct collector *collector);
+
+/* Cuts a stack to that many frames, and marks it if it was longer. */
+void sample_limit_depth(struct rec_sample *sample, u32 frames);
+
+#endif

@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Samples from perf_event_open(). */
+#include "collect/perf/access.h"
+#include "collect/perf/decode.h"
+#include "collect/perf/sources.h"
+#include "collect/procfs.h"
+#include "collect/ibs.h"
+
+#define RING_SIZE (256 << 10)
+/* With stack copies, a ring holds this many samples, unless all together would pass the next. */
+#define RING_STACKS 240
+#define ALL_RINGS_SIZE (512 << 20)
+#define SAMPLE_BYTES 2048 /* at most, without its stack copy */
+/* The tables below only save work or refine a sample, so they start afresh when they get large. */
+#define TABLE_ROOM 200000
+#define FAIR_SHARE 0.9
+
+enum verdict {
+	ACCEPTED = 1,
+	REJECTED
+};
+
+struct sample_source {
+	struct source source;
+	const struct source_setup *setup;
+	/* For each group of the feed, what it samples. */
+	struct {
+		u8 event, code;
+	} origins[COLLECT_MAX_EVENTS * EVENT_MAX_CORE_KINDS];
+	struct map readings; /* the previous one of each value event, plus one */
+	struct map owners; /* the one event that speaks for a thread, where it may have two */
+	struct map cgroups; /* of enum verdict */
+	struct ibs_part ibs_part;
+	u64 samples;
+	union sample_buffer decoded;
+	struct perf_feed feed;
+};
+
+static struct sample_source *sample_source(struct source *source)
+{
+	return container_of(source, struct sample_source, source);
+}
+
+static void remember(struct map *table, u64 key, u64 value)
+{
+	if (table->count >= TABLE_ROOM)
+		map_free(table);
+	map_set(table, key, value);
+}
+
+static bool is_duplicate(struct sample_source *s, const struct perf_sample_start *start, u32 cpu,
+			 size_t group)
+{
+	u64 key = (u64)(u32)start->tid << 32 | cpu << 8 | group;
+	u64 owner = map_get(&s->owners, key);
+
+	if (!owner)
+		remember(&s->owners, key, start->id);
+	return owner && owner != start->id;
+}
+
+/* The kernel filters by task or by cgroup, but not by both. */
+static bool in_cgroup(struct sample_source *s, u64 id)
+{
+	u64 verdict = map_get(&s->cgroups, id);
+
+	if (!verdict) {
+		verdict = cgroup_contains(s->setup->cgroup_fd, id) ? ACCEPTED : REJECTED;
+		remember(&s->cgroups, id, verdict);
+	}
+	return verdict == ACCEPTED;
+}
+
+/* A task has counters of its own on each CPU; whole CPUs have one each. */
+static void subtract_previous(struct sample_source *s, struct rec_sample *sample, u64 id,
+			      bool whole_cpus)
+{
+	u64 *readings = sample->words + sample->depth + s->setup->value_register_count;
+
+	for (size_t i = 0; i < s->setup->value_event_count; i++) {
+		u64 key = hash_mix(hash_mix(id, i), whole_cpus ? 0 : sample->h.tid);
+		u64 previous = (map_get(&s->readings, key) ?: 1) - 1;
+
+		remember(&s->readings, key, readings[i] + 1);
+		if (readings[i] >= previous)
+			readings[i] -= previous;
+	}
+}
+
+static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
+		const struct perf_event_header *record, struct err *err)
+{
+	struct sample_source *s = container_of(feed, struct sample_source, feed);
+	const struct perf_sample_start *start = (const void *)record;
+	size_t index =
+		record->type == PERF_RECORD_SAMPLE ? map_get(&feed->group_of_id, start->id) : 0;
+	const struct perf_group *group;
+	const struct event *event;
+	u64 cgroup;
+
+	if (!index--)
+		return 0;
+	group = &feed->groups.items[index];
+	event = &s->setup->events[s->origins[index].event];
+	if (feed->may_overlap && is_duplicate(s, start, cpu->number, index))
+		return 0;
+	cgroup = perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
+	s->decoded.sample.cpu = cpu->number;
+	subtract_previous(s, &s->decoded.sample, start->id, group->whole_cpus);
+	if (cgroup && !in_cgroup(s, cgroup))
+		return 0;
+	if (event_is_ibs(event))
+		return collect_ibs_sample(s->setup, s->ibs_part, event->kind, &s->decoded.sample,
+					  &s->samples, err);
+	s->decoded.sample.event =
+		s->setup->event_ids[s->origins[index].event][s->origins[index].code];
+	s->samples++;
+	return feed->sink->record(feed->sink, &s->decoded.sample.h, err);
+}
+
+static int report(struct perf_feed *feed, const struct rec_header *record, struct err *err)
+{
+	const struct rec_cpu *change = (const void *)record;
+
+	if (record->type == REC_CPU && !change->online)
+		sink_warn(feed->sink, "CPU %d went offline; its samples have a gap", change->cpu);
+	return feed->sink->record(feed->sink, record, err);
+}
+
+static int start(struct source *source, struct err *err)
+{
+	return perf_feed_start(&sample_source(source)->feed, err);
+}
+
+static void stop(struct source *source)
+{
+	perf_feed_stop(&sample_source(source)->feed);
+}
+
+static int drain(struct source *source, u64 until, struct err *err)
+{
+	return perf_feed_drain(&sample_source(source)->feed, until, err);
+}
+
+static int flush(struct source *source, struct err *err)
+{
+	struct perf_feed *feed = &sample_source(source)->feed;
+
+	if (feed->throttled)
+		sink_warn(
+			feed->sink,
+			"the kernel throttled sampling, so busy periods are under-counted; sample less often");
+	feed->throttled = 0;
+	return perf_feed_settle(feed, err);
+}
+
+static void tick(struct source *source)
+{
+	perf_feed_follow_cpus(&sample_source(source)->feed);
+}
+
+static int finish(struct source *source, struct err *err)
+{
+	struct sample_source *s = sample_source(source);
+
+	for (size_t i = 0; i < s->feed.groups.count; i++) {
+		const struct event *event = &s->setup->events[s->origins[i].event];
+		double share =
+			event->kind == EVENT_COUNTER ? perf_feed_share_counted(&s->feed, i) : 1;
+
+		if (share < FAIR_SHARE)
+			sink_warn(
+				s->feed.sink,
+				"%s had a counter for only %.0f %% of the time; choose fewer events, or stop the other users of the PMU",
+				event->name, 100 * share);
+	}
+	return flush(source, err);
+}
+
+static void totals(struct source *source, struct source_totals *sum)
+{
+	struct sample_source *s = sample_source(source);
+
+	sum->samples += s->samples;
+	sum->lost_samples += s->feed.lost;
+}
+
+static void close_samples(struct source *source)
+{
+	struct sample_source *s = sample_source(source);
+
+	perf_feed_close(&s->feed);
+	map_free(&s->readings);
+	map_free(&s->owners);
+	map_free(&s->cgroups);
+	free(s);
+}
+
+static const struct source_ops sample_ops = {
+	.start = start,
+	.stop = stop,
+	.drain = drain,
+	.flush = flush,
+	.tick = tick,
+	.finish = finish,
+	.totals = totals,
+	.close = close_samples,
+};
+
+static void choose_fields(struct perf_event_attr *attr, const struct source_setup *setup)
+{
+	const struct collect_config *config = setup->config;
+
+	attr->sample_type |= PERF_SAMPLE_IP;
+	/* With a fixed period, asking for it makes a software event sample every occurrence. */
+	if (!attr->sample_period) {
+		attr->freq = 1;
+		attr->sample_freq = setup->frequency;
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	}
+	if (config->callgraph) {
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->sample_max_stack = min((s64)config->callgraph, perf_sysctl("max_stack", 127));
+	}
+	if (setup->stack_size) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = UNWIND_REGISTERS;
+		attr->sample_stack_user = setup->stack_size;
+	}
+	for (size_t i = 0; i < setup->value_register_count; i++) {
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attr->sample_regs_intr |= 1ULL << setup->value_registers[i];
+	}
+	if (setup->value_event_count)
+		attr->sample_type |= PERF_SAMPLE_READ;
+	if (setup->cgroup_fd >= 0 && filter_has_tasks(&config->filter))
+		attr->sample_type |= PERF_SAMPLE_CGROUP;
+}
+
+static void add_value_events(struct perf_group *group, const char *pmu,
+			     const struct source_setup *setup)
+{
+	for (size_t i = 0; i < setup->value_event_count; i++) {
+		const struct event *event = &setup->value_events[i];
+		struct perf_event_attr *attr = &group->attrs[group->count++];
+		unsigned int code = event->nr_codes - 1;
+
+		while (code && strcmp(event->codes[code].pmu, pmu))
+			code--;
+		event_attr(event, code, attr);
+		attr->sample_period = 0;
+	}
+}
+
+/* Before Linux 6.12, an event that reads others at each sample cannot be inherited. */
+static bool can_inherit(const struct source_setup *setup)
+{
+	struct perf_event_attr probe = perf_dummy();
+
+	probe.inherit = 1;
+	probe.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	if (!setup->value_event_count || !setup->config->filter.pids.count || perf_accepts(&probe))
+		return true;
+	sink_warn(
+		setup->sink,
+		"with events in --values, this kernel leaves out threads and processes that start later; use Linux 6.12, or --system-wide");
+	return false;
+}
+
+static int add_group(struct sample_source *s, size_t index, size_t code, bool inherit,
+		     struct err *err)
+{
+	const struct event *event = &s->setup->events[index];
+	const char *pmu = event->codes[code].pmu;
+	struct perf_group *group = array_add(&s->feed.groups);
+	char path[128];
+
+	if (!group)
+		return fail_memory(err);
+	s->origins[s->feed.groups.count - 1].event = index;
+	s->origins[s->feed.groups.count - 1].code = code;
+	group->name = event->name;
+	group->may_widen = event_is_ibs(event);
+	event_attr(event, code, &group->attrs[group->count++]);
+	group->attrs->inherit = inherit;
+	choose_fields(group->attrs, s->setup);
+	if (event_is_ibs(event)) {
+		group->attrs->sample_type |= PERF_SAMPLE_RAW;
+		s->ibs_part = collect_ibs_part();
+	}
+	add_value_events(group, pmu, s->setup);
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpus", pmu);
+	return *pmu && !access(path, R_OK) ? sys_cpu_list(path, &group->cpus, err) : 0;
+}
+
+static int add_groups(struct sample_source *s, struct err *err)
+{
+	bool inherit = can_inherit(s->setup);
+	u32 kinds = 0;
+	int ret = 0;
+
+	for (size_t i = 0; i < s->setup->event_count; i++) {
+		const struct event *event = &s->setup->events[i];
+
+		if (event_is_ibs(event) && kinds & 1U << event->kind)
+			continue;
+		kinds |= 1U << event->kind;
+		for (size_t code = 0; !ret && code < event->nr_codes; code++)
+			ret = add_group(s, i, code, inherit, err);
+	}
+	return ret;
+}
+
+static u64 default_ring_size(const struct source_setup *setup)
+{
+	u64 fair = ALL_RINGS_SIZE / max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
+
+	return max((u64)RING_SIZE, min((u64)RING_STACKS * setup->stack_size, fair / 2));
+}
+
+int perf_samples_open(const struct source_setup *setup, struct source **source, struct err *err)
+{
+	const struct collect_config *config = setup->config;
+	struct sample_source *s = calloc(1, sizeof(*s));
+	struct perf_feed *feed;
+	int ret;
+
+	if (!s)
+		return fail_memory(err);
+	s->setup = setup;
+	feed = &s->feed;
+	feed->sink = setup->sink;
+	feed->pids = &config->filter.pids;
+	feed->tids = &config->filter.tids;
+	feed->only_cpus = &config->filter.cpus;
+	feed->cgroup_fd = setup->cgroup_fd;
+	feed->epoll_fd = -1;
+	feed->on_exec = config->filter.on_exec;
+	feed->ring_size = config->buffer_size ?: default_ring_size(setup);
+	feed->largest_record = SAMPLE_BYTES + setup->stack_size;
+	feed->watershed = config->buffer_watershed;
+	feed->take = take;
+	feed->report = report;
+	ret = add_groups(s, err) ?: perf_feed_open(feed, err);
+	if (ret) {
+		close_samples(&s->source);
+		return ret;
+	}
+	if (feed->ring_size < config->buffer_size)
+		sink_warn(
+			setup->sink,
+			"the sample rings were shrunk to %s to fit the locked-memory limit; raise ulimit -l",
+			format_bytes(feed->ring_size).text);
+	s->source = (struct source){ &sample_ops, feed->epoll_fd };
+	*source = &s->source;
+	return 0;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_COLLECT_PERF_SOURCES_H
+#define OPKI_COLLECT_PERF_SOURCES_H
+
+#include "collect/source.h"
+
+/* Samples of setup->events. */
+source_open_fn perf_samples_open;
+
+/* Mappings, names, forks and exits, for either back end. It starts with what already runs. */
+source_open_fn perf_tasks_open;
+
+/* Describes every process that it follows anew, as of that time, or of now if it is 0. */
+int perf_tasks_snapshot(struct source *source, u64 time, struct err *err);
+bool perf_tasks_follow(const struct source *source, u32 pid);
+/* True once the chosen tasks have all ended. */
+bool perf_tasks_ended(const struct source *source);
+
+#endif

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Task events have rings of their own, so that a flood of samples cannot cost us a mapping. */
+#include <signal.h>
+
+#include "collect/perf/access.h"
+#include "collect/perf/feed.h"
+#include "collect/perf/sources.h"
+#include "collect/procfs.h"
+#include "collect/snapshot.h"
+
+/* Beside the default sample ring, this fits what any user may lock. */
+#define RING_SIZE (128 << 10)
+#define PRIVILEGED_RING_SIZE (512 << 10)
+
+enum presence {
+	PRESENT = 1,
+	MISSED_ONCE
+};
+
+struct perf_mmap2 {
+	struct perf_event_header header;
+	s32 pid, tid;
+	u64 start, length, offset;
+	union {
+		struct {
+			u32 major, minor;
+			u64 inode, generation;
+		};
+		struct {
+			u8 build_id_size, reserved[3];
+			u8 build_id[20];
+		};
+	};
+	u32 prot, flags;
+	char path[];
+};
+
+struct perf_comm {
+	struct perf_event_header header;
+	s32 pid, tid;
+	char comm[];
+};
+
+struct perf_fork {
+	struct perf_event_header header;
+	s32 pid, parent_pid, tid, parent_tid;
+};
+
+struct task_source {
+	struct source source;
+	const struct collect_filter *filter;
+	id_list roots; /* a thread's mappings may be made by any other of its process */
+	struct map processes; /* of enum presence; unused when every task is followed */
+	bool has_proc;
+	bool snapshot_due;
+	struct perf_feed feed;
+};
+
+static struct task_source *task_source(const struct source *source)
+{
+	return container_of(source, struct task_source, source);
+}
+
+static int take_mmap(struct sink *sink, const struct perf_mmap2 *in, u64 time, struct err *err)
+{
+	union mmap_buffer buffer = { .room = { 0 } };
+	struct rec_mmap *mmap = &buffer.mmap;
+
+	mmap->h = (struct rec_header){ .time = time, .pid = in->pid, .tid = in->tid };
+	mmap->start = in->start;
+	mmap->length = in->length;
+	mmap->offset = in->offset;
+	if (in->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mmap->build_id_size = min((size_t)in->build_id_size, sizeof(mmap->build_id));
+		memcpy(mmap->build_id, in->build_id, mmap->build_id_size);
+	} else {
+		mmap->dev = KI_DEV(in->major, in->minor);
+		mmap->inode = in->inode;
+	}
+	mmap_set_path(&buffer, in->path);
+	return sink->record(sink, &mmap->h, err);
+}
+
+static int take_comm(struct task_source *tasks, const struct perf_comm *in, u64 time,
+		     struct err *err)
+{
+	struct rec_comm comm = { { REC_COMM, 0, sizeof(comm), time, in->pid, in->tid } };
+	struct sink *sink = tasks->feed.sink;
+	int ret;
+
+	if (in->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		comm.h.flags = REC_COMM_EXEC;
+	memcpy(comm.comm, in->comm, strnlen(in->comm, sizeof(comm.comm) - 1));
+	ret = sink->record(sink, &comm.h, err);
+	/* Launchers move a process to its cgroup between fork and exec. */
+	if (!ret && comm.h.flags && tasks->has_proc)
+		ret = snapshot_cgroup(sink, in->pid, time, err);
+	return ret;
+}
+
+static int take_fork(struct task_source *tasks, const struct perf_fork *in, u64 time,
+		     struct err *err)
+{
+	bool born = in->header.type == PERF_RECORD_FORK;
+	struct rec_fork fork = {
+		{ born ? REC_FORK : REC_EXIT, 0, sizeof(fork), time, in->pid, in->tid },
+		in->parent_pid,
+		in->parent_tid,
+	};
+
+	if (born && tasks->roots.count && map_set(&tasks->processes, in->pid, PRESENT))
+		return fail_memory(err);
+	return tasks->feed.sink->record(tasks->feed.sink, &fork.h, err);
+}
+
+static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
+		const struct perf_event_header *record, struct err *err)
+{
+	struct task_source *tasks = container_of(feed, struct task_source, feed);
+	const struct perf_comm *about = (const void *)record;
+	u64 time = perf_record_end(record)->time;
+
+	/* Tasks outside our PID namespace all have the id 0. */
+	if (about->pid <= 0)
+		return 0;
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		return take_mmap(feed->sink, (const void *)record, time, err);
+	case PERF_RECORD_COMM:
+		return take_comm(tasks, about, time, err);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return take_fork(tasks, (const void *)record, time, err);
+	default:
+		return 0;
+	}
+}
+
+/* Events on a CPU that we were not watching are as good as lost. */
+static int report(struct perf_feed *feed, const struct rec_header *record, struct err *err)
+{
+	struct rec_lost lost;
+
+	container_of(feed, struct task_source, feed)->snapshot_due = true;
+	if (record->type != REC_LOST)
+		return 0;
+	lost = *(const struct rec_lost *)record;
+	lost.h.flags = LOST_TASK_EVENTS;
+	return feed->sink->record(feed->sink, &lost.h, err);
+}
+
+static int list_followed(struct task_source *tasks, id_list *pids)
+{
+	int ret;
+
+	if (!tasks->roots.count)
+		return proc_processes(pids);
+	ret = proc_family(&tasks->roots, pids);
+	for (size_t i = 0; !ret && i < pids->count; i++)
+		ret = map_set(&tasks->processes, pids->items[i], PRESENT);
+	map_for_each(&tasks->processes, slot)
+		ret = ret ?: id_list_add(pids, slot->key);
+	return ret;
+}
+
+int perf_tasks_snapshot(struct source *source, u64 time, struct err *err)
+{
+	struct task_source *tasks = task_source(source);
+	__auto_ids id_list pids = { 0 };
+	int ret = tasks->has_proc && list_followed(tasks, &pids) ? fail_memory(err) : 0;
+
+	for (size_t i = 0; !ret && i < pids.count; i++)
+		ret = snapshot_process(tasks->feed.sink, pids.items[i], time ?: now_ns(), err);
+	return ret;
+}
+
+bool perf_tasks_follow(const struct source *source, u32 pid)
+{
+	return map_get(&task_source(source)->processes, pid);
+}
+
+bool perf_tasks_ended(const struct source *source)
+{
+	const struct task_source *tasks = task_source(source);
+	const id_list *tids = &tasks->filter->tids;
+
+	if (perf_feed_deserted(&tasks->feed))
+		return true;
+	for (size_t i = 0; i < tids->count; i++)
+		if (!kill(tids->items[i], 0) || errno != ESRCH)
+			return false;
+	return tids->count && !tasks->filter->pids.count;
+}
+
+static int start(struct source *source, struct err *err)
+{
+	struct task_source *tasks = task_source(source);
+	u64 before = now_ns();
+	int ret = perf_feed_start(&tasks->feed, err);
+
+	return ret || tasks->filter->on_exec ? ret : perf_tasks_snapshot(source, before, err);
+}
+
+static void stop(struct source *source)
+{
+	perf_feed_stop(&task_source(source)->feed);
+}
+
+static int drain(struct source *source, u64 until, struct err *err)
+{
+	return perf_feed_drain(&task_source(source)->feed, ~0ULL, err);
+}
+
+static int flush(struct source *source, struct err *err)
+{
+	struct task_source *tasks = task_source(source);
+	int ret = perf_feed_settle(&tasks->feed, err);
+
+	if (ret || !tasks->snapshot_due)
+		return ret;
+	tasks->snapshot_due = false;
+	return perf_tasks_snapshot(source, 0, err);
+}
+
+/* A process is forgotten at the second look, when its last samples have been drained. */
+static void tick(struct source *source)
+{
+	struct task_source *tasks = task_source(source);
+	__auto_ids id_list gone = { 0 };
+
+	perf_feed_follow_cpus(&tasks->feed);
+	map_for_each(&tasks->processes, slot) {
+		u32 *pid;
+
+		if (!kill(slot->key, 0) || errno != ESRCH)
+			continue;
+		pid = slot->value == MISSED_ONCE ? array_add(&gone) : NULL;
+		if (pid)
+			*pid = slot->key;
+		slot->value = MISSED_ONCE;
+	}
+	for (size_t i = 0; i < gone.count; i++)
+		map_remove(&tasks->processes, gone.items[i]);
+}
+
+static void totals(struct source *source, struct source_totals *sum)
+{
+	sum->lost_task_events += task_source(source)->feed.lost;
+}
+
+static void close_tasks(struct source *source)
+{
+	struct task_source *tasks = task_source(source);
+
+	perf_feed_close(&tasks->feed);
+	map_free(&tasks->processes);
+	array_free(&tasks->roots);
+	free(tasks);
+}
+
+static const struct source_ops task_ops = {
+	.start = start,
+	.stop = stop,
+	.drain = drain,
+	.flush = flush,
+	.tick = tick,
+	.finish = flush,
+	.totals = totals,
+	.close = close_tasks,
+};
+
+static int choose_roots(struct task_source *tasks)
+{
+	const struct collect_filter *filter = tasks->filter;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < filter->pids.count; i++)
+		ret = id_list_add(&tasks->roots, filter->pids.items[i]) ?:
+			      map_set(&tasks->processes, filter->pids.items[i], PRESENT);
+	for (size_t i = 0; !ret && i < filter->tids.count; i++)
+		ret = id_list_add(&tasks->roots, proc_status_number(filter->tids.items[i], "Tgid"));
+	return ret;
+}
+
+static int add_dummy(struct perf_feed *feed)
+{
+	struct perf_group *group = array_add(&feed->groups);
+	struct perf_event_attr attr = perf_dummy();
+
+	if (!group)
+		return -ENOMEM;
+	attr.inherit = attr.task = 1;
+	attr.comm = attr.comm_exec = 1;
+	attr.mmap = attr.mmap2 = attr.build_id = 1;
+	attr.build_id = perf_accepts(&attr);
+	*group = (struct perf_group){ "task events", { attr }, 1 };
+	return 0;
+}
+
+int perf_tasks_open(const struct source_setup *setup, struct source **source, struct err *err)
+{
+	static const id_list none;
+	const struct collect_config *config = setup->config;
+	struct task_source *tasks = calloc(1, sizeof(*tasks));
+	struct perf_feed *feed;
+	int ret;
+
+	if (!tasks)
+		return fail_memory(err);
+	tasks->filter = &config->filter;
+	tasks->has_proc = proc_is_ours();
+	feed = &tasks->feed;
+	feed->sink = setup->sink;
+	feed->pids = &tasks->roots;
+	/* A process may map its files before it comes to the chosen CPUs or cgroup. */
+	feed->tids = feed->only_cpus = &none;
+	feed->cgroup_fd = feed->epoll_fd = -1;
+	feed->on_exec = config->filter.on_exec;
+	feed->ring_size = geteuid() ? RING_SIZE : PRIVILEGED_RING_SIZE;
+	feed->ring_size = min(feed->ring_size, config->buffer_size ?: feed->ring_size);
+	feed->largest_record =
+		sizeof(struct perf_mmap2) + PATH_MAX + sizeof(struct perf_record_end);
+	feed->wake_at_once = true; /* to find a file before its process has gone */
+	feed->take = take;
+	feed->report = report;
+	ret = choose_roots(tasks) || add_dummy(feed) ? fail_memory(err) : perf_feed_open(feed, err);
+	if (ret) {
+		close_tasks(&tasks->source);
+		return ret;
+	}
+	tasks->source = (struct source){ &task_ops, feed->epoll_fd };
+	*source = &tasks->source;
+	return 0;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "control/command.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "control/user.h"
+
+static int check_program(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) || access(path, X_OK))
+		return -errno;
+	return S_ISREG(st.st_mode) ? 0 : -EACCES;
+}
+
+/* Done ahead, so that a misspelt command displaces no recording and a trace shows one exec. */
+static int find_program(const char *name, char path[PATH_MAX])
+{
+	const char *folders = getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+	int ret = -ENOENT;
+
+	snprintf(path, PATH_MAX, "%s", name);
+	if (!*name || strchr(name, '/'))
+		return check_program(path);
+	for (const char *end;; folders = end + 1) {
+		end = strchrnul(folders, ':');
+		snprintf(path, PATH_MAX, "%.*s%s/%s", (int)(end - folders), folders,
+			 end == folders ? "." : "", name);
+		if (!check_program(path))
+			return 0;
+		if (!access(path, F_OK))
+			ret = -EACCES;
+		if (!*end)
+			return ret;
+	}
+}
+
+static int leave_sudo(void)
+{
+	const struct passwd *entry;
+	struct user user;
+
+	if (!sudo_user(&user))
+		return 0;
+	entry = getpwuid(user.uid);
+	if (entry) {
+		setenv("HOME", entry->pw_dir, 1);
+		setenv("USER", entry->pw_name, 1);
+		setenv("LOGNAME", entry->pw_name, 1);
+	}
+	return become_user(user, true);
+}
+
+static __attribute__((noreturn)) void hold_and_run(int gate, char *const *argv)
+{
+	/* With poll() and not read(), so that a trace's count of reads is the command's own. */
+	struct pollfd word = { gate, POLLIN };
+	char path[PATH_MAX];
+	struct err err;
+	int ret = leave_sudo() ?: find_program(argv[0], path);
+
+	if (send(gate, &ret, sizeof(ret), MSG_NOSIGNAL) < 0 || ret)
+		_exit(0);
+	while (poll(&word, 1, -1) < 0)
+		;
+	if (word.revents & POLLHUP)
+		_exit(0);
+	execvp(path, argv);
+	fail_errno(&err, "cannot run %s", path);
+	_exit(err_report(&err));
+}
+
+int command_prepare(struct command *command, char *const *argv, struct err *err)
+{
+	int ends[2], ret = -ECHILD;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, "cannot start %s", argv[0]);
+	command->pid = fork();
+	if (!command->pid) {
+		close(ends[0]);
+		hold_and_run(ends[1], argv);
+	}
+	close(ends[1]);
+	if (command->pid < 0 || read(ends[0], &ret, sizeof(ret)) < 0)
+		ret = err_negative(-errno);
+	command->gate = ends[0];
+	command->pid = max(command->pid, 0);
+	return ret ? fail_code(err, ret, "cannot run '%s'", argv[0]) : 0;
+}
+
+/* Our end stays open until the child's has closed with its exec, since a hang-up calls it off. */
+void command_release(struct command *command)
+{
+	__auto_close int gate = take_fd(&command->gate);
+	struct pollfd gone = { gate, POLLIN };
+
+	if (send(gate, "", 1, MSG_NOSIGNAL) > 0)
+		poll(&gone, 1, -1);
+}
+
+bool command_has_ended(struct command *command)
+{
+	int status;
+
+	if (command->pid && waitpid(command->pid, &status, WNOHANG) == command->pid) {
+		command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+		command->pid = 0;
+	}
+	return !command->pid;
+}
+
+int command_close(struct command *command)
+{
+	if (command->gate < 0)
+		return command_has_ended(command) ? command->status : 1;
+	close(take_fd(&command->gate));
+	if (command->pid)
+		waitpid(command->pid, NULL, 0);
+	return 0;
+}

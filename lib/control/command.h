@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_CONTROL_COMMAND_H
+#define OPKI_CONTROL_COMMAND_H
+
+/* A command that is held just before its exec, so that collection can be armed on its pid. */
+#include <sys/types.h>
+
+#include "base/err.h"
+
+struct command {
+	int gate; /* -1 once it is released */
+	pid_t pid; /* 0 once it has been waited for */
+	int status; /* as a shell gives it */
+};
+
+#define COMMAND_NONE       \
+	{                  \
+		.gate = -1 \
+	}
+
+/* Under sudo it is the invoking user's. Fails if that user has no such program to run. */
+int command_prepare(struct command *command, char *const *argv, struct err *err);
+void command_release(struct command *command);
+bool command_has_ended(struct command *command);
+/* Calls off one that is still held. Returns its status: 0 if it never ran, 1 if it still does. */
+int command_close(struct command *command);
+
+#endif

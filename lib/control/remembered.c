@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "control/remembered.h"
+
+#include <sys/file.h>
+
+#include "base/text.h"
+#include "collect/plan.h"
+#include "recording/recording.h"
+
+const char *session_dir_of(const struct settings *settings)
+{
+	return settings->values[SET_SESSION_DIR] ?: SESSION_DIR_SYSTEM;
+}
+
+bool daemon_is_set_up(const char *session_dir)
+{
+	__auto_client struct client client = CLIENT_CLOSED;
+	struct err ignored;
+
+	return !client_connect(&client, session_dir, &ignored) &&
+	       (client.status.flags & (DAEMON_HAS_SETTINGS | DAEMON_PRIVATE)) ==
+		       DAEMON_HAS_SETTINGS;
+}
+
+static bool changes_wait(const struct dir *folder)
+{
+	return folder->fd >= 0 && !faccessat(folder->fd, DAEMONRC_NEW, F_OK, 0);
+}
+
+int remembered_open(struct remembered *r, const struct settings *typed, bool to_change,
+		    struct err *err)
+{
+	int ret;
+
+	*r = (struct remembered){ DIR_CLOSED };
+	ret = daemonrc_open_folder(&r->folder, to_change, err);
+	if (r->folder.fd >= 0)
+		flock(r->folder.fd, LOCK_EX);
+	ret = ret ?: daemonrc_load(&r->present, &r->folder, DAEMONRC, err);
+	if (!ret && changes_wait(&r->folder) && !daemon_is_set_up(session_dir_of(&r->present)) &&
+	    !renameat(r->folder.fd, DAEMONRC_NEW, r->folder.fd, DAEMONRC)) {
+		settings_free(&r->present);
+		ret = daemonrc_load(&r->present, &r->folder, DAEMONRC, err);
+	}
+	if (!ret)
+		ret = daemonrc_load(&r->next, &r->folder,
+				    changes_wait(&r->folder) ? DAEMONRC_NEW : DAEMONRC, err);
+	return ret ?: settings_apply(&r->next, typed, err);
+}
+
+void remembered_close(struct remembered *remembered)
+{
+	settings_free(&remembered->present);
+	settings_free(&remembered->next);
+	dir_close(&remembered->folder);
+}
+
+/* OProfile's keys for other platforms are kept without remark. */
+static void warn_of_unknown_keys(const struct settings *settings)
+{
+	static const char *const quiet[] = {
+		"#", ";", "XEN", "NOTE_SIZE", "S390_", "ACTIVE_DOMAINS"
+	};
+
+	for (size_t i = 0; i < settings->other_lines.count; i++) {
+		const char *line = settings->other_lines.items[i];
+		bool known = false;
+
+		for (size_t q = 0; q < ARRAY_SIZE(quiet); q++)
+			known |= !strncasecmp(line, quiet[q], strlen(quiet[q]));
+		if (!known)
+			warning("%s: '%s' is not a setting, and is ignored; opcontrol(1) lists the keys",
+				settings->file, line);
+	}
+}
+
+/* "default" stays a word, so that it follows the machine and the back end. */
+static int complete_events(struct settings *settings, const event_set *events, struct err *err)
+{
+	name_list *specs = &settings->events;
+
+	if (specs->count == 1 && !strcasecmp(specs->items[0], "default"))
+		name_list_free(specs);
+	for (size_t i = 0; specs->count == events->count && i < specs->count; i++) {
+		char *whole;
+
+		if (!strcasecmp(specs->items[i], "default"))
+			continue;
+		whole = strdup(event_spec(&events->items[i]).text);
+		if (!whole)
+			return fail_memory(err);
+		free(specs->items[i]);
+		specs->items[i] = whole;
+	}
+	return 0;
+}
+
+int remembered_check(struct remembered *remembered, bool events_typed, struct err *err)
+{
+	__cleanup(collect_config_free) struct collect_config config = { 0 };
+	event_set events = { 0 };
+	int ret = settings_to_config(&remembered->next, &config, err);
+
+	if (!ret)
+		ret = plan_check_events(&config, &events, err);
+	if (!ret && events_typed)
+		ret = complete_events(&remembered->next, &events, err);
+	if (!ret)
+		warn_of_unknown_keys(&remembered->next);
+	array_free(&events);
+	return ret;
+}
+
+bool remembered_has_changes(const struct remembered *remembered)
+{
+	__auto_free char *present = daemonrc_format(&remembered->present, REMEMBERED_KEYS);
+	__auto_free char *next = daemonrc_format(&remembered->next, REMEMBERED_KEYS);
+
+	return !present || !next || strcmp(present, next);
+}
+
+int remembered_store(const struct remembered *remembered, bool in_force, struct err *err)
+{
+	const struct dir *folder = &remembered->folder;
+	bool changed = remembered_has_changes(remembered);
+	int ret = 0;
+
+	/* A file that somebody has laid out is left alone while it says the same. */
+	if (changed || (in_force && !remembered->present.file))
+		ret = daemonrc_store(&remembered->next, folder, in_force ? DAEMONRC : DAEMONRC_NEW,
+				     err);
+	if (!ret && (in_force || !changed))
+		unlinkat(folder->fd, DAEMONRC_NEW, 0);
+	return ret;
+}
+
+static void print_line(FILE *out, const char *label, const char *value)
+{
+	fprintf(out, "%s: ", label);
+	text_put(out, value);
+	fputc('\n', out);
+}
+
+static void print_separation(const struct settings *settings, FILE *out)
+{
+	static const char *const names[] = { " library", " kernel", " thread", " cpu" };
+	__cleanup(collect_config_free) struct collect_config config = { 0 };
+	struct settings four = { 0 };
+	struct err ignored;
+
+	memcpy(four.values + SET_SEPARATE_LIB, settings->values + SET_SEPARATE_LIB,
+	       ARRAY_SIZE(names) * sizeof(char *));
+	settings_to_config(&four, &config, &ignored);
+	fputs("Separate options:", out);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (config.separate & 1U << i)
+			fputs(names[i], out);
+	fputs(config.separate ? "\n" : " none\n", out);
+}
+
+void settings_print(const struct settings *settings, FILE *out)
+{
+	static const struct {
+		enum setting setting;
+		const char *label;
+		const char *otherwise; /* NULL: shown only if it is set */
+	} lines[] = {
+		{ SET_VMLINUX, "vmlinux file", "none" },
+		{ SET_IMAGE, "Image filter", "none" },
+		{ SET_CALLGRAPH, "Call-graph depth", "0" },
+		{ SET_BUFFER_SIZE, "Buffer size" },
+		{ SET_BUFFER_WATERSHED, "CPU buffer watershed" },
+		{ SET_CPU_BUFFER_SIZE, "CPU buffer size" },
+	};
+
+	for (size_t i = 0; i < settings->events.count; i++) {
+		fprintf(out, "Event %zu", i);
+		print_line(out, "", settings->events.items[i]);
+	}
+	print_separation(settings, out);
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		const char *value = settings->values[lines[i].setting];
+
+		if (settings_has(settings, lines[i].setting) && strcmp(value, "0"))
+			print_line(out, lines[i].label, value);
+		else if (lines[i].otherwise)
+			print_line(out, lines[i].label, lines[i].otherwise);
+	}
+	for (enum setting setting = SET_TRACE; setting < SET_FIRST_TRANSIENT; setting++)
+		if (settings_has(settings, setting))
+			print_line(out, setting_key(setting), settings->values[setting]);
+}
