@@ -76,7 +76,8 @@ static struct cpu_gap blind_time(const struct trace *trace, const struct task *t
 	return hull;
 }
 
-bool account_is_blinded(const struct trace *trace, const struct task *task)
+/* The end of the last gap that may hide something of the present interval, or 0. */
+u64 account_blind_until(const struct trace *trace, const struct task *task)
 {
 	return blind_time(trace, task).until;
 }

@@ -2,16 +2,21 @@
 /* Closes the books, gathers what the filter selects into the result, and opens new ones. */
 #include "analysis/trace/state.h"
 
+/* A sleeper that was woken during a gap would have run again within this time. */
+#define WOKEN_SHOWS_NS NS_PER_S
+
 static void close_task(struct trace *trace, struct task *task)
 {
-	bool blinded = account_is_blinded(trace, task);
+	u64 blind_until = account_blind_until(trace, task);
+	bool blinded = blind_until;
 	enum trace_state state = task->state;
 	struct trace_interval last;
 
 	/* A followed task that left no record at all never woke. */
 	if (!task->seen && trace_is_filtered(trace))
 		state = TRACE_SLEEP;
-	else if (blinded && state != TRACE_SLEEP)
+	else if (blinded && (state != TRACE_SLEEP ||
+			     blind_until > trace->now - min(trace->now, WOKEN_SHOWS_NS)))
 		state = TRACE_UNKNOWN;
 	if (task->exited && (blinded || state == TRACE_UNKNOWN)) {
 		account_end_life(trace, task);

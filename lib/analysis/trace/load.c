@@ -150,7 +150,7 @@ static void describe(struct loader *loader, const struct ki_files *files)
 {
 	const struct manifest *manifest = &files->recording.manifest;
 	const struct ki_trust *trust = ki_reader_finish(loader->reader);
-	const json_t *counters = manifest_detail(manifest, "msr_counters");
+	const json_t *counters = manifest_detail(manifest, "msr_present");
 	const char *uname = ki_names_uname(loader->names);
 	struct trace_report *report = &loader->report;
 

@@ -6,6 +6,8 @@
 #define CLOCK_SKEW_NS (10 * NS_PER_US)
 /* No CPU takes this long to leave the idle loop for a task that it may run. */
 #define HELD_NS NS_PER_MS
+/* The default period of a cgroup's CPU quota. */
+#define QUOTA_PERIOD_NS (100 * NS_PER_MS)
 /* A wakeup this soon after a disk's completion is its result. */
 #define COMPLETION_NS (2 * NS_PER_MS)
 
@@ -101,8 +103,9 @@ static void describe(struct trace *trace, struct task *task, const struct ki_swi
 static void switch_out(struct trace *trace, struct cpu *cpu, const struct ki_switch *record)
 {
 	enum ki_task_state state = ki_task_state(trace->kernel, record->prev_state);
-	bool runnable = state == KI_TASK_RUNNABLE;
 	struct task *task = cpu->task;
+	/* One that is being woken as it leaves sleeps until that wakeup is recorded. */
+	bool runnable = state == KI_TASK_RUNNABLE && !record->prev_state;
 
 	describe(trace, task, record);
 	if (cpu->mode == MODE_UNSURE && !runnable && record->syscall >= 0)
@@ -115,6 +118,8 @@ static void switch_out(struct trace *trace, struct cpu *cpu, const struct ki_swi
 	task->blocked = state == KI_TASK_BLOCKED;
 	task->left_idle = runnable && !record->next_tid;
 	task->queue_cpu = cpu->pub.cpu;
+	if (task->left_idle)
+		trace->last_hold = trace->now;
 	task->stack = NULL;
 	if (!task->pub.dead && (!runnable || trace->config.observer.interval))
 		task->stack = stack_intern(trace, task, record->stack, record->depth);
@@ -125,11 +130,13 @@ static void post_wait(struct trace *trace, struct cpu *cpu, struct task *task, u
 {
 	struct trace_interval wait = account_start(task, TRACE_RUNQ, trace->now);
 	bool same_cpu = task->queue_cpu == cpu->pub.cpu;
+	/* A virtual CPU can be slow to wake, so an idle one alone is no sign of a quota. */
+	bool under_quota = trace->last_hold && trace->last_hold + QUOTA_PERIOD_NS > task->since;
 	u64 ns;
 
 	wait.cpu = cpu->pub.cpu;
 	wait.held = trace->now - task->since >= HELD_NS &&
-		    (task->left_idle || (same_cpu && idle_ns >= HELD_NS));
+		    (task->left_idle || (under_quota && same_cpu && idle_ns >= HELD_NS));
 	ns = account_close(trace, task, &wait);
 	if (!ns)
 		return;
@@ -262,7 +269,7 @@ void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *
 		task_born(task, trace->now);
 	if (task->state == TRACE_RUN) {
 		task->woken_running = trace->now;
-	} else if (task->state != TRACE_RUNQ || account_is_blinded(trace, task)) {
+	} else if (task->state != TRACE_RUNQ || account_blind_until(trace, task)) {
 		slept = end_sleep(trace, cpu, task, waker);
 		account_enter(trace, task, TRACE_RUNQ);
 		task->queue_cpu = target_cpu;

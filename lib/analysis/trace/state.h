@@ -131,6 +131,7 @@ struct trace {
 	u32 cpu_limit;
 	u32 nr_idle;
 	u64 any_idle_ns, any_idle_mark; /* a clock that runs while some CPU is idle */
+	u64 last_hold; /* when a runnable task last left a CPU to idle */
 	ARRAY(struct cpu *) lossy_cpus;
 	ARRAY(struct cpu_gap) pauses;
 	u64 blind_until; /* the latest end of any gap or pause */
@@ -240,7 +241,7 @@ void task_free(struct trace *trace, struct task *task);
 struct trace_interval account_start(const struct task *task, enum trace_state implied, u64 end);
 u64 account_close(struct trace *trace, struct task *task, const struct trace_interval *ending);
 void account_enter(struct trace *trace, struct task *task, enum trace_state state);
-bool account_is_blinded(const struct trace *trace, const struct task *task);
+u64 account_blind_until(const struct trace *trace, const struct task *task);
 void account_end_life(struct trace *trace, struct task *task);
 
 /* cpus.c */

@@ -120,7 +120,7 @@ static void take_hardclock(struct trace *trace, struct cpu *cpu, const struct ki
 	struct task *task = cpu->task ?: &trace->nobody;
 	const struct trace_stack *stack;
 
-	if (cpu->task && !task->pub.followed)
+	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
 		task_follow(trace, task);
 	if (mode == KI_MODE_IDLE || !ki_filter_cpu(&trace->config.filter, cpu->pub.cpu))
 		return;

@@ -1,0 +1,66 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# likireport beside kiinfo, or dd where that is not installed; its memory; and how it scales.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+set -e
+
+if [[ ! -d $TOP/../shared/traces ]]; then
+	echo "skipped: ../shared is absent"
+	exit 0
+fi
+busy=$(reference_data traces/busy)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# grow RECORDS [CPUS [TASKS]]: makes ./trace.
+grow() {
+	rm -rf trace
+	ki-grow "$busy" trace "$@" >/dev/null
+	find "$busy" -mindepth 1 -maxdepth 1 -name '*.0101_0000' ! -name 'ki.bin.*' \
+		-exec cp -r {} trace \;
+	sync trace/ki.bin.*
+}
+
+# The median wall time of a command that is run in ./trace.
+seconds() {
+	(cd trace && hyperfine --style none --warmup 1 --runs "${RUNS:-7}" --export-json ../time.json "$1")
+	jq '.results[0].median' time.json
+}
+
+ns_per_record() {
+	local records
+
+	records=$(likireport records --json trace 2>/dev/null | jq .trust.records)
+	jq -n "$(RUNS=3 seconds 'likireport .') * 1e9 / $records"
+}
+
+ratio() { printf '%-58s %6.2f  (%s)\n' "$1" "$(jq -n "$2 / $3")" "$4"; }
+
+grow 13000000
+text=$(seconds 'likireport .')
+json=$(seconds 'likireport --json .')
+printf '13 million records: all sections in %.3f s, as JSON %.3f s, with -j1 %.3f s\n' \
+	"$text" "$json" "$(seconds 'likireport -j1 .')"
+if command -v kiinfo >/dev/null; then
+	peer=$(RUNS=5 seconds 'kiinfo -kipid -ts 0101_0000')
+	ratio "likireport / kiinfo -kipid" "$text" "$peer" "target: at most 0.33"
+	ratio "likireport --json / kiinfo -kipid" "$json" "$peer" "target: at most 0.33"
+fi
+# shellcheck disable=SC2016 # for hyperfine's shell
+peer=$(seconds 'for file in ki.bin.*; do dd if=$file of=/dev/null bs=256K; done')
+ratio "likireport / dd" "$text" "$peer" "target without kiinfo: at most 7"
+usual=$(ns_per_record)
+
+grow 1300000
+ratio "time a record, 13 million records / 1.3 million" "$usual" "$(ns_per_record)" "linear: 1"
+grow 13000000 256
+ratio "time a record, 256 CPUs / 2" "$(ns_per_record)" "$usual" "linear: 1"
+grow 13000000 2 100000
+ratio "time a record, 100,000 tasks / 25" "$(ns_per_record)" "$usual" "linear: 1"
+
+grow 20000000
+/usr/bin/time -f %M -o peak likireport --json trace >/dev/null 2>&1
+printf 'peak memory on %s: %d MB (target: under 200)\n' \
+	"$(du -sh trace | cut -f1)" "$(($(tail -n 1 peak) / 1024))"
