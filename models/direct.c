@@ -45,6 +45,8 @@ void pmu_restore(struct pmu_cpu *cpu)
 	while (cpu->saved_count) {
 		const struct pmu_saved *saved = &cpu->saved[--cpu->saved_count];
 
+		/* Twice, for the Pentium 4, which can lose a write (erratum N15). */
+		cpu->io->write(cpu->context, saved->msr, saved->value);
 		cpu->io->write(cpu->context, saved->msr, saved->value);
 	}
 }

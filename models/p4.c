@@ -308,20 +308,10 @@ static u32 p4_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 	return overflows;
 }
 
-static void p4_shutdown(struct pmu_cpu *cpu)
-{
-	u32 saved = cpu->saved_count;
-
-	/* Twice, for erratum N15. */
-	pmu_restore(cpu);
-	cpu->saved_count = saved;
-	pmu_restore(cpu);
-}
-
 #define P4_OPERATIONS                                                                            \
 	.encode = p4_encode, .decode = p4_decode, .cycles_config = CYCLES_CONFIG,                \
 	.constrain = p4_constrain, .fill_in_addresses = p4_fill_in_addresses, .setup = p4_setup, \
-	.check = p4_check, .start = p4_start, .stop = p4_stop, .shutdown = p4_shutdown
+	.check = p4_check, .start = p4_start, .stop = p4_stop, .shutdown = pmu_restore
 
 const struct pmu_model pmu_p4_model = { .name = "p4", .probe = p4_probe, P4_OPERATIONS };
 const struct pmu_model pmu_p4_ht_model = { .name = "p4-ht", .probe = p4_ht_probe, P4_OPERATIONS };
