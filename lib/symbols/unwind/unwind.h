@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_SYMBOLS_UNWIND_UNWIND_H
+#define OPKI_SYMBOLS_UNWIND_UNWIND_H
+
+/* Turns a sample's registers and copy of the stack into frames, without frame pointers. */
+#include "recording/records.h"
+
+struct unwinder;
+
+struct unwinder *unwinder_new(void);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Gives it the file of a mapping, which it may not be able to open itself. Closes fd. */
+void unwinder_adopt(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd);
+void unwinder_feed(struct unwinder *unwinder, const struct rec_header *task_event);
+/* Writes the REC_SAMPLE for a REC_RAW_SAMPLE into REC_MAX_SIZE bytes. */
+void unwinder_run(struct unwinder *unwinder, const struct rec_sample *raw,
+		  struct rec_sample *sample);
+
+#endif
