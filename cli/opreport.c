@@ -20,6 +20,7 @@ enum {
 	OPT_XML,
 	OPT_JSON,
 	OPT_STRICT,
+	OPT_TIME,
 	OPT_SEPARATE,
 	OPT_SORT,
 	OPT_TOP,
@@ -31,6 +32,8 @@ static const struct option_spec own_options[] = {
 	{ OPT_DETAILS, 'd', "details", NULL, "and for each instruction" },
 	{ OPT_CALLGRAPH, 'c', "callgraph", NULL, "each function with its callers and callees" },
 	{ OPT_TASKS, 0, "tasks", NULL, "thread by thread" },
+	{ OPT_TIME, 0, "time", "KIND",
+	  "count cpu, off-cpu or wall time; the last two need a trace" },
 	{ OPT_INLINE, 0, "inline", NULL, "inlined functions get rows; the default with -c" },
 	{ OPT_NO_INLINE, 0, "no-inline", NULL, "they count as the function that holds them" },
 	{ OPT_SEPARATE, 0, "separate", "LIST", "keep apart: lib, kernel, thread, cpu" },
@@ -115,6 +118,9 @@ static int take_own(struct request *request, int id, const struct options *optio
 	int ret;
 
 	switch (id) {
+	case OPT_TIME:
+		report->microseconds = true;
+		return parse_time_kind(options->value, &report->time, err);
 	case OPT_SEPARATE:
 		return parse_choice_set(options, separations, &report->separation, err);
 	case OPT_SORT:
@@ -216,16 +222,10 @@ static int load(struct request *request, struct err *err)
 
 	for (u32 side = 0; side <= report->compare && !ret; side++)
 		ret = summary_inputs_open(&report->inputs, &request->sides[side], side, err);
-	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
-		struct profile *profile = report->inputs.items[i].profile;
-
-		profile->leaves_only = !report->calls;
-		ret = profile_load(profile, err);
-		opening_add(&report->opening, profile);
-	}
+	ret = ret ?: report_load(report, err);
 	if (!ret && report->inputs.count > 1 && !report->compare)
 		fleet_measure(&report->fleet, &report->inputs);
-	return ret ?: report_check_selected(report, err);
+	return ret;
 }
 
 static int print(const struct request *request, struct err *err)
@@ -256,5 +256,5 @@ int main(int argc, char **argv)
 	report_free(&request.report);
 	selection_free(&request.sides[0]);
 	selection_free(&request.sides[1]);
-	return ret == OPTION_DONE ? 0 : status;
+	return status;
 }

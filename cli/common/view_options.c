@@ -84,7 +84,7 @@ static int fail_no_event(const struct profile *profile, struct err *err)
 		    profile->path, names->str);
 }
 
-int report_check_selected(const struct report *report, struct err *err)
+static int check_selected(const struct report *report, struct err *err)
 {
 	const struct profile *first = report->inputs.items[0].profile;
 	const struct selection *selection = first->selection;
@@ -103,6 +103,21 @@ int report_check_selected(const struct report *report, struct err *err)
 			"%s has no samples in a binary of that name; opreport -f lists those that it has",
 			first->path);
 	return 0;
+}
+
+int report_load(struct report *report, struct err *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
+		struct profile *profile = report->inputs.items[i].profile;
+
+		profile->leaves_only = !report->calls;
+		ret = report->microseconds ? alltime_load(profile, report->time, err) :
+					     profile_load(profile, err);
+		opening_add(&report->opening, profile);
+	}
+	return ret ?: check_selected(report, err);
 }
 
 void report_free(struct report *report)

@@ -14,8 +14,8 @@ int view_option(struct report *report, int id, const struct options *options, st
 int parse_choice_set(const struct options *options, const char *const *names, u32 *set,
 		     struct err *err);
 
-/* Fails, saying why, if the selection is at fault for a loaded report that has nothing in it. */
-int report_check_selected(const struct report *report, struct err *err);
+/* Loads the inputs, and fills in the opening. Fails if the selection names what they lack. */
+int report_load(struct report *report, struct err *err);
 void report_free(struct report *report);
 
 #endif

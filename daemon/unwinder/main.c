@@ -41,11 +41,11 @@ static bool receive_files(struct unwinder *unwinder)
 	const struct rec_header *header = (const void *)record;
 
 	for (;;) {
-		struct cmsghdr control[2];
+		_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 		struct msghdr message = { .msg_iov = &(struct iovec){ record, sizeof(record) },
 					  .msg_iovlen = 1,
 					  .msg_control = control,
-					  .msg_controllen = CMSG_SPACE(sizeof(int)) };
+					  .msg_controllen = sizeof(control) };
 		ssize_t size = recvmsg(FILES_SOCKET, &message, MSG_DONTWAIT);
 		__auto_close int fd = size > 0 ? passed_descriptor(&message) : -1;
 

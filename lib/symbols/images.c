@@ -227,7 +227,7 @@ static struct binary *find_on_disk(const struct symbols *symbols, const struct i
 		return NULL;
 	wanted->inode = symbols->options.root ? 0 : state->inode;
 	wanted->newest = symbols->wall_end;
-	if (state->image.path[0] == '/')
+	if (state->image.path[0] == '/' || symbols->options.root)
 		found = try_path(symbols, state->image.path, wanted);
 	wanted->inode = 0;
 	return found ?: search_image_path(symbols, &state->image, wanted);
@@ -319,6 +319,11 @@ struct binary *image_file(struct symbols *symbols, const struct image *image, en
 			     kind == FILE_DEBUG ? find_debug(symbols, image) :
 						  find_shared_debug(symbols, image);
 	return state->files[kind];
+}
+
+const char *image_copy_name(const struct image *image)
+{
+	return state_of(image)->copy;
 }
 
 void image_adopt(const struct image *image, int fd)

@@ -44,6 +44,8 @@ enum image_file {
 struct binary *image_file(struct symbols *symbols, const struct image *image, enum image_file kind);
 /* The DWARF of the image or of its debug file, or NULL. */
 Dwarf *image_dwarf(struct symbols *symbols, const struct image *image);
+/* What a copy of it is called in a recording, or NULL. */
+const char *image_copy_name(const struct image *image);
 /* Makes fd, which it closes, the image's own file, unless it has one. */
 void image_adopt(const struct image *image, int fd);
 /* Where a debug file with that build id belongs. For g_free(). */

@@ -122,6 +122,7 @@ int symbols_open(struct symbols **result, struct recording *recording,
 {
 	struct symbols *symbols = symbols_new(recording->dir.fd, options);
 	const struct manifest *manifest = &recording->manifest;
+	const char *vmlinux = json_string_value(manifest_detail(manifest, "vmlinux"));
 	struct trust trust = { 0 };
 	int ret = stream_read_sorted(&recording->dir, STREAM_TASKS, visit_task_event, symbols,
 				     &trust, err);
@@ -131,6 +132,9 @@ int symbols_open(struct symbols **result, struct recording *recording,
 		history_lose(symbols->history, symbols->last_event, TIME_LATEST);
 	trust_merge(&recording->trust, &trust);
 	trust_free(&trust);
+	if (vmlinux)
+		symbols->vmlinux =
+			symbols_add_image(symbols, &(struct image_origin){ IMAGE_KERNEL, vmlinux });
 	if (manifest->runs.count) {
 		const struct manifest_run *run = &manifest->runs.items[manifest->runs.count - 1];
 

@@ -48,6 +48,7 @@ struct symbols {
 	GPtrArray *images;
 	GHashTable *images_by_key;
 	struct image_state *kernel, *anonymous, *unknown, *pseudo;
+	const struct image *vmlinux; /* if the user named one when recording */
 	u32 nr_symbols;
 	u32 nr_locations;
 

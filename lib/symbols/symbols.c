@@ -243,6 +243,26 @@ const struct location *image_locate(struct symbols *symbols, const struct image 
 	return symbols_locate_offset(symbols, image, offset, false);
 }
 
+/* The kernel's file has lines and code, but is believed only where kallsyms agrees with it. */
+static const struct location *locate_in_vmlinux(struct symbols *symbols, const struct name *name,
+						u64 address, bool is_return)
+{
+	const struct location *location = symbols_locate_offset(
+		symbols, symbols->vmlinux, address - symbols->kernel->base, is_return);
+	const struct symbol *symbol = location->symbol;
+
+	if (symbol->reason == UNRESOLVED_NO_SYMBOL)
+		return NULL;
+	if (symbol->reason || location->address - symbol->start != address - name->start) {
+		trust_warn(
+			&symbols->trust,
+			"%s is missing or is not the kernel that ran, so it gives no source lines",
+			symbols->vmlinux->path);
+		return NULL;
+	}
+	return strcmp(symbol->raw_name, name->text) ? NULL : location;
+}
+
 static const struct location *locate_in_kernel(struct symbols *symbols, u64 address, bool is_return)
 {
 	struct map *index = &symbols->kernel_locations[is_return];
@@ -256,6 +276,12 @@ static const struct location *locate_in_kernel(struct symbols *symbols, u64 addr
 	if (!symbols->kernel_read)
 		symbols_read_kernel(symbols);
 	name = names_find(&symbols->kernel_names, address - is_return, 0);
+	if (name && !name->module && symbols->vmlinux)
+		known = locate_in_vmlinux(symbols, name, address, is_return);
+	if (known) {
+		must(map_set_pointer(index, address, (void *)known));
+		return known;
+	}
 	if (name && name->module)
 		state = image_intern(symbols, IMAGE_MODULE, name->module, "", NULL);
 	location.symbol = symbols->kernel_names.count ?

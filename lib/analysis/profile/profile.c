@@ -13,6 +13,25 @@ enum verdict {
 	VERDICT_DROP
 };
 
+/* For an archive without a current session. */
+static int add_all_archived(const struct dir *archive, name_list *paths, struct err *err)
+{
+	__auto_dir struct dir samples = DIR_CLOSED;
+	__auto_names name_list names = { 0 };
+	int ret = dir_open_sub(&samples, archive, SESSION_DIR_SYSTEM "/samples", false, err) ?:
+			  dir_list(&samples, "", &names, err);
+
+	for (size_t i = 0; i < names.count && !ret; i++) {
+		__auto_dir struct dir session = DIR_CLOSED;
+
+		if (!dir_open_sub(&session, &samples, names.items[i], false, err))
+			must(name_list_add(paths, session.path));
+	}
+	return paths->count ? 0 :
+			      fail(err, -ENOENT, "%s is not an archive; make one with oparchive",
+				   archive->path);
+}
+
 /* Its links are not followed, as they could lead anywhere. */
 static int add_archived(const struct selection *selection, const char *session, name_list *paths,
 			struct err *err)
@@ -28,6 +47,8 @@ static int add_archived(const struct selection *selection, const char *session, 
 		return ret;
 	if (dir_open_sub(&inside, &archive, own, false, err))
 		ret = dir_open_sub(&inside, &archive, usual, false, err);
+	if (ret == -ENOENT && !selection->sessions.count)
+		return add_all_archived(&archive, paths, err);
 	if (ret == -ENOENT)
 		return fail(err, ret, "the archive %s has no session '%s'; name one with session:",
 			    selection->archive, session);

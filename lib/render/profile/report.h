@@ -3,6 +3,7 @@
 #define OPKI_RENDER_PROFILE_REPORT_H
 
 /* What opreport prints: OProfile's text and XML, and our JSON. */
+#include "analysis/alltime.h"
 #include "analysis/profile/compare.h"
 #include "render/profile/opening.h"
 
@@ -34,7 +35,8 @@ struct report {
 	bool accumulated;
 	bool global_percent;
 	bool no_header;
-	bool microseconds; /* is what "samples" are */
+	bool microseconds; /* of this kind of time are counted, in place of samples */
+	enum time_kind time;
 	const char *command;
 };
 

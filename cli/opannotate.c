@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/file.h"
+#include "cli/common/view_options.h"
+#include "render/profile/annotation.h"
+#include "symbols/memory.h"
+
+enum {
+	OPT_SOURCE = OPTION_FIRST,
+	OPT_ASSEMBLY,
+	OPT_OUTPUT_DIR,
+	OPT_SEARCH_DIRS,
+	OPT_BASE_DIRS,
+	OPT_INCLUDE_FILE,
+	OPT_EXCLUDE_FILE,
+	OPT_OBJDUMP_PARAMS,
+	OPT_JSON,
+	OPT_STRICT,
+};
+
+static const struct option_spec own_options[] = {
+	{ OPT_SOURCE, 's', "source", NULL, "source files with the samples of each line" },
+	{ OPT_ASSEMBLY, 'a', "assembly", NULL, "disassembly; with -s, mixed with its source" },
+	{ OPT_OUTPUT_DIR, 'o', "output-dir", "DIR", "write each source file below DIR" },
+	{ OPT_SEARCH_DIRS, 'd', "search-dirs", "DIRS", "look for source files there first" },
+	{ OPT_BASE_DIRS, 'b', "base-dirs", "DIRS", "prefixes to drop from their recorded paths" },
+	{ OPT_INCLUDE_FILE, 0, "include-file", "LIST", "only these files; patterns are allowed" },
+	{ OPT_EXCLUDE_FILE, 0, "exclude-file", "LIST", "leave out these files" },
+	{ OPT_OBJDUMP_PARAMS, 0, "objdump-params", "TEXT", "'-M intel' chooses Intel's syntax" },
+	{ OPT_JSON, 0, "json", NULL, "print JSON" },
+	{ OPT_STRICT, 0, "strict", NULL, "exit with status 2 if data is missing" },
+	{ OPTION_HELP, '?', "help", NULL, "print this help" },
+	{ OPTION_VERSION, 'v', "version", NULL, "print the version" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "opannotate",
+	.usage = "--source|--assembly [OPTION...] [SPECIFICATION...]",
+	.summary = "Show the samples of each source line or instruction.",
+	.tables = { own_options, view_options, selection_options },
+	.footer = "Specifications are those of opreport.",
+};
+
+struct request {
+	struct report report;
+	struct selection selection;
+	struct annotate_options options;
+	const char *output_dir;
+	bool json, strict;
+};
+
+static void take_own(struct request *request, int id, const char *value)
+{
+	struct annotate_options *options = &request->options;
+
+	options->source |= id == OPT_SOURCE;
+	options->assembly |= id == OPT_ASSEMBLY;
+	request->json |= id == OPT_JSON;
+	request->strict |= id == OPT_STRICT;
+	if (id == OPT_OUTPUT_DIR)
+		request->output_dir = value;
+	else if (id == OPT_SEARCH_DIRS || id == OPT_BASE_DIRS)
+		names_add_list(id == OPT_SEARCH_DIRS ? &options->search_dirs : &options->base_dirs,
+			       value);
+	else if (id == OPT_INCLUDE_FILE || id == OPT_EXCLUDE_FILE)
+		names_add_list(id == OPT_INCLUDE_FILE ? &options->included_files :
+							&options->excluded_files,
+			       value);
+	else if (id == OPT_OBJDUMP_PARAMS && strstr(value, "intel"))
+		options->intel_syntax = true;
+	else if (id == OPT_OBJDUMP_PARAMS)
+		warning("objdump is not used, so '%s' has no effect", value);
+}
+
+static int settle(struct request *request, struct err *err)
+{
+	struct annotate_options *options = &request->options;
+
+	options->root = request->selection.symbols.root;
+	if (!options->source && !options->assembly)
+		return fail(err, -EINVAL, "nothing to show; give --source, --assembly or both");
+	if (request->output_dir && (options->assembly || request->json))
+		return fail(err, -EINVAL,
+			    "--output-dir is for source files; leave out --assembly and --json");
+	return 0;
+}
+
+static int parse(struct request *request, char **argv, struct err *err)
+{
+	struct options options = options_start(&tool, argv);
+
+	for (;;) {
+		int id = options_next(&options, err), ret = 0;
+
+		if (id < 0 || id == OPTION_DONE)
+			return id;
+		if (id == OPTION_END)
+			return settle(request, err);
+		if (id >= OPTION_FIRST)
+			take_own(request, id, options.value);
+		else if (id >= VIEW_OPTION_FIRST)
+			ret = view_option(&request->report, id, &options, err);
+		else
+			ret = selection_option(&request->selection, id, &options, err);
+		if (ret)
+			return ret;
+	}
+}
+
+static void warn_of_sources(const struct annotation *annotation)
+{
+	size_t missing = 0;
+
+	for (size_t i = 0; i < annotation->files.count; i++) {
+		const struct listing *file = annotation->files.items[i];
+
+		missing += !file->found_at;
+		if (file->is_newer)
+			warning("%s is newer than its binary, so its lines may have moved",
+				file->found_at);
+	}
+	if (missing)
+		warning("%zu of %zu source files were not found; give --search-dirs", missing,
+			annotation->files.count);
+}
+
+static int print(const struct request *request, const struct annotation *annotation,
+		 struct err *err)
+{
+	const struct report *report = &request->report;
+	int ret = 0;
+
+	if (!annotation->files.count && !annotation->functions.count &&
+	    annotation->samples_without_source)
+		return fail(
+			err, -ENOENT,
+			"none of the sampled code has source lines; build it with -g, install its debug package, or use --assembly");
+	warn_of_sources(annotation);
+	if (request->output_dir)
+		return annotation_write_files(request->output_dir, annotation, report, err);
+	if (request->json)
+		ret = annotation_print_json(stdout, annotation, report, err);
+	else
+		annotation_print_text(stdout, annotation, report);
+	return ret ?: output_finish(stdout, "standard output", err);
+}
+
+static int annotate(struct request *request, struct err *err)
+{
+	struct report *report = &request->report;
+	struct annotation annotation;
+	int ret = summary_inputs_open(&report->inputs, &request->selection, 0, err) ?:
+			  report_load(report, err);
+
+	if (ret)
+		return ret;
+	annotation_build(&annotation, &report->inputs, &report->view, &request->options);
+	ret = print(request, &annotation, err);
+	annotation_free(&annotation);
+	return ret;
+}
+
+int main(int argc, char **argv)
+{
+	g_autofree char *command = g_strjoinv(" ", argv);
+	struct request request = { .report.command = command };
+	struct err err;
+	int ret = parse(&request, argv, &err) ?: annotate(&request, &err);
+	int status = ret < 0 ? err_report(&err) :
+			       table_trust_conclude(&request.report.opening.trust, request.strict);
+
+	report_free(&request.report);
+	selection_free(&request.selection);
+	name_list_free(&request.options.search_dirs);
+	name_list_free(&request.options.base_dirs);
+	name_list_free(&request.options.included_files);
+	name_list_free(&request.options.excluded_files);
+	return status;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/profile/archive.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/common/view_options.h"
+
+enum {
+	OPT_OUTPUT_DIRECTORY = OPTION_FIRST,
+	OPT_LIST_FILES,
+	OPT_STRICT
+};
+
+static const struct option_spec own_options[] = {
+	{ OPT_OUTPUT_DIRECTORY, 'o', "output-directory", "DIR", "where to make the archive" },
+	{ OPT_LIST_FILES, 'l', "list-files", NULL, "only list the files that it would hold" },
+	{ OPT_STRICT, 0, "strict", NULL, "exit with status 2 if data is missing" },
+	{ OPTION_HELP, '?', "help", NULL, "print this help" },
+	{ OPTION_VERSION, 'v', "version", NULL, "print the version" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "oparchive",
+	.usage = "-o DIR [OPTION...] [SPECIFICATION...]",
+	.summary = "Copy a recording, with the binaries that it needs, for use on another machine.",
+	.tables = { own_options, selection_options },
+	.footer =
+		"Specifications are those of opreport. Read the result with: opreport archive:DIR",
+};
+
+struct request {
+	struct report report;
+	struct selection selection;
+	const char *output;
+	bool list, strict;
+};
+
+static int parse(struct request *request, char **argv, struct err *err)
+{
+	struct options options = options_start(&tool, argv);
+
+	for (int id, ret; (id = options_next(&options, err)) != OPTION_END;) {
+		if (id < 0 || id == OPTION_DONE)
+			return id;
+		request->list |= id == OPT_LIST_FILES;
+		request->strict |= id == OPT_STRICT;
+		if (id == OPT_OUTPUT_DIRECTORY)
+			request->output = options.value;
+		ret = id < OPTION_FIRST ? selection_option(&request->selection, id, &options, err) :
+					  0;
+		if (ret)
+			return ret;
+	}
+	if (!request->output && !request->list)
+		return fail(err, -EINVAL, "there is nowhere to put the archive; give -o DIR");
+	return 0;
+}
+
+static int list(const struct archive_plan *plan, struct err *err)
+{
+	for (size_t i = 0; i < plan->entries.count; i++) {
+		text_put(stdout, plan->entries.items[i].name);
+		putchar('\n');
+	}
+	return output_finish(stdout, "standard output", err);
+}
+
+static int archive(struct request *request, struct err *err)
+{
+	struct report *report = &request->report;
+	struct archive_plan plan = { 0 };
+	int ret = summary_inputs_open(&report->inputs, &request->selection, 0, err);
+
+	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
+		report->inputs.items[i].profile->leaves_only = request->selection.no_dependents;
+		ret = profile_load(report->inputs.items[i].profile, err);
+	}
+	ret = ret ?: archive_plan(&plan, &report->inputs, err);
+	for (size_t i = 0; i < report->inputs.count; i++)
+		opening_add(&report->opening, report->inputs.items[i].profile);
+	ret = ret ?: request->list ? list(&plan, err) : archive_write(&plan, request->output, err);
+	archive_plan_free(&plan);
+	return ret;
+}
+
+int main(int argc, char **argv)
+{
+	struct request request = { 0 };
+	struct err err;
+	int ret = parse(&request, argv, &err) ?: archive(&request, &err);
+	int status = ret < 0 ? err_report(&err) :
+			       table_trust_conclude(&request.report.opening.trust, request.strict);
+
+	report_free(&request.report);
+	selection_free(&request.selection);
+	return status;
+}
