@@ -1,22 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/ibs.h"
 
-#include <cpuid.h>
-
-static struct pmu_cpuid read_cpuid(void *context, u32 leaf, u32 subleaf)
-{
-	struct pmu_cpuid result;
-
-	__cpuid_count(leaf, subleaf, result.eax, result.ebx, result.ecx, result.edx);
-	return result;
-}
+#include "events/cpu.h"
 
 struct ibs_part collect_ibs_part(void)
 {
-	struct pmu_info info;
+	struct cpu_identity cpu;
 
-	pmu_identify(&info, read_cpuid, NULL);
-	return (struct ibs_part){ info.family, info.cpu_model };
+	cpu_identify_self(&cpu);
+	return (struct ibs_part){ cpu.family, cpu.model };
 }
 
 int collect_ibs_sample(const struct source_setup *setup, struct ibs_part part, enum event_kind kind,
