@@ -162,6 +162,12 @@ load_driver() {
 	defer rmmod opki
 }
 
+# Saves the seconds that each recording spends on copying them, until the end of the test.
+hide_kernel_symbols() {
+	/run/busybox mount -o bind /dev/null /proc/kallsyms
+	defer /run/busybox umount /proc/kallsyms
+}
+
 # scratch_disk virtio|scsi: prints the device of an empty 256 MB disk, loading its driver.
 scratch_disk() {
 	local device=/dev/vda modules=(virtio_blk)
