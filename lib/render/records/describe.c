@@ -303,9 +303,12 @@ static void put_header(struct line *line, const struct note *note, u64 origin)
 		put_plain(line, JSON_START);
 		field_unsigned(line, "time_ns", record->time);
 	} else {
-		put_padded(line, (record->time - origin) / NS_PER_S, 4, ' ');
+		u64 seconds = (record->time - origin) / NS_PER_S;
+
+		put_bytes(line, "   ", (seconds < 10) + (seconds < 100) + (seconds < 1000));
+		put_unsigned(line, seconds);
 		put_plain(line, ".");
-		put_padded(line, (record->time - origin) % NS_PER_S, 9, '0');
+		put_digits(line, (record->time - origin) % NS_PER_S, 9);
 	}
 	field_signed(line, "cpu", record->cpu);
 	if (record->type == KI_GAP) {

@@ -19,32 +19,31 @@ void line_grow(struct line *line, size_t size)
 	line->end = line->start + room;
 }
 
-void put_padded(struct line *line, u64 number, unsigned int width, char pad)
+static unsigned int count_digits(u64 number)
 {
-	enum {
-		MOST_DIGITS = 20
-	};
-	char digits[2 * MOST_DIGITS], *end = digits + MOST_DIGITS, *first = end;
+	unsigned int count = 1;
 
-	memset(digits, pad, sizeof(digits));
-	do
-		*--first = '0' + number % 10;
-	while (number /= 10);
-	first = min(first, end - width);
-	memcpy(line->at, first, MOST_DIGITS);
-	line->at += end - first;
+	for (; number >= 10000; number /= 10000)
+		count += 4;
+	return count + (number >= 10) + (number >= 100) + (number >= 1000);
+}
+
+void put_digits(struct line *line, u64 number, unsigned int count)
+{
+#define TEN(tens) tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+	static const char pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
+	char *start = line->at;
+
+	line->at += count;
+	for (; count >= 2; count -= 2, number /= 100)
+		memcpy(start + count - 2, &pairs[number % 100 * 2], 2);
+	if (count)
+		*start = '0' + number;
 }
 
 void put_unsigned(struct line *line, u64 number)
 {
-	char *at = line->at + 1;
-
-	for (u64 rest = number; rest >= 10; rest /= 10)
-		at++;
-	line->at = at;
-	do
-		*--at = '0' + number % 10;
-	while (number /= 10);
+	put_digits(line, number, count_digits(number));
 }
 
 void put_signed(struct line *line, s64 number)
@@ -141,7 +140,7 @@ void field_duration(struct line *line, const char *key, u64 ns)
 	/* One unit throughout, so that sort and awk can compare them. */
 	field_unsigned(line, key, ns / NS_PER_US);
 	put_plain(line, ".");
-	put_padded(line, ns % NS_PER_US, 3, '0');
+	put_digits(line, ns % NS_PER_US, 3);
 	put_plain(line, "us");
 }
 

@@ -48,8 +48,8 @@ static inline void put_either(struct line *line, const char *text, const char *j
 		put_plain(line, text);
 }
 
-/* Fills out to `width` with `pad` on the left. */
-void put_padded(struct line *line, u64 number, unsigned int width, char pad);
+/* Exactly `count` digits, which must be enough. */
+void put_digits(struct line *line, u64 number, unsigned int count);
 void put_unsigned(struct line *line, u64 number);
 void put_signed(struct line *line, s64 number);
 /* Without the quotes that JSON needs. */
