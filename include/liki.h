@@ -511,13 +511,13 @@ int liki_sync(int cpu);
 int liki_open_live_stream(void);
 void liki_close_live_stream(void);
 void liki_set_end_of_sample(unsigned long interval_ns);
-int liki_next_live_chunk(char *chunk);
+int liki_next_live_chunk(char *buffer);
 
 int liki_begin_merge(merge_params_t *params);
-int liki_next_merged_chunk(char *chunk);
+int liki_next_merged_chunk(char *buffer);
 void liki_end_merge(void);
 
-int liki_validate_chunk(char *unused, char *chunk, unsigned long *last_time,
+int liki_validate_chunk(char *unused, char *buffer, unsigned long *last_time,
 			unsigned long *last_seqno, unsigned long *records, unsigned long *lost);
 int liki_trace_count(int fd, unsigned long *chunks, unsigned long *records, unsigned long *lost);
 

@@ -122,6 +122,15 @@ int ki_options_take(struct ki_options *ki, int id, const struct options *options
 	}
 }
 
+int ki_options_take_named(struct ki_options *ki, const struct options *options, struct err *err)
+{
+	for (const struct option_spec *spec = ki_filter_options; spec->id || spec->help; spec++)
+		if (spec->name && !strcmp(options->flag + strlen("--"), spec->name))
+			return ki_options_take(ki, spec->id, options, err);
+	return fail(err, -EINVAL, "%s is for a live trace; leave it out, or name no recording",
+		    options->flag);
+}
+
 void ki_options_free(struct ki_options *ki)
 {
 	ki_filter_free(&ki->filter);

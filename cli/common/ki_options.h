@@ -22,6 +22,8 @@ extern const struct option_spec ki_filter_options[];
 
 /* Takes an option of either table, or an OPTION_WORD as the PATH. */
 int ki_options_take(struct ki_options *ki, int id, const struct options *options, struct err *err);
+/* Takes a recording filter as the option of the same name here, if there is one. */
+int ki_options_take_named(struct ki_options *ki, const struct options *options, struct err *err);
 void ki_options_free(struct ki_options *ki);
 
 /* The PATH; else the folder (or the current one) if it has ki.bin files; else its recording. Free

@@ -3,8 +3,7 @@
 #define OPKI_CLI_LIVE_H
 
 /* A running trace of this machine, analysed as it happens: for likitop and likireport --live. */
-#include "analysis/trace/trace.h"
-#include "recording/dir.h"
+#include "analysis/trace/load.h"
 
 struct live;
 struct settings;
@@ -13,15 +12,17 @@ struct settings;
  * Starts tracing. settings holds what was typed of control/settings.h's filter_options, and
  * perhaps SET_TRACE (else the default types), SET_BUFFER_SIZE, SET_MSR and SET_DURATION.
  */
-int live_open(struct live **live, const struct settings *settings, struct err *err);
+int live_open(struct live **out, const struct settings *settings, struct err *err);
 void live_close(struct live *live);
 
-/* Fills in the names, features and kernel of a config for trace_new(). They come from /proc. */
-void live_describe(struct live *live, struct trace_config *config);
-/* "builtin" or "driver" */
-const char *live_backend(const struct live *live);
-/* What was asked for and cannot be traced. */
-const name_list *live_warnings(const struct live *live);
+/* Fills in the names of a config for trace_new(). */
+void live_describe(const struct live *live, struct trace_config *config);
+/*
+ * Closes the interval with trace_finish(), and fills in a report of zeros. Its symbols are the
+ * kernel's only. When done, free its trust and call trace_restart().
+ */
+int live_report(const struct live *live, struct trace *trace, struct trace_report *report,
+		struct err *err);
 
 enum live_status {
 	LIVE_DUE, /* everything up to `until` has been fed */
@@ -30,8 +31,8 @@ enum live_status {
 };
 
 /*
- * Feeds records and gaps, in time order, until the clock (now_ns()) reaches `until`. wake_fd may be
- * -1. Returns an enum live_status or a negative errno.
+ * Feeds one analysis the records and gaps, in time order, until the clock (now_ns()) reaches
+ * `until`. wake_fd may be -1. Returns an enum live_status or a negative errno.
  */
 int live_feed(struct live *live, struct trace *trace, u64 until, int wake_fd, struct err *err);
 

@@ -25,7 +25,7 @@ static char *split_line(char *line, u64 *address, char *type)
 	return rest + 3;
 }
 
-int kallsyms_parse(struct kallsyms *table, char *text)
+int kallsyms_index(struct kallsyms *table, char *text)
 {
 	bool sorted = true;
 	u64 previous = 0;
@@ -63,7 +63,7 @@ int kallsyms_load(struct kallsyms *table, struct err *err)
 
 	if (ret)
 		return ret;
-	return kallsyms_parse(table, text) ? fail_memory(err) : 0;
+	return kallsyms_index(table, text) ? fail_memory(err) : 0;
 }
 
 void kallsyms_free(struct kallsyms *table)

@@ -30,7 +30,7 @@ struct kallsyms {
 
 int kallsyms_load(struct kallsyms *table, struct err *err);
 /* Takes over text, which is in the form of /proc/kallsyms. Returns 0 or -ENOMEM. */
-int kallsyms_parse(struct kallsyms *table, char *text);
+int kallsyms_index(struct kallsyms *table, char *text);
 void kallsyms_free(struct kallsyms *table);
 
 /* The symbol that holds address, or NULL. */

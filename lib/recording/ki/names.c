@@ -11,6 +11,7 @@
 #include "recording/ki/kernel.h"
 
 #define MOST_SIDE_FILE (256 << 20)
+#define MOST_ADDED_INODES 50000
 #define DOCKER_ID_LENGTH 12
 
 struct inode_name {
@@ -434,24 +435,47 @@ const struct ki_open_file *ki_names_fd(const struct ki_names *names, s32 pid, s3
 	return number ? &names->files.items[number - 1] : NULL;
 }
 
-const char *ki_names_inode(const struct ki_names *names, u32 dev, u64 inode, u64 time)
+/* How many names sort before this one, or with it. */
+static size_t inode_rank(const struct ki_names *names, const struct inode_name *wanted)
 {
-	struct inode_name wanted = { dev, inode, time };
-	size_t low = 0, count = names ? names->inodes.count : 0;
+	size_t low = 0;
 
-	for (size_t high = count; low < high;) {
+	for (size_t high = names->inodes.count; low < high;) {
 		size_t middle = (low + high) / 2;
 
-		if (inode_order(&names->inodes.items[middle], &wanted) <= 0)
+		if (inode_order(&names->inodes.items[middle], wanted) <= 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
+	return low;
+}
+
+const char *ki_names_inode(const struct ki_names *names, u32 dev, u64 inode, u64 time)
+{
+	if (!names)
+		return NULL;
+
+	size_t rank = inode_rank(names, &(struct inode_name){ dev, inode, time });
+
 	/* The latest name up to that time, or failing that the first one after it. */
-	for (size_t i = low - !!low; i <= low && i < count; i++)
+	for (size_t i = rank - !!rank; i <= rank && i < names->inodes.count; i++)
 		if (names->inodes.items[i].dev == dev && names->inodes.items[i].inode == inode)
 			return names->inodes.items[i].path;
 	return NULL;
+}
+
+void ki_names_add_inode(struct ki_names *names, u32 dev, u64 inode, u64 time, const char *path)
+{
+	struct inode_name name = { dev, inode, time };
+	size_t rank = inode_rank(names, &name), count = names->inodes.count;
+
+	name.path = count < MOST_ADDED_INODES ? keep(names, strdup(path)) : NULL;
+	if (!name.path || !array_add(&names->inodes))
+		return;
+	memmove(&names->inodes.items[rank + 1], &names->inodes.items[rank],
+		(count - rank) * sizeof(name));
+	names->inodes.items[rank] = name;
 }
 
 const char *ki_names_cgroup(const struct ki_names *names, s32 pid)

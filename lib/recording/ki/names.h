@@ -44,6 +44,8 @@ const struct ki_task_name *ki_names_task(const struct ki_names *names, s32 tid);
 const struct ki_open_file *ki_names_fd(const struct ki_names *names, s32 pid, s32 fd);
 /* The path that an inode had at a time; inodes are reused. */
 const char *ki_names_inode(const struct ki_names *names, u32 dev, u64 inode, u64 time);
+/* For a live trace. Past some tens of thousands, files stay without a name. */
+void ki_names_add_inode(struct ki_names *names, u32 dev, u64 inode, u64 time, const char *path);
 /* The process's cgroup, as "/system.slice/x.service". */
 const char *ki_names_cgroup(const struct ki_names *names, s32 pid);
 /* The name of the Docker container whose id is in a cgroup's path. */

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/common/live.h"
+
+#include <limits.h>
+
+#include "base/file.h"
+#include "collect/live/feed.h"
+#include "collect/procfs.h"
+#include "control/settings.h"
+#include "symbols/symbols.h"
+
+#define LIFE_CHECK_INTERVAL (200 * NS_PER_MS)
+
+struct live {
+	struct collect_config config;
+	struct live_feed *feed;
+	struct symbols *symbols;
+	bool introduced;
+	u64 end;
+	u64 life_check_due;
+	struct ki_batch batch;
+};
+
+static int describe_in(struct live *live, const char *path, struct err *err)
+{
+	char tag[] = "live";
+	struct ki_files scratch = { .tag = tag };
+	struct dir *dir = &scratch.recording.dir;
+	__auto_names name_list files = { 0 };
+	struct err ignored;
+	int ret = dir_open(dir, path, false, err);
+
+	if (ret)
+		return ret;
+	ret = live_feed_open(&live->feed, &live->config, &scratch, err);
+	if (!ret) {
+		/* The first look-up reads the kernel's symbols, while their file is still there. */
+		live->symbols = symbols_open_linuxki(dir->fd, tag, NULL);
+		symbols_locate(live->symbols, 0, TIME_LATEST, KI_STACK_USER - 1, true, false);
+	}
+	dir_list(dir, "", &files, &ignored);
+	for (size_t i = 0; i < files.count; i++)
+		dir_remove(dir, files.items[i], &ignored);
+	dir_close(dir);
+	return ret;
+}
+
+/* Names come by way of side files, so that a live trace has the same ones as a recording. */
+static int open_feed(struct live *live, struct err *err)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/opki-live.XXXXXX", secure_getenv("TMPDIR") ?: P_tmpdir);
+	if (!mkdtemp(path))
+		return fail(err, -errno,
+			    "cannot create %s: %s; set TMPDIR to a folder that can be written",
+			    path, strerror(errno));
+
+	int ret = describe_in(live, path, err);
+
+	rmdir(path);
+	return ret;
+}
+
+int live_open(struct live **out, const struct settings *settings, struct err *err)
+{
+	__cleanup(cleanup_live) struct live *live = calloc(1, sizeof(*live));
+	struct settings traced = *settings;
+	char default_types[] = "default";
+
+	if (!live)
+		return fail_memory(err);
+	if (!settings_has(settings, SET_TRACE))
+		traced.values[SET_TRACE] = default_types;
+
+	int ret = settings_to_config(&traced, &live->config, err) ?:
+			  open_feed(live, err)			  ?:
+								    live_feed_start(live->feed, err);
+
+	if (ret)
+		return ret;
+	live->end = live->config.duration_ns ? now_ns() + live->config.duration_ns : KI_FOREVER;
+	*out = take_ptr(live);
+	return 0;
+}
+
+void live_close(struct live *live)
+{
+	if (!live)
+		return;
+	live_feed_close(live->feed);
+	if (live->symbols)
+		symbols_free(live->symbols);
+	collect_config_free(&live->config);
+	free(live);
+}
+
+void live_describe(const struct live *live, struct trace_config *config)
+{
+	config->names = live_feed_facts(live->feed)->names;
+}
+
+int live_report(const struct live *live, struct trace *trace, struct trace_report *report,
+		struct err *err)
+{
+	const struct live_facts *facts = live_feed_facts(live->feed);
+	int ret = trace_finish(trace, &report->result, err);
+
+	if (ret)
+		return ret;
+	report->records = report->result->records;
+	report->lost = report->result->lost;
+	report->symbols = live->symbols;
+	report->names = facts->names;
+	report->backend = facts->backend;
+	report->msr_counters = facts->msr_present;
+	gethostname(report->host, sizeof(report->host) - 1);
+	for (size_t i = 0; i < facts->warnings.count; i++)
+		trust_warn(&report->trust, "%s", facts->warnings.items[i]);
+	if (report->lost)
+		trust_warn(
+			&report->trust,
+			"%llu records were lost; narrow the trace, or give a larger --buffer-size",
+			report->lost);
+	trace_report_assess(report);
+	return 0;
+}
+
+static void introduce_thread(struct trace *trace, u32 pid, u32 tid)
+{
+	struct rec_comm event = { { REC_COMM, .size = sizeof(event), .pid = pid, .tid = tid } };
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/comm", tid);
+	if (!file_read_line(path, event.comm, sizeof(event.comm)))
+		trace_task_event(trace, &event.h);
+}
+
+/* A task that was asked for is shown even if it does nothing. */
+static void introduce_tasks(const struct live *live, struct trace *trace)
+{
+	const id_list *pids = &live_feed_facts(live->feed)->family,
+		      *tids = &live->config.filter.tids;
+
+	for (size_t i = 0; i < pids->count; i++) {
+		__auto_ids id_list threads = { 0 };
+
+		proc_threads(pids->items[i], &threads);
+		for (size_t j = 0; j < threads.count; j++)
+			introduce_thread(trace, pids->items[i], threads.items[j]);
+	}
+	for (size_t i = 0; i < tids->count; i++)
+		introduce_thread(trace, proc_status_number(tids->items[i], "Tgid"), tids->items[i]);
+}
+
+static bool any_alive(const id_list *ids)
+{
+	/* A zombie has no table of descriptors, though its other threads may live on. */
+	for (size_t i = 0; i < ids->count; i++)
+		if (proc_status_number(ids->items[i], "FDSize") > 0 ||
+		    proc_status_number(ids->items[i], "Threads") > 1)
+			return true;
+	return false;
+}
+
+static void watch_tasks(struct live *live)
+{
+	const struct collect_filter *filter = &live->config.filter;
+	u64 now = now_ns();
+
+	if (!filter_has_tasks(filter) || now < live->life_check_due)
+		return;
+	live->life_check_due = now + LIFE_CHECK_INTERVAL;
+	if (!any_alive(&filter->pids) && !any_alive(&filter->tids))
+		live->end = min(live->end, now_ns());
+}
+
+static int feed_up_to(struct live *live, struct trace *trace, u64 limit, struct err *err)
+{
+	int count;
+
+	while ((count = live_feed_read(live->feed, limit, &live->batch, err)) > 0)
+		trace_feed(trace, live->batch.records, count);
+	trace_advance(trace, limit);
+	return count;
+}
+
+int live_feed(struct live *live, struct trace *trace, u64 until, int wake_fd, struct err *err)
+{
+	if (!live->introduced)
+		introduce_tasks(live, trace);
+	live->introduced = true;
+	for (bool woken = false;;) {
+		watch_tasks(live);
+
+		u64 goal = min(until, live->end), limit = live_feed_poll(live->feed, goal);
+		int ret = feed_up_to(live, trace, limit, err);
+
+		if (ret)
+			return ret;
+		if (limit == goal)
+			return goal == live->end ? LIVE_ENDED : LIVE_DUE;
+		if (woken)
+			return LIVE_WOKEN;
+		woken = live_feed_wait(live->feed, goal, wake_fd);
+	}
+}

@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Shows the busiest and most delayed tasks, CPUs and disks: live, or of a recording. */
+#include <poll.h>
+#include <signal.h>
+
+#include "base/file.h"
+#include "cli/common/ki_options.h"
+#include "cli/common/live.h"
+#include "control/settings.h"
+#include "render/top/screen.h"
+#include "render/trace/report.h"
+
+#define SHORTEST_INTERVAL (10 * NS_PER_MS)
+#define BATCH_ROWS 20
+/* A signal that comes just before a wait is noticed after this long. */
+#define PATIENCE_MS 200
+
+enum {
+	OPTION_INTERVAL = OPTION_FIRST,
+	OPTION_COUNT,
+	OPTION_SORT,
+	OPTION_BATCH,
+	OPTION_JSON,
+	OPTION_TOP
+};
+
+static const struct option_spec own_options[] = {
+	{ OPTION_INTERVAL, 'd', "interval", "TIME", "refresh this often (1s)" },
+	{ OPTION_COUNT, 'n', "count", "N", "exit after N intervals" },
+	{ SETTING_OPTION(SET_DURATION), 0, "duration", "TIME", "stop tracing after this long" },
+	{ SETTING_OPTION(SET_TRACE), 0, "trace", "[TYPES]",
+	  "trace these record types, not the default ones" },
+	{ OPTION_SORT, 0, "sort", "ORDER", "busy, delayed, calls or io" },
+	{ OPTION_BATCH, 'b', "batch", NULL,
+	  "print each interval as text, as when there is no terminal" },
+	{ OPTION_JSON, 0, "json", NULL, "print each interval as likireport's JSON" },
+	{ OPTION_TOP, 0, "top", "N", "print N rows of each list; 0 prints all" },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "likitop",
+	.usage = "[OPTION...] [PATH]",
+	.summary = "Show the busiest and most delayed tasks, CPUs and disks as they run.",
+	.tables = { own_options, ki_input_options, filter_options },
+	.footer = "With a PATH or --session-dir, it shows that trace as one interval.",
+};
+
+struct top {
+	struct settings settings;
+	struct ki_options ki;
+	struct err not_for_files; /* why the options suit only a live trace, or "" */
+	u64 interval;
+	u64 count;
+	size_t rows; /* as in struct table_options */
+	enum top_order order;
+	bool batch;
+	bool json;
+
+	struct top_screen *screen;
+	bool quit;
+	bool missing;
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void interrupt(int number)
+{
+	interrupted = true;
+}
+
+static int take_option(struct top *top, int id, const struct options *options, struct err *err)
+{
+	static const char *const orders[] = { "busy", "delayed", "calls", "io", NULL };
+	u64 rows = 0;
+	int ret;
+
+	switch (id) {
+	case OPTION_INTERVAL:
+		ret = parse_duration(options->flag, options->value, &top->interval, err);
+		if (!ret && top->interval < SHORTEST_INTERVAL)
+			return fail(err, -EINVAL, "--interval=%s is too short; give 10ms or more",
+				    options->value);
+		return ret;
+	case OPTION_COUNT:
+		return parse_number(options->flag, options->value, 1, G_MAXINT, &top->count, err);
+	case OPTION_SORT:
+		ret = parse_choice(options->flag, options->value, orders, err);
+		top->order = max(ret, 0);
+		return min(ret, 0);
+	case OPTION_JSON:
+	case OPTION_BATCH:
+		top->json |= id == OPTION_JSON;
+		top->batch = true;
+		return 0;
+	case OPTION_TOP:
+		ret = parse_number(options->flag, options->value, 0, G_MAXINT, &rows, err);
+		top->rows = rows ?: TABLE_ALL;
+		return ret;
+	default:
+		if (!is_setting_option(id))
+			return id < 0 ? id : ki_options_take(&top->ki, id, options, err);
+		if (!top->not_for_files.message[0])
+			ki_options_take_named(&top->ki, options, &top->not_for_files);
+		return settings_take_option(&top->settings, id, options->value, err);
+	}
+}
+
+static int open_screen(struct top *top, struct err *err)
+{
+	struct sigaction action = { .sa_handler = interrupt };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
+	if (top->batch || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		return 0;
+	return top_screen_open(&top->screen, top->order, err);
+}
+
+static bool is_over(struct top *top)
+{
+	top->quit |= interrupted || (top->screen && !top_screen_take_keys(top->screen));
+	return top->quit;
+}
+
+static int show(struct top *top, const struct trace_report *report, struct err *err)
+{
+	struct trace_view view = {
+		.table = { TABLE_JSON, top->rows },
+		.sections = trace_section_bit("findings") | trace_section_bit("tasks") |
+			    trace_section_bit("cpus") | trace_section_bit("disks"),
+	};
+
+	top->missing |= report->lost || report->trust.incomplete;
+	if (top->json)
+		return trace_render(stdout, &view, report, err) ?:
+			       output_finish(stdout, "standard output", err);
+
+	struct top_frame *frame = top_frame_new(report);
+
+	if (top->screen) {
+		top_screen_show(top->screen, frame);
+		return 0;
+	}
+	top_frame_sort(frame, top->order);
+	top_frame_print(stdout, frame, top->rows == TABLE_ALL ? 0 : top->rows ?: BATCH_ROWS);
+	top_frame_free(frame);
+	return output_finish(stdout, "standard output", err);
+}
+
+static void linger(struct top *top, const char *why)
+{
+	if (!top->screen || top->count)
+		return;
+	top_screen_end(top->screen, why);
+	while (!is_over(top))
+		poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, PATIENCE_MS);
+}
+
+static int show_recording(struct top *top, struct err *err)
+{
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	struct trace_config config = { .filter = top->ki.filter };
+	__auto_free char *path = ki_options_path(&top->ki, err);
+
+	if (!path)
+		return -EINVAL;
+	if (top->not_for_files.message[0])
+		return fail(err, -EINVAL, "%s", top->not_for_files.message);
+
+	int ret = trace_load(&report, path, &config, 0, err) ?:
+			  open_screen(top, err)		     ?:
+							       show(top, report, err);
+
+	if (!ret)
+		linger(top, "recorded");
+	return ret;
+}
+
+/* Returns an enum live_status, which is LIVE_WOKEN only if the user has quit. */
+static int follow_until(struct top *top, struct live *live, struct trace *trace, u64 due,
+			struct err *err)
+{
+	while (!is_over(top)) {
+		u64 until = min(due, now_ns() + PATIENCE_MS * NS_PER_MS);
+		int status = live_feed(live, trace, until, top->screen ? STDIN_FILENO : -1, err);
+
+		if (status < 0 || status == LIVE_ENDED || (status == LIVE_DUE && until == due))
+			return status;
+	}
+	return LIVE_WOKEN;
+}
+
+static int show_interval(struct top *top, struct live *live, struct trace *trace, struct err *err)
+{
+	struct trace_report report = { 0 };
+	int ret = live_report(live, trace, &report, err) ?: show(top, &report, err);
+
+	trust_free(&report.trust);
+	trace_restart(trace);
+	return ret;
+}
+
+static int follow(struct top *top, struct live *live, struct trace *trace, struct err *err)
+{
+	u64 due = now_ns();
+
+	for (u64 shown = 0; !top->count || shown < top->count; shown++) {
+		/* After being stopped or held up, it does not run through the intervals it missed.
+		 */
+		due = max(due + top->interval, now_ns());
+
+		int status = follow_until(top, live, trace, due, err);
+
+		if (status < 0 || status == LIVE_WOKEN)
+			return min(status, 0);
+
+		int ret = show_interval(top, live, trace, err);
+
+		if (ret || status == LIVE_ENDED)
+			return ret;
+	}
+	return 0;
+}
+
+static int show_live(struct top *top, struct err *err)
+{
+	struct trace_config config = { 0 };
+	struct live *live;
+	int ret = live_open(&live, &top->settings, err);
+
+	if (ret)
+		return ret;
+	live_describe(live, &config);
+
+	struct trace *trace = trace_new(&config);
+
+	ret = trace ? open_screen(top, err) ?: follow(top, live, trace, err) : fail_memory(err);
+	trace_free(trace);
+	live_close(live);
+	if (!ret && !top->settings.values[SET_DURATION])
+		linger(top, "ended");
+	return ret;
+}
+
+int main(int argc, char **argv)
+{
+	static struct top top = { .interval = NS_PER_S };
+	struct options options = options_start(&tool, argv);
+	struct err err;
+	int id;
+
+	while ((id = options_next(&options, &err)) != OPTION_END) {
+		if (id == OPTION_DONE)
+			return 0;
+		if (take_option(&top, id, &options, &err))
+			return err_report(&err);
+	}
+
+	int ret = top.ki.path || top.ki.session_dir ? show_recording(&top, &err) :
+						      show_live(&top, &err);
+
+	top_screen_close(top.screen);
+	if (ret)
+		return err_report(&err);
+	return top.ki.strict && top.missing ? 2 : 0;
+}
