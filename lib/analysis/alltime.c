@@ -10,11 +10,13 @@
 #include <glib.h>
 
 #include "analysis/profile/scan.h"
+#include "analysis/switch_stacks.h"
 #include "recording/ki/files.h"
 #include "recording/recording.h"
 #include "recording/stream.h"
 
 #define UNCOUNTED (~0U)
+#define MOST_FRAMES (2 * REC_MAX_DEPTH)
 
 /* All of one task's time in one state after leaving the CPU on one stack. */
 struct wait {
@@ -23,6 +25,7 @@ struct wait {
 	enum trace_state state;
 	u64 first_seen;
 	u64 ns;
+	const struct user_stack *user; /* if not NULL, better than the user part of stack */
 };
 
 struct join {
@@ -35,6 +38,8 @@ struct join {
 	struct map ran; /* tid: nanoseconds */
 	GArray *waits;
 	struct map wait_index;
+	struct switch_stacks *switches; /* or NULL */
+	struct map left_at; /* task id: when it last left a CPU */
 };
 
 int parse_time_kind(const char *text, enum time_kind *kind, struct err *err)
@@ -118,27 +123,38 @@ static bool is_clock(const struct join *join, u32 event)
 	       !strcmp(join->profile->events.items[event].name, join->clock);
 }
 
+static struct wait *find_wait(struct join *join, const struct wait *like)
+{
+	u64 key = hash_mix(
+		hash_mix(hash_mix((uintptr_t)like->task, like->state), (uintptr_t)like->stack),
+		(uintptr_t)like->user);
+
+	if (!map_get(&join->wait_index, key)) {
+		g_array_append_val(join->waits, *like);
+		map_set(&join->wait_index, key, join->waits->len);
+	}
+	return &g_array_index(join->waits, struct wait, map_get(&join->wait_index, key) - 1);
+}
+
 static void note_interval(void *context, const struct trace_interval *interval)
 {
+	const struct trace_task *task = interval->task;
+	struct wait wait = { task, NULL, interval->state, interval->start };
 	struct join *join = context;
 	const id_list *cpus = &join->profile->selection->cpus;
-	const struct trace_stack *stack = interval->state == TRACE_UNKNOWN ? NULL : interval->stack;
-	u64 key =
-		(u64)interval->task->id << 34 | (u64)(stack ? stack->id : 0) << 2 | interval->state;
-	u64 position;
 
+	if (interval->state == TRACE_RUNQ || interval->state == TRACE_SLEEP)
+		wait.stack = interval->stack;
+	else if (join->switches)
+		map_set(&join->left_at, task->id, interval->end);
 	if (interval->state == TRACE_RUN || join->events[interval->state] == UNCOUNTED ||
 	    (cpus->count && !id_list_has(cpus, interval->cpu)))
 		return;
-	position = map_get(&join->wait_index, key);
-	if (!position) {
-		struct wait wait = { interval->task, stack, interval->state, interval->start };
-
-		g_array_append_val(join->waits, wait);
-		position = join->waits->len;
-		map_set(&join->wait_index, key, position);
-	}
-	g_array_index(join->waits, struct wait, position - 1).ns += interval->end - interval->start;
+	if (wait.stack && join->switches)
+		wait.user = switch_stacks_find(join->switches, task->tid,
+					       map_get(&join->left_at, task->id) ?: interval->start,
+					       interval->end);
+	find_wait(join, &wait)->ns += interval->end - interval->start;
 }
 
 static void add_time(struct join *join, enum trace_state state, struct profile_stack *stack, u64 ns)
@@ -150,24 +166,39 @@ static void add_time(struct join *join, enum trace_state state, struct profile_s
 		profile_add(join->profile, stack);
 }
 
+static u32 locate_wait(struct symbols *symbols, const struct wait *wait,
+		       const struct location *frames[MOST_FRAMES])
+{
+	const struct trace_stack *stack = wait->stack;
+	u32 depth = 0;
+
+	if (stack)
+		depth = symbols_locate_stack(symbols, stack->pid, stack->time, stack->words,
+					     min(stack->depth, (u32)REC_MAX_DEPTH), frames);
+	if (!wait->user)
+		return depth;
+	while (depth && !image_is_kernel(frames[depth - 1]->symbol->image))
+		depth--;
+	memcpy(frames + depth, wait->user->frames, wait->user->depth * sizeof(*frames));
+	return depth + wait->user->depth;
+}
+
 /* Adds time on a stack of the trace's, which may be NULL, and below it on a frame named label. */
 static void add_traced(struct join *join, const struct wait *wait, const char *label)
 {
 	struct profile *profile = join->profile;
 	const struct selection *selection = profile->selection;
 	const struct trace_task *task = wait->task;
-	const struct location *found[REC_MAX_DEPTH], *frames[REC_MAX_DEPTH + 1];
+	const struct location *found[MOST_FRAMES], *frames[MOST_FRAMES + 1];
 	struct profile_stack stack = { .cpu = ID_ALL, .frames = frames };
 	bool named = profile->recording &&
 		     symbols_task_name(profile->symbols, task->tid, wait->first_seen);
-	u32 depth = 0;
+	u32 depth;
 
 	if (!task->selected || !selection_has_task(selection, task->pid, task->tid))
 		return;
-	if (wait->stack)
-		depth = symbols_locate_stack(profile->symbols, wait->stack->pid, wait->stack->time,
-					     wait->stack->words,
-					     min(wait->stack->depth, (u32)REC_MAX_DEPTH), found);
+	depth = locate_wait(profile->symbols, wait, found);
+	stack.truncated = wait->user && wait->user->truncated;
 	if (label)
 		frames[stack.depth++] = symbols_pseudo(profile->symbols, label);
 	for (u32 i = 0; i < depth; i++) {
@@ -260,7 +291,8 @@ static int add_trace(struct join *join, struct trace_report **report, struct err
 		[TRACE_UNKNOWN] = "[unknown time]",
 	};
 	struct trace_config config = { .observer = { .interval = note_interval, .context = join } };
-	int ret = profile_load_trace(join->profile, &config, report, err);
+	int ret = switch_stacks_load(&join->switches, join->profile, err) ?:
+			  profile_load_trace(join->profile, &config, report, err);
 
 	for (u32 i = 0; !ret && i < join->waits->len; i++) {
 		const struct wait *wait = &g_array_index(join->waits, struct wait, i);
@@ -326,6 +358,8 @@ static int join_load(struct join *join, struct trace_report **report, struct err
 	count_microseconds(join->profile, join->nr_recorded_events);
 	g_array_free(join->waits, TRUE);
 	map_free(&join->wait_index);
+	switch_stacks_free(join->switches);
+	map_free(&join->left_at);
 	map_free(&join->sampled);
 	map_free(&join->ran);
 	return ret;
