@@ -35,7 +35,9 @@ fi
 
 show "$bin/opreport" "$session" --symbols --threshold=2
 if $traced; then
-	show "$bin/likireport" "$session" --top=6 findings tasks disks
+	show "$bin/likireport" "$session" --top=6
+	handler=$("$bin/likireport" "$session" tasks --comm=handler --csv | awk -F, 'NR == 2 { print $1 }')
+	show "$bin/likireport" "$session" why --tid="$handler"
 fi
 show "$bin/opexport" "$session" --format=html -o "$folder/report.html"
 echo

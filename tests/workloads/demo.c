@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define KEEP __attribute__((noinline))
-#define BLOCK (256 * 1024)
+#define BLOCK (32 * 1024)
 #define HANDLERS 3
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
