@@ -45,11 +45,14 @@ capture_inline u64 capture_path(struct trace_file_name *name, struct file *file,
 capture_inline u64 capture_kernel_stack(const struct capture *c, u64 *frames, u64 most);
 capture_inline u64 capture_user_stack(const struct capture *c, u64 *frames, u64 most);
 
-#define peek(field)                                                \
+/* Each copy has a name of its own, because one peek() is often inside another. */
+#define peek(field) peek_numbered(field, __COUNTER__)
+#define peek_numbered(field, number) peek_as(field, number)
+#define peek_as(field, n)                                          \
 	({                                                         \
-		typeof((void)0, field) peeked_;                    \
-		capture_read(&peeked_, sizeof(peeked_), &(field)); \
-		peeked_;                                           \
+		typeof((void)0, field) copy##n;                    \
+		capture_read(&copy##n, sizeof(copy##n), &(field)); \
+		copy##n;                                           \
 	})
 
 /* Keeps the compiler from testing one copy of a value and using another. */

@@ -3,7 +3,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
-#include "collect/kallsyms.h"
+#include "collect/trace/kallsyms.h"
 #include "collect/trace/bpf.h"
 
 #define VERIFIER_LOG_SIZE (8 << 20)

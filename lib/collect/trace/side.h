@@ -4,7 +4,7 @@
 
 /* The files beside ki.bin that name things, in the forms that LinuxKI's kiinfo reads. */
 #include "collect/config.h"
-#include "collect/kallsyms.h"
+#include "collect/trace/kallsyms.h"
 #include "recording/dir.h"
 
 struct side_files {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "collect/kallsyms.h"
+#include "collect/trace/kallsyms.h"
 
 #include "base/file.h"
 #include "base/map.h"

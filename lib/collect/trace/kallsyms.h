@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_COLLECT_KALLSYMS_H
-#define OPKI_COLLECT_KALLSYMS_H
+#ifndef OPKI_COLLECT_TRACE_KALLSYMS_H
+#define OPKI_COLLECT_TRACE_KALLSYMS_H
 
 /* The running kernel's symbols, from which a recording keeps only those that it needs. */
 #include "base/array.h"

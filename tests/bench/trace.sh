@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The time that tracing adds to a system call, beside perf's and beside empty BPF programs'.
+
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+set -e
+
+if ((EUID != 0)); then
+	echo "skipped: needs root"
+	exit 0
+fi
+# perf needs tracefs, which only this script should see.
+if [[ ! -d /sys/kernel/tracing/events ]]; then
+	# shellcheck disable=SC2016
+	exec unshare --mount sh -c 'mount -t tracefs tracefs /sys/kernel/tracing && exec bash "$0"' "$0"
+fi
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+loop=("$WORKLOADS/traced" getppid 1000000)
+lost=0
+
+for ((round = 0; round < ${RUNS:-7}; round++)); do
+	"${loop[@]}" >>plain
+	bpf-floor "${loop[@]}" >>floor
+	operf --backend=builtin --trace "${loop[@]}" >>ours 2>/dev/null
+	lost=$((lost + $(jq .lost_records oprofile_data/samples/current/manifest.json)))
+	perf record -q -e raw_syscalls:sys_enter,raw_syscalls:sys_exit "${loop[@]}" >>perf
+	rm -rf oprofile_data perf.data
+done
+
+median() { sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
+
+awk -v plain="$(median plain)" -v floor="$(median floor)" -v ours="$(median ours)" \
+	-v perf="$(median perf)" -v lost=$lost 'BEGIN {
+	printf "getppid takes %.0f ns. Added ns, and the ratio to perf:\n", plain
+	printf "  %-30s %6.0f\n", "perf record -e raw_syscalls", perf - plain
+	printf "  %-30s %6.0f  %.2f  (the floor)\n", "empty BPF programs", floor - plain,
+		(floor - plain) / (perf - plain)
+	printf "  %-30s %6.0f  %.2f  (target: at most 0.25)\n", "operf --trace", ours - plain,
+		(ours - plain) / (perf - plain)
+	printf "Records lost, at 1,000,000 calls a run: %d  (target: 0)\n", lost
+}'
