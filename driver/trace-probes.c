@@ -73,7 +73,8 @@ capture_inline struct task_struct *capture_current(void)
 
 capture_inline u32 capture_preempt_count(void)
 {
-	return preempt_count();
+	return (preempt_count() & (PREEMPT_MASK | SOFTIRQ_MASK)) |
+	       hardirq_count() >> HARDIRQ_SHIFT << 16 | !!in_nmi() << 20;
 }
 
 capture_inline u64 capture_steal_time(void)

@@ -105,7 +105,7 @@ capture_inline u32 capture_preempt_count(void)
 	u32 count = 0;
 
 	read_per_cpu(&count, sizeof(count), setup.preempt_count);
-	return count & 0xffffff;
+	return (count & 0xffff) | (count >> setup.hardirq_shift & 0x1f) << 16;
 }
 
 capture_inline u64 capture_steal_time(void)

@@ -25,7 +25,7 @@ capture_inline void capture_wake(const struct capture *c);
 capture_inline u64 capture_clock(void);
 capture_inline u32 capture_cpu(void);
 capture_inline struct task_struct *capture_current(void);
-capture_inline u32 capture_preempt_count(void);
+capture_inline u32 capture_preempt_count(void); /* in the layout of Linux 6 */
 capture_inline u64 capture_steal_time(void);
 capture_inline struct pt_regs *capture_user_regs(struct task_struct *task);
 capture_inline s64 capture_rss(struct mm_struct *mm);

@@ -27,14 +27,14 @@ for ((round = 0; round < ${RUNS:-7}; round++)); do
 	bpf-floor "${loop[@]}" >>floor
 	operf --backend=builtin --trace "${loop[@]}" >>ours 2>/dev/null
 	lost=$((lost + $(jq .lost_records oprofile_data/samples/current/manifest.json)))
-	perf record -q -e raw_syscalls:sys_enter,raw_syscalls:sys_exit "${loop[@]}" >>perf
+	perf record -q -e raw_syscalls:sys_enter,raw_syscalls:sys_exit "${loop[@]}" >>peer
 	rm -rf oprofile_data perf.data
 done
 
 median() { sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
 
 awk -v plain="$(median plain)" -v floor="$(median floor)" -v ours="$(median ours)" \
-	-v perf="$(median perf)" -v lost=$lost 'BEGIN {
+	-v perf="$(median peer)" -v lost=$lost 'BEGIN {
 	printf "getppid takes %.0f ns. Added ns, and the ratio to perf:\n", plain
 	printf "  %-30s %6.0f\n", "perf record -e raw_syscalls", perf - plain
 	printf "  %-30s %6.0f  %.2f  (the floor)\n", "empty BPF programs", floor - plain,

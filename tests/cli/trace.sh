@@ -47,14 +47,14 @@ start_gated() {
 	mkfifo gate
 	bash -c 'read -r <gate; eval "$1"' gated "$1" &
 	GATED=$!
-	defer kill $GATED
+	defer kill "$GATED"
 	defer opcontrol --session-dir=oprofile_data --shutdown
 	opcontrol --session-dir=oprofile_data --backend=builtin --start --pid=$GATED "${@:2}"
 }
 
 finish_gated() {
 	echo >gate
-	wait $GATED
+	wait "$GATED"
 }
 
 test_round_trips_are_exact_and_kiinfo_agrees() {
@@ -122,7 +122,7 @@ test_appendages() {
 
 test_a_filtered_trace_has_its_wakers_and_nobody_else() {
 	start_gated "exec $TRACED getppid 100" --trace --ignore-syscalls=mmap
-	wait_until grep -q '^State:.S' /proc/$GATED/status
+	wait_until grep -q '^State:.S' "/proc/$GATED/status"
 	"$TRACED" pipes 100
 	finish_gated
 	opcontrol --session-dir=oprofile_data --shutdown
@@ -141,6 +141,12 @@ test_a_filtered_trace_has_its_disk_completions() {
 	assert_json '([.disks[].reads] | add) >= 50 and ([.disks[].writes] | add) >= 50' report.json
 	assert_json '.record_types | .block_rq_complete >= 100' report.json
 	assert_json '.files[] | select(.path | endswith("/data")) | .reads == 50' report.json
+}
+
+test_a_timer_is_no_task() {
+	record --trace "$TRACED" naps 30
+	assert_json '[.tasks[] | select(.comm == "napper") | .woken_by[] | select(.tid == -1) |
+		.count] | add >= 25' report.json
 }
 
 test_pid_namespace() {

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -73,6 +74,25 @@ static void run_pipes(long count, const char *path)
 	start_side("ping", back[0], there[1], count, true);
 	start_side("pong", there[0], back[1], count, false);
 	wait_for_all();
+}
+
+/* Sleeps beside a spinner, so that each timer interrupts that. */
+static void run_naps(long count, const char *path)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(must(sched_getcpu()), &cpus);
+	must(sched_setaffinity(0, sizeof(cpus), &cpus));
+	if (!must(fork())) {
+		prctl(PR_SET_NAME, "napper");
+		for (long i = 0; i < count; i++)
+			usleep(2000);
+		_exit(0);
+	}
+	for (u64 until; !waitpid(-1, NULL, WNOHANG);)
+		for (until = now_ns() + NS_PER_MS; now_ns() < until;)
+			;
 }
 
 static int bound_socket(int type, struct sockaddr_in *address)
@@ -209,10 +229,15 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(long count, const char *path);
 	} modes[] = {
-		{ "getppid", run_getppid },	  { "writes", run_writes },
-		{ "pipes", run_pipes },		  { "tcp", run_tcp },
-		{ "overflow", run_overflow },	  { "direct", run_direct },
-		{ "appendages", run_appendages }, { "int80", run_int80 },
+		{ "getppid", run_getppid },
+		{ "writes", run_writes },
+		{ "pipes", run_pipes },
+		{ "tcp", run_tcp },
+		{ "overflow", run_overflow },
+		{ "direct", run_direct },
+		{ "appendages", run_appendages },
+		{ "int80", run_int80 },
+		{ "naps", run_naps },
 	};
 
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(modes); i++) {

@@ -62,6 +62,9 @@ static void find_per_cpu(struct bpf_setup *setup, const struct btf *btf,
 	s64 times = per_cpu_offset(btf, section, "kernel_cpustat");
 	s64 steal = enum_value(btf, "cpu_usage_stat", "CPUTIME_STEAL");
 
+	/* This variable came with a new field below the count of hard interrupts. */
+	setup->hardirq_shift =
+		per_cpu_offset(btf, section, "local_interrupt_disable_state") < 0 ? 16 : 24;
 	if (run_queue < 0)
 		return;
 	/* From Linux 6.2 to 6.14 the count follows the current task's pointer in pcpu_hot. */
