@@ -251,7 +251,7 @@ int main(int argc, char **argv)
 	struct err err;
 	int ret = parse(&request, argv, &err) ?: load(&request, &err) ?: print(&request, &err);
 	int status = ret < 0 ? err_report(&err) :
-			       table_trust_conclude(&request.report.opening.trust, request.strict);
+			       opening_conclude(&request.report.opening, request.strict);
 
 	report_free(&request.report);
 	selection_free(&request.sides[0]);

@@ -23,16 +23,16 @@ median() { jq -s 'sort | .[length / 2 | floor]' "$1"; }
 slowdown() {
 	local method=$1 period=$((1000000000 / $2)) command=("$WORKLOADS/shapes" timed 0.3)
 
-	rm -f ours peer
+	rm -f ./*.ratios
 	for ((i = 0; i < ${RUNS:-15}; i++)); do
 		bare=$("${command[@]}")
 		ours=$(operf -g --unwind="$method" -e "cpu-clock:$period" "${command[@]}" 2>/dev/null)
 		peer=$(perf record -q -N -B --call-graph "$method" -e cpu-clock -c "$period" "${command[@]}")
-		jq -n "$ours / $bare" >>ours
-		jq -n "$peer / $bare" >>peer
+		jq -n "$ours / $bare" >>operf.ratios
+		jq -n "$peer / $bare" >>perf.ratios
 	done
 	printf 'workload time, %-5s at %5d Hz: operf %.3f, perf %.3f of unsampled (target: no more than perf)\n' \
-		"$method" "$2" "$(median ours)" "$(median peer)"
+		"$method" "$2" "$(median operf.ratios)" "$(median perf.ratios)"
 }
 
 for rate in 1000 10000; do

@@ -52,4 +52,72 @@ test_json() {
 		[.separated[] | [.cpu, .samples]] == [[0, 279], [1, 270]]' out
 }
 
+test_xml() {
+	need_command xmllint
+	use_session v13-timer-callgraph
+	opreport "${SESSION[@]}" -X -l >out
+	for name in hot warm lib_cool; do
+		for query in "//symbol[@idref = //symboldata[@name = '$name']/@id]/count" \
+			"//symboldata[@name = '$name']/@startingaddr" //binary/count //module/count; do
+			assert_equal "$(xmllint --xpath "normalize-space($query)" out)" \
+				"$(xmllint --xpath "normalize-space($query)" "$EXPECTED/opreport-X-l.xml")"
+		done
+	done
+}
+
+test_annotated_source() {
+	use_session v13-timer-callgraph
+	opannotate "${SESSION[@]}" -s --search-dirs="$DATA/root/opt/demo" --base-dirs=/opt/demo >out
+	diff -b <(sed -n '/Total samples/,$p' "$EXPECTED/opannotate-s.txt") \
+		<(sed -n '/Total samples/,$p' out)
+}
+
+test_archive() {
+	use_session v13-timer-callgraph
+	oparchive "${SESSION[@]}" -o archive
+	assert_status 0 opreport -c -g archive:archive
+	assert_equal "$(cat err)" "" warnings
+	opreport "${SESSION[@]}" -c -g | diff - out
+}
+
+test_damaged_and_stray_files() {
+	use_session v13-timer-callgraph
+	cp -r "$DATA/v13-timer-callgraph" session
+	file=$(find session -path '*libcool.so/*' -not -path '*{cg}*' -type f)
+	touch "session/samples/current/{root}/stray"
+	# After the header, the descriptor and node 0, there is room for one node.
+	truncate -s 140 "$file"
+	assert_status 0 opreport --root="$DATA/root" -l --json session
+	assert_json '.trust | .complete == false and .samples > 834 and .samples < 927' out
+	assert_grep 'ends at offset 140' err
+	assert_grep 'stray is not a sample file' err
+	truncate -s 3 "$file"
+	assert_status 2 opreport --root="$DATA/root" --json --strict session
+	assert_json '.trust.samples == 834' out
+}
+
+# One row a symbol of the program: the count of each event, and the name.
+rows() { awk '$NF ~ /^(hot|warm|cold)$/ && /^[0-9]/ { print $1, $3, $NF }' | sort -k3; }
+
+export_two_events() {
+	need_root
+	operf -g -e cpu-clock:1000000,task-clock:2000000 "$WORKLOADS/split" 0.2 2>/dev/null
+	opexport --format=oprofile -o exported
+	opreport -l | rows >ours
+	assert_equal "$(wc -l <ours)" 3 rows
+}
+
+test_export_reads_back() {
+	export_two_events
+	opreport --session-dir=exported -l 2>/dev/null | rows | diff ours -
+	assert_error 'already holds a session' opexport --format=oprofile -o exported
+}
+
+test_export_is_read_by_oprofile() {
+	[[ -x ${OPROFILE_OPREPORT-} ]] || skip "OPROFILE_OPREPORT does not name OProfile's opreport"
+	export_two_events
+	"$OPROFILE_OPREPORT" --session-dir="$PWD/exported" -l | rows | diff ours -
+	"$OPROFILE_OPREPORT" --session-dir="$PWD/exported" -c | rows | diff ours -
+}
+
 run_tests "$@"

@@ -79,6 +79,7 @@ struct profile_trust {
 	u64 samples; /* selected */
 	u64 lost;
 	u64 lost_records; /* of the trace, where one is joined in */
+	u64 lost_task_events;
 	u64 truncated;
 	u64 unresolved; /* by their leaf */
 	u64 unresolved_by_reason[UNRESOLVED_KINDS];

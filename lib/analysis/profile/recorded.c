@@ -43,6 +43,7 @@ static void describe(struct profile *profile, const struct manifest *manifest)
 							event->period, event->unit_mask),
 		};
 	}
+	profile->trust.lost_task_events = manifest->lost_task_events;
 	if (manifest->lost_task_events)
 		profile_warn(
 			profile,

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "recording/ki/files.h"
 #include "symbols/memory.h"
 
 enum {
@@ -111,14 +112,13 @@ static int add_tag(struct selection *selection, const struct tag *tag, const cha
 /* A program may share its name with a folder, so the folder must look the part. */
 static bool is_session(const char *word)
 {
-	static const char *const signs[] = { "manifest.json", "samples", "{root}", "{kern}" };
+	static const char *const signs[] = { "manifest.", "samples", "{", KI_FILE_PREFIX };
+	g_autoptr(GDir) folder = g_dir_open(word, 0, NULL);
 
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		g_autofree char *path = g_build_filename(word, signs[i], NULL);
-
-		if (!access(path, F_OK))
-			return true;
-	}
+	for (const char *entry; folder && (entry = g_dir_read_name(folder));)
+		for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+			if (g_str_has_prefix(entry, signs[i]))
+				return true;
 	return strchr(word, '/') && g_file_test(word, G_FILE_TEST_IS_DIR);
 }
 
@@ -128,7 +128,7 @@ int selection_add(struct selection *selection, const char *word, struct err *err
 	const struct tag *nearest = tags;
 	g_autofree char *name = g_strndup(word, length);
 
-	if (*word && is_session(word)) {
+	if (is_session(word)) {
 		g_autofree char *path = g_strconcat(strchr("/.", *word) ? "" : "./", word, NULL);
 
 		must(name_list_add(&selection->sessions, path));

@@ -26,6 +26,7 @@ void opening_add(struct opening *opening, struct profile *profile)
 			must(name_list_add(&opening->warnings, more->warnings.items[i]));
 	for (int i = 0; i < UNRESOLVED_KINDS; i++)
 		opening->unresolved[i] += more->unresolved_by_reason[i];
+	opening->lost_task_events += more->lost_task_events;
 	opening->truncated += more->truncated;
 	opening->has_stacks |= profile->recording && !profile->leaves_only;
 	*trust = (struct table_trust){
@@ -45,6 +46,14 @@ void opening_add(struct opening *opening, struct profile *profile)
 void opening_free(struct opening *opening)
 {
 	name_list_free(&opening->warnings);
+}
+
+int opening_conclude(const struct opening *opening, bool strict)
+{
+	struct table_trust trust = opening->trust;
+
+	trust.lost += opening->lost_task_events;
+	return table_trust_conclude(&trust, strict);
 }
 
 static void fill_reason(struct row *row, const void *item)

@@ -9,6 +9,7 @@
 struct opening {
 	struct table_trust trust;
 	u64 unresolved[UNRESOLVED_KINDS];
+	u64 lost_task_events;
 	u64 truncated;
 	bool has_stacks;
 	name_list warnings;
@@ -17,6 +18,8 @@ struct opening {
 /* Start from all zeros. The profile must outlive the opening. */
 void opening_add(struct opening *opening, struct profile *profile);
 void opening_free(struct opening *opening);
+/* Repeats the warnings on standard error, and returns the exit status. */
+int opening_conclude(const struct opening *opening, bool strict);
 
 /* row_trust(), the reasons for unresolved samples, and the count of truncated stacks. */
 void row_opening(struct row *row, const struct opening *opening);
