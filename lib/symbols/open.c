@@ -117,6 +117,18 @@ static int visit_task_event(const struct rec_header *record, void *context, stru
 	return 0;
 }
 
+static bool is_cut_between_blocks(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->manifest.files.count; i++) {
+		const struct manifest_file *file = &recording->manifest.files.items[i];
+
+		if (g_str_has_prefix(file->name, STREAM_TASKS ".") &&
+		    dir_file_size(&recording->dir, file->name) < (s64)file->size)
+			return true;
+	}
+	return false;
+}
+
 int symbols_open(struct symbols **result, struct recording *recording,
 		 const struct symbols_options *options, struct err *err)
 {
@@ -128,7 +140,7 @@ int symbols_open(struct symbols **result, struct recording *recording,
 				     &trust, err);
 
 	/* The mappings that a damaged stream no longer has may have replaced those that it has. */
-	if (trust.incomplete)
+	if (trust.incomplete || is_cut_between_blocks(recording))
 		history_lose(symbols->history, symbols->last_event, TIME_LATEST);
 	trust_merge(&recording->trust, &trust);
 	trust_free(&trust);
