@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reports where each task's time went, and who woke it. */
 #include <glib.h>
+#include <signal.h>
 
 #include "base/file.h"
 #include "cli/common/ki_options.h"
+#include "cli/common/live.h"
+#include "control/settings.h"
 #include "render/trace/report.h"
 
 #define MOST_JOBS 4096
+#define LEAST_INTERVAL_NS (10 * NS_PER_MS)
 
 enum {
 	OPTION_JSON = OPTION_FIRST,
@@ -15,15 +19,32 @@ enum {
 	OPTION_SORT,
 	OPTION_REVERSE,
 	OPTION_JOBS,
+	OPTION_LIVE,
+	OPTION_INTERVAL,
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_JSON, 0, "json", NULL, "print JSON" },
-	{ OPTION_CSV, 0, "csv", "[LIST]", "print CSV; LIST picks one, such as tasks.syscalls" },
-	{ OPTION_TOP, 0, "top", "N", "print N rows of each list; 0 prints all" },
-	{ OPTION_SORT, 0, "sort", "KEY", "sort the lists that have this JSON key by it" },
-	{ OPTION_REVERSE, 'r', "reverse", NULL, "reverse that order" },
-	{ OPTION_JOBS, 'j', "jobs", "N", "use at most N threads" },
+	{ OPTION_JSON, 0, "json", NULL, "Print JSON" },
+	{ OPTION_CSV, 0, "csv", "[LIST]", "Print CSV; LIST picks one, such as tasks.syscalls" },
+	{ OPTION_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
+	{ OPTION_SORT, 0, "sort", "KEY", "Sort the lists that have this JSON key by it" },
+	{ OPTION_REVERSE, 'r', "reverse", NULL, "Reverse that order" },
+	{ OPTION_JOBS, 'j', "jobs", "N", "Use at most N threads" },
+	{ 0 },
+};
+
+static const struct option_spec live_options[] = {
+	{ .help = "Live (--pid, --tid, --cpu and --dev then choose what is traced)" },
+	{ OPTION_LIVE, 0, "live", NULL, "Trace this machine now, and report at intervals" },
+	{ OPTION_INTERVAL, 0, "interval", "TIME", "How often; 1s by default" },
+	{ SETTING_OPTION(SET_DURATION), 0, "duration", "TIME", "Stop after this long" },
+	{ SETTING_OPTION(SET_CGROUP), 0, "cgroup", "PATH", "Trace only this cgroup" },
+	{ SETTING_OPTION(SET_IGNORE_SYSCALLS), 0, "ignore-syscalls", "LIST",
+	  "Leave out these calls" },
+	{ SETTING_OPTION(SET_TRACE), 0, "trace", "[TYPES]", "The types of record, as for operf" },
+	{ SETTING_OPTION(SET_MSR), 0, "msr", NULL, "Read the hardware counters at each switch" },
+	{ SETTING_OPTION(SET_BACKEND), 0, "backend", "NAME", "auto, driver or builtin" },
+	{ SETTING_OPTION(SET_BUFFER_SIZE), 0, "buffer-size", "SIZE", "The size of each ring" },
 	{ 0 },
 };
 
@@ -31,7 +52,7 @@ static const struct tool tool = {
 	.name = "likireport",
 	.usage = "[OPTION...] [SECTION...] [PATH...]",
 	.summary = "Report where each task's time went in a trace, and who woke it.",
-	.tables = { own_options, ki_input_options, ki_filter_options },
+	.tables = { own_options, ki_input_options, ki_filter_options, live_options },
 	.footer =
 		"Sections: findings, tasks, cpus, waits, profile, syscalls, disks, files, sockets,\n"
 		"futexes, irqs, memory, containers and records. With none, an overview of all.\n"
@@ -44,7 +65,10 @@ struct request {
 	struct ki_options ki;
 	struct trace_view view;
 	ARRAY(const char *) paths;
-	bool why;
+	bool why, live;
+	struct settings settings; /* of a live trace */
+	u64 interval_ns;
+	char live_flag[48]; /* one that was given and needs --live */
 	u64 jobs;
 	int status; /* to exit with, if there is no error */
 };
@@ -79,6 +103,35 @@ static int take_format(struct table_options *table, enum table_format format, co
 	return 0;
 }
 
+static int take_live_option(struct request *request, int id, const struct options *options,
+			    struct err *err)
+{
+	int ret;
+
+	g_strlcpy(request->live_flag, options->flag, sizeof(request->live_flag));
+	if (id != OPTION_INTERVAL)
+		return settings_take_option(&request->settings, id, options->value, err);
+	ret = parse_duration(options->flag, options->value, &request->interval_ns, err);
+	if (!ret && request->interval_ns < LEAST_INTERVAL_NS)
+		return fail(err, -EINVAL, "--interval=%s is too short; give 10ms or more",
+			    options->value);
+	return ret;
+}
+
+/* --live may come later, so a filter is kept both for a stored trace and for the tracer. */
+static int take_filter(struct request *request, int id, const struct options *options,
+		       struct err *err)
+{
+	int ret = ki_options_take(&request->ki, id, options, err);
+
+	for (const struct option_spec *spec = filter_options; !ret && (spec->id || spec->help);
+	     spec++)
+		if (spec->name && !strcmp(spec->name, options->flag + strlen("--")))
+			ret = settings_take_option(&request->settings, spec->id, options->value,
+						   err);
+	return ret;
+}
+
 static int take_option(struct request *request, int id, const struct options *options,
 		       struct err *err)
 {
@@ -106,8 +159,13 @@ static int take_option(struct request *request, int id, const struct options *op
 	case OPTION_JOBS:
 		return parse_number(options->flag, options->value, 1, MOST_JOBS, &request->jobs,
 				    err);
+	case OPTION_LIVE:
+		request->live = true;
+		return 0;
 	default:
-		return ki_options_take(&request->ki, id, options, err);
+		if (id == OPTION_INTERVAL || is_setting_option(id))
+			return take_live_option(request, id, options, err);
+		return take_filter(request, id, options, err);
 	}
 }
 
@@ -115,6 +173,13 @@ static int check_request(const struct request *request, struct err *err)
 {
 	const struct ki_filter *filter = &request->ki.filter;
 
+	if (*request->live_flag && !request->live)
+		return fail(err, -EINVAL, "%s is for a live trace; add --live", request->live_flag);
+	if (request->live && (request->paths.count || request->ki.session_dir || request->why ||
+			      filter->from || filter->to))
+		return fail(
+			err, -EINVAL,
+			"--live reads no recording; leave out the path, 'why', --from and --to");
 	if (filter->to && filter->to <= filter->from)
 		return fail(err, -EINVAL,
 			    "--to is not after --from; both count from the first record");
@@ -143,7 +208,7 @@ static int conclude(struct request *request, struct table_trust trust, struct er
 	int ret = output_finish(stdout, "standard output", err);
 
 	if (!ret)
-		request->status = table_trust_conclude(&trust, request->ki.strict);
+		request->status |= table_trust_conclude(&trust, request->ki.strict);
 	return ret;
 }
 
@@ -205,6 +270,69 @@ static int report_fleet(struct request *request, struct err *err)
 	return ret ?: conclude(request, fleet_trust(&fleet), err);
 }
 
+static volatile sig_atomic_t interrupted;
+
+static void interrupt(int number)
+{
+	interrupted = true;
+}
+
+static int report_interval(struct request *request, const struct live *live, struct trace *trace,
+			   struct err *err)
+{
+	struct trace_report report = { 0 };
+	int ret = live_report(live, trace, &report, err);
+
+	if (ret)
+		return ret;
+	if (report.result->window_ns && request->view.table.format != TABLE_JSON)
+		putchar('\n');
+	ret = trace_render(stdout, &request->view, &report, err) ?:
+		      conclude(request, trace_trust(&report), err);
+	trust_free(&report.trust);
+	trace_restart(trace);
+	return ret;
+}
+
+static int report_intervals(struct request *request, struct live *live, struct trace *trace,
+			    struct err *err)
+{
+	u64 due = now_ns() + request->interval_ns;
+	int status, ret = 0;
+
+	do {
+		status = live_feed(live, trace, due, -1, err);
+		if (status < 0)
+			return status;
+		if (status == LIVE_WOKEN && !interrupted)
+			continue;
+		ret = report_interval(request, live, trace, err);
+		/* A slow reader makes intervals longer rather than piling them up. */
+		due = max(due + request->interval_ns, now_ns());
+	} while (!ret && !interrupted && status != LIVE_ENDED);
+	return ret;
+}
+
+static int report_live(struct request *request, struct err *err)
+{
+	struct trace_config config = { .filter = { .comms = request->ki.filter.comms } };
+	struct sigaction action = { .sa_handler = interrupt,
+				    .sa_flags = SA_RESTART | SA_RESETHAND };
+	__cleanup(cleanup_live) struct live *live = NULL;
+	int ret = live_open(&live, &request->settings, err);
+	struct trace *trace;
+
+	if (ret)
+		return ret;
+	live_describe(live, &config);
+	trace = trace_new(&config);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	ret = trace ? report_intervals(request, live, trace, err) : fail_memory(err);
+	trace_free(trace);
+	return ret;
+}
+
 static int run(struct request *request, char **argv, struct err *err)
 {
 	struct options options = options_start(&tool, argv);
@@ -221,6 +349,8 @@ static int run(struct request *request, char **argv, struct err *err)
 	ret = check_request(request, err);
 	if (ret)
 		return ret;
+	if (request->live)
+		return report_live(request, err);
 	if (request->paths.count > 1)
 		return report_fleet(request, err);
 	path = request->paths.count ? request->paths.items[0] : NULL;
@@ -229,11 +359,12 @@ static int run(struct request *request, char **argv, struct err *err)
 
 int main(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .interval_ns = NS_PER_S };
 	struct err err;
 	int ret = run(&request, argv, &err);
 
 	ki_options_free(&request.ki);
+	settings_free(&request.settings);
 	array_free(&request.paths);
 	return ret ? err_report(&err) : request.status;
 }

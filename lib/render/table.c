@@ -82,11 +82,17 @@ void cell_bar(struct row *row, const char *title, double share)
 	put(row, &(struct cell){ NULL, title, CELL_BAR, .real = fmin(fmax(share, 0), 1) });
 }
 
+void cell_words_at(struct row *row, const char *key, const char *separator,
+		   const char *const *words, size_t count, unsigned int indent)
+{
+	put(row, &(struct cell){ key, NULL, CELL_WORDS, .number = count, .text = separator,
+				 .words = words, .indent = indent });
+}
+
 void cell_words(struct row *row, const char *key, const char *separator, const char *const *words,
 		size_t count)
 {
-	put(row, &(struct cell){ key, NULL, CELL_WORDS, .number = count, .text = separator,
-				 .words = words });
+	cell_words_at(row, key, separator, words, count, 0);
 }
 
 void row_list(struct row *row, const struct table *table, const void *items, size_t count)

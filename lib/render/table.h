@@ -80,6 +80,9 @@ void cell_bar(struct row *row, const char *title, double share);
 /* An array of strings, such as a stack. Text wraps them under the row, joined by separator. */
 void cell_words(struct row *row, const char *key, const char *separator, const char *const *words,
 		size_t count);
+/* The same, indented by so many more columns in text. */
+void cell_words_at(struct row *row, const char *key, const char *separator,
+		   const char *const *words, size_t count, unsigned int indent);
 
 void row_list(struct row *row, const struct table *table, const void *items, size_t count);
 /* A nested object. In text its titled cells make one line: "title: CELL value, CELL value". */

@@ -28,6 +28,7 @@ struct cell {
 	double real;
 	const char *text; /* for words, the separator */
 	const char *const *words; /* number says how many */
+	unsigned int indent;
 };
 
 struct list {

@@ -299,7 +299,7 @@ static void block_cell(struct row *row, const struct cell *cell)
 	char buffer[CELL_SIZE];
 
 	if (cell->type == CELL_WORDS && !block->no_words) {
-		put_words(row->document, block->indent, cell);
+		put_words(row->document, block->indent + cell->indent, cell);
 	} else if (block->is_root && cell->title) {
 		fprintf(row->document->out, "%s: %s", cell->title, format_cell(cell, buffer));
 		end_line(row->document);

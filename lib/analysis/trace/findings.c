@@ -23,7 +23,7 @@
 #define STORM_HARD_SHARE 0.1
 #define STORM_HARD_RATE 5000
 #define STORM_SHARE 0.3
-#define STORM_RATE 1000
+#define STORM_INTERRUPTS 50
 #define FAILED_CALLS 200
 #define FAILED_RATE 100
 #define FAILED_SHARE 0.5
@@ -218,7 +218,8 @@ static void find_storm(struct trace *trace, const struct trace_irq *irq)
 	double rate = per_second(trace, irq->count);
 	bool soft = irq->kind == TRACE_IRQ_SOFT;
 
-	if (!(rate >= STORM_RATE && is_costly(irq->total_ns, STORM_SHARE, span_of(trace))) &&
+	if (!(irq->count >= STORM_INTERRUPTS &&
+	      is_costly(irq->total_ns, STORM_SHARE, span_of(trace))) &&
 	    !(!soft && rate >= STORM_HARD_RATE &&
 	      is_costly(irq->total_ns, STORM_HARD_SHARE, span_of(trace))))
 		return;

@@ -50,19 +50,6 @@ void section_syscalls(struct row *row)
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_SYSCALL]);
 }
 
-static void cell_function(struct row *row, const char *title, const struct trace_stack *stack)
-{
-	struct trace_frames frames;
-
-	if (!row_wants(row, "function"))
-		return;
-	trace_frames_of(&frames, page_of(row)->report->symbols, stack);
-	cell_name(row, "function", title,
-		  frames.count			? frames.names[0] :
-		  row_format(row) == TABLE_TEXT ? "(no stack)" :
-						  NULL);
-}
-
 void fill_wait(struct row *row, const void *item)
 {
 	const struct trace_tally *sleeps = item;
@@ -72,7 +59,7 @@ void fill_wait(struct row *row, const void *item)
 	cell_rare_ns(row, "uninterruptible_ns", "BLOCKED", sleeps->wait.uninterruptible_ns);
 	cell_count(row, "open_ended", NULL, sleeps->wait.open_ended);
 	cell_rare_ns(row, "open_ended_ns", "OPEN-ENDED", sleeps->wait.open_ended_ns);
-	cell_function(row, "IN", sleeps->of.stack);
+	cell_function(row, "IN", sleeps->of.stack, true);
 	cell_stack(row, sleeps->of.stack);
 }
 
@@ -97,7 +84,7 @@ void fill_sample(struct row *row, const void *item)
 
 	cell_count(row, "count", "SAMPLES", samples->count);
 	cell_percent(row, "percent", "SHARE", samples->count, page_of(row)->result->samples);
-	cell_function(row, "FUNCTION", samples->of.stack);
+	cell_function(row, "FUNCTION", samples->of.stack, false);
 }
 
 static void fill_function_total(struct row *row, const void *item)

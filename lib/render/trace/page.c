@@ -154,31 +154,76 @@ void cells_io(struct row *row, const struct trace_io_totals *io)
 	cell_bytes(row, "write_bytes", "WRITTEN", io->write_bytes);
 }
 
-static size_t keep_innermost(const char **to, const char *const *from, size_t count, size_t most)
+static bool starts_with_any(const char *name, const char *const *prefixes)
 {
-	memmove(to, from, min(count, most) * sizeof(*to));
-	if (count <= most)
-		return count;
-	to[most] = count == most + 1 ? from[most] : "...";
-	return most + 1;
+	for (; *prefixes; prefixes++)
+		if (!strncmp(name, *prefixes, strlen(*prefixes)))
+			return true;
+	return false;
+}
+
+/* Appends the innermost frames of one part of a stack, less those that every stack has. */
+static void keep_telling(struct trace_frames *kept, const char *const *names, size_t count,
+			 size_t most)
+{
+	static const char *const routine[] = { "entry_SYSCALL", "do_syscall_",	"x64_sys_call",
+					       "ret_from_fork", "__libc_start", NULL };
+	size_t limit = kept->count + most;
+
+	for (size_t i = 0; i < count && kept->count <= limit; i++) {
+		if (i && starts_with_any(names[i], routine))
+			continue;
+		kept->names[kept->count] = kept->count < limit ? names[i] : "...";
+		kept->count++;
+	}
+}
+
+static void shorten(struct trace_frames *kept, const struct row *row,
+		    const struct trace_stack *stack)
+{
+	struct trace_frames all;
+
+	trace_frames_of(&all, page_of(row)->report->symbols, stack);
+	kept->count = 0;
+	keep_telling(kept, all.names, all.in_kernel, KERNEL_FRAMES_SHOWN);
+	keep_telling(kept, all.names + all.in_kernel, all.count - all.in_kernel, USER_FRAMES_SHOWN);
+}
+
+void cell_stack_at(struct row *row, const struct trace_stack *stack, unsigned int indent)
+{
+	struct trace_frames frames;
+
+	if (!row_wants(row, "stack"))
+		return;
+	if (row_format(row) == TABLE_TEXT)
+		shorten(&frames, row, stack);
+	else
+		trace_frames_of(&frames, page_of(row)->report->symbols, stack);
+	cell_words_at(row, "stack", " < ", frames.names, frames.count, indent);
 }
 
 void cell_stack(struct row *row, const struct trace_stack *stack)
 {
-	struct trace_frames frames;
-	size_t kept;
+	cell_stack_at(row, stack, 0);
+}
 
-	if (!row_wants(row, "stack"))
+/* For a sleep, the innermost function that says what it is for. */
+void cell_function(struct row *row, const char *title, const struct trace_stack *stack, bool asleep)
+{
+	static const char *const plumbing[] = { "schedule",    "io_schedule", "__wait_for_common",
+						"wait_for_co", "wait_woken",  NULL };
+	const char *name = row_format(row) == TABLE_TEXT ? "(no stack)" : NULL;
+	struct trace_frames frames;
+
+	if (!row_wants(row, "function"))
 		return;
 	trace_frames_of(&frames, page_of(row)->report->symbols, stack);
-	if (row_format(row) == TABLE_TEXT) {
-		kept = keep_innermost(frames.names, frames.names, frames.in_kernel,
-				      KERNEL_FRAMES_SHOWN);
-		frames.count =
-			kept + keep_innermost(frames.names + kept, frames.names + frames.in_kernel,
-					      frames.count - frames.in_kernel, USER_FRAMES_SHOWN);
+	for (size_t i = 0; i < frames.count; i++) {
+		name = frames.names[i];
+		if (!asleep || !starts_with_any(name, plumbing))
+			break;
 	}
-	cell_words(row, "stack", " < ", frames.names, frames.count);
+	cell_name(row, "function", title, name);
 }
 
 static void cells_bar(struct row *row, const struct histogram_bar *bar)

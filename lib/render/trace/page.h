@@ -59,6 +59,9 @@ void cells_io(struct row *row, const struct trace_io_totals *io);
 void cells_file_name(struct row *row, const struct trace_file *file);
 void cells_requests(struct row *row, const struct trace_tally *requests);
 void cell_stack(struct row *row, const struct trace_stack *stack);
+void cell_stack_at(struct row *row, const struct trace_stack *stack, unsigned int indent);
+void cell_function(struct row *row, const char *title, const struct trace_stack *stack,
+		   bool asleep);
 void row_latency(struct row *row, const char *key, const char *title,
 		 const struct histogram *histogram);
 void row_sizes(struct row *row, const char *key, const char *title,

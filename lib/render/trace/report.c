@@ -26,7 +26,8 @@ static void fill_finding(struct row *row, const void *item)
 	cell_ns(row, "cost_ns", NULL, finding->cost_ns);
 	row_note(row, "%td. %s", finding - page_of(row)->result->findings.items + 1, finding->text);
 	row_note(row, "   %s", finding->evidence);
-	cell_words(row, NULL, " ", (const char *const[]){ "   $", command ?: "" }, 2);
+	/* As one word, so that it is never wrapped and can be pasted. */
+	cell_words_at(row, NULL, "", (const char *const[]){ command ?: "" }, 1, strlen("1. "));
 }
 
 static void section_findings(struct row *row)

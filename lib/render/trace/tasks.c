@@ -75,10 +75,11 @@ static bool has_msr(const struct row *row)
 static void row_summary(struct row *row, const struct trace_task *task)
 {
 	const u64 *ns = task->state_ns;
+	const char *cgroup = task->cgroup && strcmp(task->cgroup, "/") ? task->cgroup : NULL;
 	double span = max(trace_task_span(task), 1ULL) / 100.0;
 
-	row_heading(row, "%s%s%s%s", trace_task_label(task).text, task->cgroup ? " in " : "",
-		    task->cgroup ?: "", task->dead ? ", dead" : "");
+	row_heading(row, "%s%s%s%s", trace_task_label(task).text, cgroup ? " in " : "",
+		    cgroup ?: "", task->dead ? ", dead" : "");
 	row_note(row,
 		 "Of its %s it ran %.1f%%, queued %.1f%% and slept %.1f%%; %.1f%% is unknown. "
 		 "Sleeps %llu, preemptions %llu, migrations %llu. Longest wait for a CPU: %s.",

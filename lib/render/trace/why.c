@@ -6,6 +6,8 @@
 #define LEAST_SHARE_SHOWN 0.01
 #define BRANCHES_SHOWN 4
 #define PHRASE_SIZE 192
+/* About that of the columns before the phrase, so that a stack stands under its phrase. */
+#define FIGURES_WIDTH 23
 
 static const char *const state_keys[] = { "run", "runq", "sleep", "unknown" };
 static const char *const cause_keys[] = { NULL, "task", "disk", "network", "timer", "interrupt" };
@@ -67,7 +69,7 @@ static void cells_node(struct row *row, const struct branch *branch, bool with_s
 		 trace_task_label(node->task).text, describe(row, node, phrase));
 	cell_text(row, NULL, "", line);
 	if (with_stack)
-		cell_stack(row, node->stack);
+		cell_stack_at(row, node->stack, FIGURES_WIDTH + 2 * branch->hop);
 }
 
 static void fill_end(struct row *row, const void *item)
