@@ -28,7 +28,6 @@ int ki_parser_open(struct ki_parser *parser, const struct ki_parser_options *opt
 		.time = 1,
 		.first_cpu = merged ? 0 : options->cpu,
 		.cpu_room = merged ? KI_MAX_CPUS : 1,
-		.cpu_count = !merged,
 	};
 	parser->options.buffer_size += LOOKAHEAD;
 	parser->buffer = malloc(parser->options.buffer_size + 8 + KI_COPY_BLOCK);
@@ -191,16 +190,29 @@ static bool take_run(struct ki_parser *parser, struct ki_run *run)
 /* The record after one that is in the buffer, if its header is there too; or NULL. */
 static const struct ki_header *peek(const struct ki_parser *parser, const struct ki_header *record)
 {
-	size_t room = parser->at + data_held(parser) - (const u8 *)record;
+	u64 offset = parser->offset + ((const u8 *)record - parser->at);
 
-	if (!ki_length_fits(record, room) || room - record->length < sizeof(*record))
+	if (!ki_length_fits(record, parser->end - (const u8 *)record))
 		return NULL;
-	return ki_after(record);
+	offset += record->length;
+	if (offset == parser->data_end)
+		offset = parser->chunk_offset + KI_CHUNK_SIZE + sizeof(struct ki_chunk);
+	offset -= parser->offset;
+	return offset + sizeof(*record) <= held(parser) ? (const void *)(parser->at + offset) :
+							  NULL;
 }
 
 static bool falls_between(const struct ki_header *record, u64 from, u64 to)
 {
 	return record->time >= from && record->time < to;
+}
+
+static bool is_far_ahead(const struct ki_parser *parser, u64 time)
+{
+	u64 sync_time = parser->chunk.sync_time;
+
+	return time - parser->time > LONGEST_STEP ||
+	       (sync_time >= parser->time && time > sync_time && time - sync_time > NS_PER_S);
 }
 
 /* One wild time must not make all the good ones after it look as if they went backwards. */
@@ -213,7 +225,8 @@ static const char *time_fault(const struct ki_parser *parser, const struct ki_he
 
 	if (time < parser->time)
 		return time ? "a record's time goes backwards" : "a record's time is zero";
-	if (time >= LATEST_TIME || (!next && !first && time - parser->time > LONGEST_STEP))
+	if (time >= LATEST_TIME ||
+	    (!first && (!next || next->time < time) && is_far_ahead(parser, time)))
 		return "a record's time is far ahead";
 	if (next && falls_between(next, parser->time, time) &&
 	    (!third || falls_between(third, parser->time, time)))
@@ -314,7 +327,7 @@ static bool has_whole_record(struct ki_parser *parser)
 /* Skips the record that stopped take_run(), or clears its way. True if there is a run to give. */
 static bool examine(struct ki_parser *parser, struct ki_run *run)
 {
-	hold(parser, min((u64)LOOKAHEAD, parser->data_end - parser->offset));
+	hold(parser, LOOKAHEAD);
 	if (!has_whole_record(parser))
 		return false;
 
@@ -330,16 +343,15 @@ static bool examine(struct ki_parser *parser, struct ki_run *run)
 		return false;
 	}
 	parser->cpu_count = max(parser->cpu_count, index + 1);
-
-	bool gap = renumber(parser, record, run);
-
 	parser->time = record->time;
-	return gap || (record->type == KI_GAP_END && take_marker(parser, run));
+	return renumber(parser, record, run) ||
+	       (record->type == KI_GAP_END && take_marker(parser, run));
 }
 
 /* After a cut or damage, nothing says that a CPU's last record really was its last. */
 static bool close_next_cpu(struct ki_parser *parser, struct ki_run *run)
 {
+	parser->cpu_count = max(parser->cpu_count, 1U);
 	while (parser->closed_cpus < parser->cpu_count) {
 		u32 index = parser->closed_cpus++;
 		const struct ki_parser_cpu *cpu = &parser->cpus[index];

@@ -66,7 +66,7 @@ struct ki_parser {
 
 	u32 first_cpu;
 	u32 cpu_room;
-	u32 cpu_count; /* one past the highest index in use */
+	u32 cpu_count; /* one past the highest index in use, so a first record is always examined */
 	struct ki_parser_cpu *cpus;
 	struct ki_gap_block gap;
 };
