@@ -16,6 +16,7 @@
 #include "base/util.h"
 
 #define THREADS 3
+#define NAPS 30
 #define BLOCK 4096
 
 static u64 deadline;
@@ -75,7 +76,8 @@ static void spin_then_sleep(long index)
 	u64 ns = deadline - now_ns();
 
 	spin(index);
-	usleep(3 * ns / NS_PER_US);
+	for (int nap = 0; nap < NAPS; nap++)
+		usleep(3 * ns / NAPS / NS_PER_US);
 }
 
 static void convoy(long index)

@@ -93,7 +93,7 @@ static char *describe_victim(const struct trace_cpu *cpu, const struct trace_tas
 	__auto_free char *behind = NULL, *victim = NULL;
 
 	if (rival)
-		behind = say(", mostly behind %s", trace_task_label(rival->of.task).text);
+		behind = say(", longest behind %s", trace_task_label(rival->of.task).text);
 	if (task)
 		victim = say(" %s ran for %s and queued for %s%s.", trace_task_label(task).text,
 			     format_ns(task->state_ns[TRACE_RUN]).text,

@@ -8,7 +8,8 @@ struct figure trace_task_label(const struct trace_task *task)
 	if (*task->comm)
 		snprintf(label.text, sizeof(label.text), "%s (%d)", task->comm, task->tid);
 	else
-		snprintf(label.text, sizeof(label.text), "task %d", task->tid);
+		snprintf(label.text, sizeof(label.text), "%stask %d",
+			 task->followed ? "" : "untraced ", task->tid);
 	return label;
 }
 

@@ -49,7 +49,7 @@ enum trace_tally_kind {
 	TALLY_ALLOCATION, /* stack; count is of pages */
 	TALLY_WAKER, /* task, or NULL for an interrupt; total_ns is the sleep that it ended */
 	TALLY_WAKEE, /* task; likewise */
-	TALLY_RIVAL, /* task that took the CPU; total_ns is the wait that followed */
+	TALLY_RIVAL, /* task that took the CPU, or else had it last; total_ns is the wait */
 	TALLY_FILE,
 	TALLY_SOCKET, /* also a file */
 	TALLY_DISK,

@@ -202,6 +202,7 @@ void sched_switch(struct trace *trace, struct cpu *cpu, const struct ki_switch *
 			task_follow(trace, next);
 		next->pub.prio = record->next_prio;
 		next->pub.policy = record->next_policy;
+		next->rival = next->rival ?: prev;
 		switch_in(trace, cpu, next, idle_ns);
 		if (prev && prev->state == TRACE_RUNQ)
 			prev->rival = next;
@@ -238,15 +239,26 @@ static enum trace_cause interrupt_cause(const struct trace *trace, const struct 
 	return CAUSE_INTERRUPT;
 }
 
+/*
+ * A worker thread often passes a completion on. And a flush is issued by the kernel itself, so a
+ * filtered trace has only the interrupt that ends it.
+ */
+static bool waited_for_own_disk(const struct trace *trace, const struct task *task,
+				enum trace_cause cause)
+{
+	if (task->io_completed > task->since && trace->now - task->io_completed < COMPLETION_NS)
+		return true;
+	return cause == CAUSE_INTERRUPT && task->io_completed &&
+	       call_role(trace, task) == ROLE_SYNC;
+}
+
 static u64 end_sleep(struct trace *trace, struct cpu *cpu, struct task *task, struct task *waker)
 {
 	struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
 
 	sleep.cause = waker ? CAUSE_TASK : interrupt_cause(trace, cpu, task);
 	sleep.dev = cpu->completed_dev;
-	/* A worker thread often passes a completion on. */
-	if (task->blocked && task->io_completed > task->since &&
-	    trace->now - task->io_completed < COMPLETION_NS) {
+	if (task->blocked && waited_for_own_disk(trace, task, sleep.cause)) {
 		sleep.cause = CAUSE_DISK;
 		sleep.dev = task->io_dev;
 	}
@@ -270,7 +282,9 @@ void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *
 	if (task->state == TRACE_RUN) {
 		task->woken_running = trace->now;
 	} else if (task->state != TRACE_RUNQ || account_blind_until(trace, task)) {
-		slept = end_sleep(trace, cpu, task, waker);
+		/* A task that has just been made has not slept. */
+		if (task->seen || task->open)
+			slept = end_sleep(trace, cpu, task, waker);
 		account_enter(trace, task, TRACE_RUNQ);
 		task->queue_cpu = target_cpu;
 	}

@@ -131,7 +131,10 @@ void cell_mean(struct row *row, const char *key, const char *title, u64 total_ns
 void cells_task(struct row *row, const struct trace_task *task)
 {
 	cell_id(row, "tid", "TID", task ? task->tid : KI_INTERRUPT);
-	cell_name(row, "comm", "NAME", task ? task->comm : "[interrupt]");
+	cell_name(row, "comm", "NAME",
+		  !task				? "[interrupt]" :
+		  task->followed || *task->comm ? task->comm :
+						  "[untraced]");
 }
 
 void cells_top_task(struct row *row, const struct trace_tally *tally)

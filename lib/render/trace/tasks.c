@@ -101,7 +101,7 @@ static void row_details(struct row *row, const struct trace_task *task)
 		{ TALLY_WAIT, "waits", "Sleeps", fill_wait, "total_ns", TRACE_MOST_FRAMES },
 		{ TALLY_WAKER, "woken_by", "Woken by", fill_peer, "count" },
 		{ TALLY_WAKEE, "woke", "Woke", fill_peer, "count" },
-		{ TALLY_RIVAL, "preempted_by", "Gave up the CPU to", fill_peer, "total_ns" },
+		{ TALLY_RIVAL, "queued_behind", "Queued behind", fill_peer, "total_ns" },
 		{ TALLY_PROFILE, "functions", "Busy in", fill_sample, "count", 1 },
 		{ TALLY_FILE, "files", "Files and pipes", fill_file, "total_ns" },
 		{ TALLY_SOCKET, "sockets", "Sockets", fill_socket, "total_ns" },

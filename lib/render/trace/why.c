@@ -3,7 +3,7 @@
 #include "render/trace/page.h"
 
 /* Text leaves out the branches below this share of the task's time. */
-#define LEAST_SHARE_SHOWN 0.01
+#define LEAST_SHARE_SHOWN 0.02
 #define BRANCHES_SHOWN 4
 #define PHRASE_SIZE 192
 /* About that of the columns before the phrase, so that a stack stands under its phrase. */
@@ -17,6 +17,7 @@ struct branch {
 	const struct why_node *node;
 	u64 whole_ns;
 	unsigned int hop;
+	bool same_stack; /* as its parent, which text then does not repeat */
 };
 
 typedef ARRAY(struct branch) branch_array;
@@ -38,7 +39,7 @@ static const char *describe(const struct row *row, const struct why_node *node,
 	if (node->state == TRACE_RUNQ)
 		return node->held ? "was throttled" : "queued for a CPU";
 	if (node->state == TRACE_UNKNOWN)
-		return node->task->followed ? "is unaccounted for" : "was not traced";
+		return "is unaccounted for";
 	if (node->cause == CAUSE_TASK)
 		snprintf(phrase, PHRASE_SIZE, "waited for %s", trace_task_label(node->waker).text);
 	else if (node->cause == CAUSE_DISK)
@@ -82,7 +83,7 @@ static void fill_link(struct row *row, const void *item)
 	const struct branch *branch = item;
 
 	cell_count(row, "hop", NULL, branch->hop);
-	cells_node(row, branch, true);
+	cells_node(row, branch, !branch->same_stack || row_format(row) != TABLE_TEXT);
 }
 
 static int by_time(const void *first, const void *second)
@@ -116,8 +117,9 @@ static void flatten(struct row *row, branch_array *chain, const struct branch *p
 	if (pruned)
 		top = hop ? BRANCHES_SHOWN : 2 * BRANCHES_SHOWN;
 	for (size_t i = 0; i < min(children.count, top ?: children.count); i++) {
-		const struct branch *child = &children.items[i];
+		struct branch *child = &children.items[i];
 
+		child->same_stack = child->node->stack == parent->node->stack;
 		if (pruned && child->node->total_ns < LEAST_SHARE_SHOWN * child->whole_ns)
 			break;
 		if (!array_add(chain)) {
@@ -148,8 +150,9 @@ static const struct why_node *heaviest(const why_nodes *nodes)
 
 static char *verdict(const struct row *row, const struct why *why)
 {
-	const struct why_node *first = heaviest(&why->root.children);
+	const struct why_node *first = heaviest(&why->root.children), *end = heaviest(&why->ends);
 	char phrase[PHRASE_SIZE], *text = NULL;
+	u64 told_ns = 0;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
@@ -158,6 +161,7 @@ static char *verdict(const struct row *row, const struct why *why)
 	fprintf(out, "For %s of its %s, %s", format_ns(first->total_ns).text,
 		format_ns(why->root.total_ns).text, trace_task_label(first->task).text);
 	for (const struct why_node *node = first; node; node = heaviest(&node->children)) {
+		told_ns = node->total_ns;
 		if (node == first)
 			fprintf(out, " %s", describe(row, node, phrase));
 		else
@@ -165,6 +169,10 @@ static char *verdict(const struct row *row, const struct why *why)
 				format_ns(node->total_ns).text);
 	}
 	fputc('.', out);
+	if (end->task != first->task && end->total_ns > told_ns)
+		fprintf(out, " By all paths, it waited %s while %s %s.",
+			format_ns(end->total_ns).text, trace_task_label(end->task).text,
+			describe(row, end, phrase));
 	fclose(out);
 	return text;
 }

@@ -3,8 +3,7 @@
 #include <asm/unistd_64.h>
 #include <linux/futex.h>
 
-#include "analysis/trace/hosts.h"
-#include "analysis/trace/why.h"
+#include "render/trace/report.h"
 #include "tests/support/ki_builder.h"
 #include "tests/unit/unit.h"
 
@@ -253,6 +252,17 @@ static void switch_with_counters(struct ki_at when, s32 next, struct ki_msr coun
 	memcpy(record->stack, &counters, sizeof(counters));
 }
 
+static const char *tasks_as(enum table_format format)
+{
+	static char text[8192];
+	__auto_fclose FILE *out = fmemopen(text, sizeof(text), "w");
+	struct trace_view view = { { format }, trace_section_bit("tasks") };
+	struct err err;
+
+	REQUIRE(out && !trace_render(out, &view, report, &err));
+	return text;
+}
+
 TEST(counters_go_to_the_task_that_ran)
 {
 	begin(KI_FEATURE_MSR);
@@ -262,8 +272,10 @@ TEST(counters_go_to_the_task_that_ran)
 	EXPECT_EQ(task(0)->msr.instructions, 30);
 	EXPECT_EQ(task(0)->msr.cycles, 20);
 	EXPECT_EQ(task(0)->msr_ns, MS(2));
-	EXPECT(report->msr_counters & TRACE_MSR_BIT(cycles));
-	EXPECT(!(report->msr_counters & TRACE_MSR_BIT(llc_misses)));
+	EXPECT_HAS(tasks_as(TABLE_JSON), "\"cycles\": 20, \"ipc\": 1.5, \"llc_references\": null");
+	EXPECT_HAS(tasks_as(TABLE_JSON), "\"clock_mhz\": 0.01, \"smis\": 0");
+	EXPECT_HAS(tasks_as(TABLE_TEXT),
+		   "Absent on this CPU: cache references, cache misses, MPERF");
 }
 
 TEST(idle_states_and_frequency)
