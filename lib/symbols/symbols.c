@@ -447,6 +447,8 @@ const char *symbols_label(struct symbols *symbols, const struct location *locati
 
 	if (!symbol->reason || symbol->size)
 		return symbol->name;
+	if (symbol->image->kind == IMAGE_UNKNOWN)
+		return symbol->image->name;
 	if (!place->label)
 		place->label = own(symbols, g_strdup_printf("%s+0x%llx", symbol->image->name,
 							    location->offset));
