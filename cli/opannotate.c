@@ -76,7 +76,6 @@ static int settle(struct request *request, struct err *err)
 {
 	struct annotate_options *options = &request->options;
 
-	options->root = request->selection.symbols.root;
 	if (!options->source && !options->assembly)
 		return fail(err, -EINVAL, "nothing to show; give --source, --assembly or both");
 	if (request->output_dir && (options->assembly || request->json))
@@ -154,6 +153,7 @@ static int annotate(struct request *request, struct err *err)
 
 	if (ret)
 		return ret;
+	request->options.root = report->inputs.items[0].profile->symbols_options.root;
 	annotation_build(&annotation, &report->inputs, &report->view, &request->options);
 	ret = print(request, &annotation, err);
 	annotation_free(&annotation);

@@ -197,6 +197,17 @@ test_the_outlier_among_hosts() {
 	assert_grep '^Outlier: epsilon .* has 4000 samples' out
 }
 
+test_the_outlier_among_archives() {
+	prepare
+	for host in alpha beta gamma; do
+		shares $host $host 600 300 "$([[ $host == beta ]] && echo 900 || echo 100)"
+		oparchive -o $host.archive $host
+	done
+	rm app
+	assert_rows 'hot=1800 cold=1100 warm=900' archive:alpha.archive beta.archive gamma.archive/
+	assert_json '.outlier.host == "beta"' out
+}
+
 test_xml() {
 	need_command xmllint
 	usual_profile

@@ -147,11 +147,11 @@ static const char *name_session(struct archive_plan *plan, const struct profile 
 {
 	g_autofree char *whole = g_canonicalize_filename(profile->path, NULL),
 			*base = g_path_get_basename(whole);
-	g_autofree char *name = g_strconcat(SESSION_DIR_SYSTEM "/samples/", base, NULL);
+	g_autofree char *name = g_strconcat(ARCHIVE_SESSIONS "/", base, NULL);
 
 	for (int number = 2; name_list_has(&plan->sessions, name); number++) {
 		g_free(name);
-		name = g_strdup_printf(SESSION_DIR_SYSTEM "/samples/%s-%d", base, number);
+		name = g_strdup_printf(ARCHIVE_SESSIONS "/%s-%d", base, number);
 	}
 	must(name_list_add(&plan->sessions, name));
 	return plan->sessions.items[plan->sessions.count - 1];

@@ -165,7 +165,7 @@ int oprofile_open(struct profile *profile, struct err *err)
 	g_free(profile->path);
 	profile->path = g_strdup(session->dir.path);
 	profile->oprofile = session;
-	profile->symbols = symbols_new(session->dir.fd, &profile->selection->symbols);
+	profile->symbols = symbols_new(session->dir.fd, &profile->symbols_options);
 	profile->separation = SEPARATE_LIBRARIES | SEPARATE_KERNEL_USERS;
 	profile->trust.backend = "oprofile";
 	for (size_t i = 0; i < trees.count && !ret; i++)

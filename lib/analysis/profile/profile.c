@@ -13,72 +13,6 @@ enum verdict {
 	VERDICT_DROP
 };
 
-/* For an archive without a current session. */
-static int add_all_archived(const struct dir *archive, name_list *paths, struct err *err)
-{
-	__auto_dir struct dir samples = DIR_CLOSED;
-	__auto_names name_list names = { 0 };
-	int ret = dir_open_sub(&samples, archive, SESSION_DIR_SYSTEM "/samples", false, err) ?:
-			  dir_list(&samples, "", &names, err);
-
-	for (size_t i = 0; i < names.count && !ret; i++) {
-		__auto_dir struct dir session = DIR_CLOSED;
-
-		if (!dir_open_sub(&session, &samples, names.items[i], false, err))
-			must(name_list_add(paths, session.path));
-	}
-	return paths->count ? 0 :
-			      fail(err, -ENOENT, "%s is not an archive; make one with oparchive",
-				   archive->path);
-}
-
-/* Its links are not followed, as they could lead anywhere. */
-static int add_archived(const struct selection *selection, const char *session, name_list *paths,
-			struct err *err)
-{
-	__auto_dir struct dir archive = DIR_CLOSED, inside = DIR_CLOSED;
-	__auto_free char *own =
-		recording_path(selection->session_dir ?: SESSION_DIR_SYSTEM, session);
-	__auto_free char *usual = recording_path(SESSION_DIR_SYSTEM, session);
-	int ret = own && usual ? dir_open(&archive, selection->archive, false, err) :
-				 fail_memory(err);
-
-	if (ret)
-		return ret;
-	if (dir_open_sub(&inside, &archive, own, false, err))
-		ret = dir_open_sub(&inside, &archive, usual, false, err);
-	if (ret == -ENOENT && !selection->sessions.count)
-		return add_all_archived(&archive, paths, err);
-	if (ret == -ENOENT)
-		return fail(err, ret, "the archive %s has no session '%s'; name one with session:",
-			    selection->archive, session);
-	if (!ret)
-		must(name_list_add(paths, inside.path));
-	return ret;
-}
-
-int profile_sessions(const struct selection *selection, name_list *paths, struct err *err)
-{
-	for (size_t i = 0; i < max(selection->sessions.count, (size_t)1); i++) {
-		const char *session =
-			selection->sessions.count ? selection->sessions.items[i] : SESSION_CURRENT;
-		__auto_free char *path = recording_path(selection->session_dir, session);
-		int ret;
-
-		if (name_list_has(&selection->excluded_sessions, session))
-			continue;
-		if (selection->archive)
-			ret = add_archived(selection, session, paths, err);
-		else
-			ret = path && !name_list_add(paths, path) ? 0 : fail_memory(err);
-		if (ret)
-			return ret;
-	}
-	return paths->count ?
-		       0 :
-		       fail(err, -EINVAL, "every session is excluded; name another with session:");
-}
-
 static int linuxki_open(struct profile *profile, struct err *err)
 {
 	struct ki_files files = { 0 };
@@ -86,7 +20,7 @@ static int linuxki_open(struct profile *profile, struct err *err)
 
 	if (!ki_files_find(&files, profile->path, &ignored))
 		profile->symbols = symbols_open_linuxki(files.recording.dir.fd, files.tag,
-							&profile->selection->symbols);
+							&profile->symbols_options);
 	ki_files_free(&files);
 	return profile->symbols ?
 		       0 :
@@ -103,6 +37,8 @@ int profile_open_path(struct profile **result, const char *path, const struct se
 
 	profile->selection = selection;
 	profile->path = g_strdup(path);
+	profile->symbols_options = selection->symbols;
+	profile->symbols_options.root = session_root(selection, path);
 	profile->host = profile->cpu_name = "";
 	profile->trust.complete = true;
 	ret = recorded_open(profile, err);

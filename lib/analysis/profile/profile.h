@@ -12,17 +12,10 @@
  */
 #include "analysis/profile/selection.h"
 #include "base/map.h"
+#include "recording/separation.h"
 
 /* For a pid, tid or CPU that OProfile's files did not keep apart. */
 #define ID_ALL (~0U)
-
-/* What the user asked to keep apart. The manifest's "separate" has these bits. */
-enum separation {
-	SEPARATE_LIBRARIES = 1 << 0, /* by the program that used them */
-	SEPARATE_KERNEL_USERS = 1 << 1,
-	SEPARATE_THREADS = 1 << 2,
-	SEPARATE_CPUS = 1 << 3,
-};
 
 struct profile_event {
 	const char *name;
@@ -94,6 +87,7 @@ struct profile {
 	char *path; /* the session's folder */
 	struct recording *recording; /* NULL for OProfile's or LinuxKI's files */
 	struct symbols *symbols;
+	struct symbols_options symbols_options;
 	const char *host; /* "" if unknown */
 	const char *cpu_name;
 	double cpu_mhz;

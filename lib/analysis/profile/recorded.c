@@ -61,8 +61,7 @@ int recorded_open(struct profile *profile, struct err *err)
 	profile->recording = g_steal_pointer(&recording);
 	g_free(profile->path);
 	profile->path = g_strdup(profile->recording->dir.path);
-	ret = symbols_open(&profile->symbols, profile->recording, &profile->selection->symbols,
-			   err);
+	ret = symbols_open(&profile->symbols, profile->recording, &profile->symbols_options, err);
 	profile_take_trust(profile, &profile->recording->trust);
 	describe(profile, &profile->recording->manifest);
 	return ret;

@@ -21,6 +21,9 @@ void profile_take_trust(struct profile *profile, const struct trust *trust);
 const struct profile_task *profile_intern_task(struct profile *profile,
 					       const struct profile_task *task);
 
+/* Where the binaries of a session are: in its archive, or below --root. */
+const char *session_root(const struct selection *selection, const char *path);
+
 /* These two return -ENOENT if the folder is not of their kind. */
 int recorded_open(struct profile *profile, struct err *err);
 int oprofile_open(struct profile *profile, struct err *err);

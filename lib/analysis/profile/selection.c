@@ -45,8 +45,7 @@ const struct option_spec selection_options[] = {
 
 enum tag_kind {
 	TAG_NAMES,
-	TAG_IDS,
-	TAG_PATH
+	TAG_IDS
 };
 
 static const struct tag {
@@ -54,7 +53,7 @@ static const struct tag {
 	enum tag_kind kind;
 	size_t offset;
 } tags[] = {
-	{ "archive", TAG_PATH, offsetof(struct selection, archive) },
+	{ "archive", TAG_NAMES, offsetof(struct selection, archives) },
 	{ "session", TAG_NAMES, offsetof(struct selection, sessions) },
 	{ "session-exclude", TAG_NAMES, offsetof(struct selection, excluded_sessions) },
 	{ "image", TAG_NAMES, offsetof(struct selection, programs) },
@@ -100,12 +99,7 @@ static int add_tag(struct selection *selection, const struct tag *tag, const cha
 		return strcmp(value, "all") ?
 			       parse_id_list(tag->name, value, UINT_MAX - 1, field, err) :
 			       0;
-	if (tag->kind == TAG_NAMES) {
-		names_add_list(field, value);
-		return 0;
-	}
-	g_free(selection->archive);
-	selection->symbols.root = selection->archive = g_strdup(value);
+	names_add_list(field, value);
 	return 0;
 }
 
@@ -127,11 +121,14 @@ int selection_add(struct selection *selection, const char *word, struct err *err
 	size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz-");
 	const struct tag *nearest = tags;
 	g_autofree char *name = g_strndup(word, length);
+	g_autofree char *archived = g_strconcat(word, ARCHIVE_SESSIONS, NULL);
 
+	if (g_file_test(archived, G_FILE_TEST_IS_DIR) && *word) {
+		must(name_list_add(&selection->archives, word));
+		return 0;
+	}
 	if (is_session(word)) {
-		g_autofree char *path = g_strconcat(strchr("/.", *word) ? "" : "./", word, NULL);
-
-		must(name_list_add(&selection->sessions, path));
+		must(name_list_add(&selection->folders, word));
 		return 0;
 	}
 	if (!length || word[length] != ':') {
@@ -233,11 +230,11 @@ void selection_free(struct selection *selection)
 
 		if (tag->kind == TAG_NAMES)
 			name_list_free(field);
-		else if (tag->kind == TAG_IDS)
+		else
 			array_free((id_list *)field);
 	}
 	name_list_free(&selection->any_images);
-	g_free(take_ptr(selection->archive));
+	name_list_free(&selection->folders);
 }
 
 static bool allows(const id_list *ids, u64 id)

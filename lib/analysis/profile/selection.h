@@ -8,10 +8,13 @@
 #include "recording/dir.h"
 #include "symbols/symbols.h"
 
+#define ARCHIVE_SESSIONS "/var/lib/oprofile/samples"
+
 /* All zeros selects everything in the default session. An empty list allows anything. */
 struct selection {
 	const char *session_dir; /* NULL: OProfile's default */
-	char *archive;
+	name_list archives;
+	name_list folders; /* bare words that name a recording */
 	name_list sessions; /* names or paths */
 	name_list excluded_sessions;
 	name_list any_images; /* bare words: a program or a library */
