@@ -9,6 +9,7 @@ GUEST_KERNELS=6.12
 
 test_streams_and_filters_on_the_driver() {
 	load_driver
+	hide_kernel_symbols
 	export LIKI_BACKEND=driver
 	liki-user filters
 	liki-user rings
@@ -16,6 +17,7 @@ test_streams_and_filters_on_the_driver() {
 }
 
 test_cpu_and_device_filters_on_bpf() {
+	hide_kernel_symbols
 	LIKI_BACKEND=builtin liki-user global
 }
 

@@ -193,7 +193,7 @@ static void test_filters(char **args)
 	expect_rounds(ROUNDS, ROUNDS, ROUNDS);
 }
 
-/* It traces every task, so it belongs in a guest. */
+/* It traces every task, so it belongs in a guest. That must have two CPUs. */
 static void test_global(char **args)
 {
 	CHECK(!liki_init(NULL) && !liki_open_live_stream());
@@ -207,7 +207,7 @@ static void test_global(char **args)
 	CHECK(liki_disable_tracing_for_cpu(0) == RESOURCE_DONE);
 	start_workers();
 	trace_one_run();
-	expect_rounds(ROUNDS * 3 / 5, ROUNDS * 2 / 5, ROUNDS * 3 / 5);
+	expect_rounds(ROUNDS * 3 / 5, ROUNDS * 2 / 5, ROUNDS * 2 / 5);
 
 	CHECK(liki_reenable_global_tracing() == RESOURCE_DONE);
 	start_workers();
