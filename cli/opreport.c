@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/output.h"
+#include "cli/common/sample_data.h"
 #include "cli/common/view_options.h"
 #include "symbols/memory.h"
 
@@ -59,7 +60,7 @@ static const struct tool tool = {
 	.name = "opreport",
 	.usage = "[OPTION...] [SPECIFICATION...] [{ OLD } { NEW }]",
 	.summary = "Show where the samples of a recording fell.",
-	.tables = { own_options, view_options, selection_options },
+	.tables = { own_options, sample_data_options, view_options, selection_options },
 	.footer =
 		"A specification is the folder of a recording, the name of a binary, or one of\n"
 		"archive: session: session-exclude: image: image-exclude: lib-image:\n"
@@ -70,6 +71,7 @@ static const struct tool tool = {
 
 struct request {
 	struct report report;
+	struct sample_data data;
 	struct selection sides[2]; /* the second only in a comparison */
 	int groups; /* pairs of braces that have been opened */
 	bool in_braces;
@@ -206,6 +208,8 @@ static int parse(struct request *request, char **argv, struct err *err)
 			return settle(request, err);
 		if (id >= OPTION_FIRST)
 			ret = take_own(request, id, &options, err);
+		else if (id >= SAMPLE_DATA_OPTION_FIRST)
+			ret = sample_data_option(&request->data, id, &options, err);
 		else if (id >= VIEW_OPTION_FIRST)
 			ret = view_option(&request->report, id, &options, err);
 		else
@@ -222,6 +226,8 @@ static int load(struct request *request, struct err *err)
 
 	for (u32 side = 0; side <= report->compare && !ret; side++)
 		ret = summary_inputs_open(&report->inputs, &request->sides[side], side, err);
+	if (!ret && sample_data_wanted(&request->data))
+		return sample_data_load(&request->data, report, request->xml, err);
 	ret = ret ?: report_load(report, err);
 	if (!ret && report->inputs.count > 1 && !report->compare)
 		fleet_measure(&report->fleet, &report->inputs);
@@ -235,7 +241,10 @@ static int print(const struct request *request, struct err *err)
 
 	if (ret)
 		return ret;
-	if (request->json)
+	if (sample_data_wanted(&request->data))
+		ret = sample_data_print(output.file, &request->data, &request->report,
+					request->json, err);
+	else if (request->json)
 		ret = report_print_json(output.file, &request->report, err);
 	else if (request->xml)
 		ret = report_print_xml(output.file, &request->report, err);
@@ -253,6 +262,7 @@ int main(int argc, char **argv)
 	int status = ret < 0 ? err_report(&err) :
 			       opening_conclude(&request.report.opening, request.strict);
 
+	sample_data_free(&request.data);
 	report_free(&request.report);
 	selection_free(&request.sides[0]);
 	selection_free(&request.sides[1]);

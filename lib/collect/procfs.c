@@ -78,6 +78,12 @@ s64 proc_status_number(u32 tid, const char *key)
 	return -1;
 }
 
+bool proc_is_running(u32 tid)
+{
+	/* A task gives up its table of descriptors as it exits. */
+	return proc_status_number(tid, "FDSize") > 0;
+}
+
 s64 proc_stat_number(u32 tid, unsigned int field)
 {
 	__auto_fclose FILE *file = open_task_file(tid, "stat");

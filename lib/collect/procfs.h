@@ -19,6 +19,9 @@ s64 proc_status_number(u32 tid, const char *key);
 /* A numeric field of /proc/TID/stat, counted from 1 as in proc(5); or -1. */
 s64 proc_stat_number(u32 tid, unsigned int field);
 
+/* False for a task that has ended, though its parent may not have collected it yet. */
+bool proc_is_running(u32 tid);
+
 /* A list of CPUs in a file of /sys. */
 int sys_cpu_list(const char *path, id_list *cpus, struct err *err);
 

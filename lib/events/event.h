@@ -39,6 +39,7 @@ struct event {
 	u64 period; /* 0: none was given, so sample by frequency */
 	u64 min_period;
 	u32 unit_mask;
+	bool mask_by_number; /* and not the default one, so the name does not say it all */
 	bool kernel, user;
 	bool levels_given; /* the user chose kernel and user, so do not narrow them */
 	bool stands_in; /* the timer, in place of a default event that this machine lacks */

@@ -68,6 +68,7 @@ static int search(struct request *request, unsigned int core, const char *name, 
 		ret = choose(found->event, dot ? dot + 1 : NULL, mask, &found->chosen, &why);
 		if (ret && found->by_default && request->flags & EVENT_ANY_MASK) {
 			found->chosen = found->event->masks.items[0];
+			found->by_default = false;
 			return 0;
 		}
 		if (ret && (ret != -ENOENT || !request->explained))
@@ -99,6 +100,9 @@ static void describe(struct event *event, const struct found *found)
 			 found->event->entry.desc);
 	event->code = chosen->code;
 	event->unit_mask = chosen->fields.umask;
+	event->mask_by_number =
+		!dotted && (list_choose_mask(found->event, NULL, &again, &ignored) ||
+			    !entries_encode_alike(chosen, &again));
 	event->min_period = entry_min_count(chosen);
 }
 

@@ -261,7 +261,7 @@ static bool lists_symbol(const name_list *patterns, const struct symbol *symbol)
 	return false;
 }
 
-static bool is_hidden(const struct summary_view *view, const struct symbol *symbol)
+bool summary_view_hides(const struct summary_view *view, const struct symbol *symbol)
 {
 	return lists_symbol(&view->excluded_symbols, symbol) ||
 	       (view->included_symbols.count && !lists_symbol(&view->included_symbols, symbol));
@@ -305,7 +305,8 @@ static struct summary_row *find_child(struct builder *builder, struct summary_ro
 		sample->keys = keys;
 		sample->parent = parent;
 		row = new_row(builder->summary, sample);
-		row->hidden = keys & KEY_SYMBOL && is_hidden(builder->options->view, row->symbol);
+		row->hidden = keys & KEY_SYMBOL &&
+			      summary_view_hides(builder->options->view, row->symbol);
 		*array_push(&parent->children) = row;
 		must(map_set_pointer(&builder->rows, number, row));
 	}

@@ -58,6 +58,7 @@ struct summary_view {
 };
 
 void summary_view_free(struct summary_view *view);
+bool summary_view_hides(const struct summary_view *view, const struct symbol *symbol);
 
 struct summary_options {
 	u32 levels[SUMMARY_LEVELS]; /* sets of keys, outermost first, up to a 0 */
