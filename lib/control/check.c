@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "collect/driver/driver.h"
+#include "collect/ibs_check.h"
 #include "collect/perf/access.h"
 #include "control/protocol.h"
 
@@ -74,10 +75,15 @@ void check_print(FILE *out)
 		const char *what;
 		int (*check)(struct err *err);
 	} checks[] = {
-		{ "Your own programs", own_tasks },	      { "Kernel code", kernel_code },
-		{ "Kernel symbols", kernel_symbols },	      { "The whole system", all_tasks },
-		{ "Hardware counters (PMU)", pmu_available }, { "Unwinding (--unwind)", unwinder },
-		{ "Trace through BPF", bpf_trace },	      { "The driver", driver_probe },
+		{ "Your own programs", own_tasks },
+		{ "Kernel code", kernel_code },
+		{ "Kernel symbols", kernel_symbols },
+		{ "The whole system", all_tasks },
+		{ "Hardware counters (PMU)", pmu_available },
+		{ "AMD IBS", ibs_check },
+		{ "Unwinding (--unwind)", unwinder },
+		{ "Trace through BPF", bpf_trace },
+		{ "The driver", driver_probe },
 	};
 	struct err why;
 

@@ -50,9 +50,9 @@ static int explain_ibs(const char *sysfs, const struct cpu_identity *cpu, struct
 	if (!sysfs_pmu_type(sysfs, "software", &type))
 		return no_sysfs(err);
 	return fail(
-		err, -ENODEV,
+		err, -EIO,
 		"the CPU has IBS, but the kernel could not set it up, usually because the firmware "
-		"gave it no interrupt; see opcontrol --check, and 'IBS' in dmesg");
+		"gave it no interrupt; see 'IBS' in dmesg");
 }
 
 int pmu_available(struct err *err)

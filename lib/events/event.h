@@ -107,7 +107,7 @@ static inline bool event_is_ibs(const struct event *event)
 	return event->kind == EVENT_IBS_FETCH || event->kind == EVENT_IBS_OP;
 }
 
-/* 0 if the kernel offers them here; else the message is the reason and the remedy. */
+/* 0 if the kernel offers them here; else the reason. -EIO: the CPU has IBS, but not the kernel. */
 int pmu_available(struct err *err);
 int ibs_available(struct err *err);
 

@@ -154,7 +154,7 @@ static int add_generic(struct request *request, unsigned int index, const struct
 
 	code->type = found->event->type == LIST_CACHE ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
 	code->config[0] = found->chosen.code | (*code->pmu ? (u64)core->type << 32 : 0);
-	if (request->flags & EVENT_COUNTING || !core->info.model)
+	if (!core->info.model)
 		return 0;
 	if (code->type == PERF_TYPE_HARDWARE && found->chosen.code == PERF_COUNT_HW_CPU_CYCLES) {
 		pmu_cycles_event(&core->info, &code->fields);

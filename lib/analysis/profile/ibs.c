@@ -138,6 +138,8 @@ int ibs_profile_load(struct ibs_profile *ibs, struct profile *profile, struct er
 	const struct recording *recording = profile->recording;
 	int ret;
 
+	ibs->ops.is_op = true;
+	ibs->profile = profile;
 	for (size_t i = 0; recording && i < recording->manifest.events.count; i++) {
 		const struct manifest_event *event = &recording->manifest.events.items[i];
 		struct ibs_stream *stream = stream_of(ibs, event);
@@ -153,8 +155,6 @@ int ibs_profile_load(struct ibs_profile *ibs, struct profile *profile, struct er
 			err, -ENOENT,
 			"%s has no IBS samples; record IBS_OP_ALL or IBS_FETCH_ALL on an AMD CPU",
 			profile->path);
-	ibs->ops.is_op = true;
-	ibs->profile = profile;
 	profile->leaves_only = true;
 	ret = profile_scan(profile, take_sample, ibs, err);
 	rank_rows(ibs, &ibs->ops);

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Linux's IBS driver on the simulator, which plants the values in tests/sim/ibs.c.
+# shellcheck source=tests/pmu/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Of every eight ops, two miss to DRAM in 200 cycles and one to a cache in 40.
+assert_planted() {
+	assert_json '
+		def near($want): . > $want - 0.04 and . < $want + 0.04;
+		def source($name): .data_sources[] | select(.source == $name);
+		.ops.samples as $n | $n > 200 and .all_ops and
+		(.ops.loads / $n | near(4 / 8)) and (.ops.stores / $n | near(1 / 8)) and
+		(.ops.cache_misses / $n | near(3 / 8)) and (.ops.l2_tlb_misses / $n | near(2 / 8)) and
+		(.ops.mispredicts / $n | near(1 / 8)) and .ops.tag_to_retire_cycles == 30 * $n and
+		(source("dram") | .mean_latency_cycles == 200) and
+		(source("l3") | .mean_latency_cycles == 40) and
+		[.data_addresses[:2][].address] == ["0x70001000", "0x70002000"] and
+		.op_functions[0].symbol == "hot" and .op_instructions[0].latency_cycles > 0 and
+		.fetches.max_latency_cycles == 100 and
+		(.fetches.tlb_misses / .fetches.samples | near(1 / 4)) and
+		.fetch_functions[0].symbol == "hot"' "$1"
+}
+
+record() {
+	hide_kernel_symbols
+	operf "$@" -e IBS_OP_ALL:2000000,IBS_OP_LOAD:2000000,ibs_fetch_all:1000000 \
+		"$WORKLOADS/split" 1
+	opreport --ibs --json >ibs.json
+	assert_planted ibs.json
+}
+
+test_opreport_ranks_the_planted_values() {
+	record --backend=builtin
+	opreport --ibs=mispredicts >text
+	assert_grep 'Ranked by mispredicts' text
+	assert_grep '200\.00? +0x70001000' text
+
+	# A derived event has its share of the same samples.
+	opreport -l --json >plain.json
+	assert_json '.events[1].samples / .events[0].samples | . > 0.46 and . < 0.54' plain.json
+	opcontrol --check >check
+	assert_grep '^AMD IBS +yes' check
+}
+
+test_the_driver_records_the_same() {
+	load_driver
+	record --backend=driver
+}
+
+test_the_libibs_example_reports_the_planted_values() {
+	"$BUILD/tests/ibs-example" >out
+	assert_grep '^256 ops, 1(2[4-9]|3[0-2]) loads, (9[2-9]|100) misses' out
+	assert_grep '^slowest: 200 cycles for address 0x70001000' out
+}
+
+test_every_function_and_option_of_libibs() {
+	assert_status 0 "$BUILD/tests/ibs-client"
+	[[ ! -s out && ! -s err ]] || fail "libibs printed unasked"
+	assert_grep "^IBS OP    samples: $(grep -c '^Got IBS OP sample on cpu' op.ibs)\$" op.ibs
+	assert_grep '^Got IBS FETCH sample on cpu 1$' fetch.ibs
+	assert_grep '^op 200 0x70001000 on 0$' ops.txt
+	assert_no_grep ' on 1$' ops.txt
+	assert_grep "^IBS FETCH samples: $(grep -cE '^fetch (5|100)$' fetches.txt)\$" fetches.txt
+}
+
+pmu_tests zen4 "$@"
