@@ -24,13 +24,16 @@ static int copy_vdso(const struct dir *dir, struct err *err)
 				image->e_shoff + image->e_shnum * image->e_shentsize, err);
 }
 
-int copies_start(struct copies *copies, u64 budget, u64 min_free, struct err *err)
+int copies_start(struct copies *copies, const struct copy_terms *terms, struct err *err)
 {
-	int ret;
+	struct copy_name *name = &copies->kernel_copy.name;
+	int ret = copy_vdso(copies->dir, err);
 
 	copies->started = time(NULL);
-	ret = copy_vdso(copies->dir, err);
-	return ret ?: keeper_start(&copies->keeper, copies->dir, budget, min_free, err);
+	snprintf(name->text, sizeof(name->text), COPY_KALLSYMS_FORMAT, terms->run);
+	return ret   ?:
+		       keeper_start(&copies->keeper, copies->dir, terms->budget, terms->min_free,
+				    err);
 }
 
 static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
@@ -173,22 +176,23 @@ void copies_see_task(struct copies *copies, const struct rec_header *record)
 /* All of them for now, so that a daemon that is killed leaves names behind. */
 void copies_tend(struct copies *copies)
 {
-	if (copies->has_kallsyms || !kernel_places_any(&copies->kernel))
+	if (copies->kernel_copied || !kernel_places_any(&copies->kernel))
 		return;
-	copies->has_kallsyms = true;
-	keeper_copy_kallsyms(copies->keeper);
+	copies->kernel_copied = true;
+	keeper_copy_kernel(copies->keeper, &copies->kernel_copy);
 }
 
-void copies_finish(struct copies *copies, bool keep_all_symbols, struct sink *sink)
+void copies_finish(struct copies *copies, struct sink *sink)
 {
-	bool started = copies->keeper;
 	struct err err;
 
+	if (!copies->keeper)
+		return;
 	keeper_finish(take_ptr(copies->keeper), sink);
-	/* Read again, since modules and BPF programs may have come meanwhile. */
-	if (started && kernel_places_any(&copies->kernel) &&
-	    kallsyms_copy(copies->dir, keep_all_symbols ? NULL : &copies->kernel, &err))
+	if (kernel_places_any(&copies->kernel) &&
+	    kernel_copy_write(&copies->kernel_copy, copies->dir, &copies->kernel, &err))
 		sink_warn(sink, "%s", err.message);
+	kallsyms_free(&copies->kernel_copy.table);
 	map_free(&copies->kernel.addresses);
 	map_free(&copies->files);
 	map_free(&copies->compilers);

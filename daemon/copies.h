@@ -9,6 +9,12 @@
 
 #define PARENT_SLOTS 4096
 
+struct copy_terms {
+	size_t run; /* its number in the recording */
+	u64 budget; /* bytes for programs and JIT maps */
+	u64 min_free;
+};
+
 struct copies {
 	const struct dir *dir;
 	struct keeper *keeper;
@@ -18,18 +24,19 @@ struct copies {
 	struct map compilers; /* processes that were seen to make code */
 	s32 parents[PARENT_SLOTS]; /* of recent processes, by pid; only a hint */
 	struct kernel_places kernel;
-	bool has_kallsyms;
+	struct kernel_copy kernel_copy;
+	bool kernel_copied;
 	bool lent_vdso;
 };
 
-/* Fill in dir and unwinder first; kernel.everywhere asks for every kernel symbol. */
-int copies_start(struct copies *copies, u64 budget, u64 min_free, struct err *err);
+/* Fill in dir and unwinder first. */
+int copies_start(struct copies *copies, const struct copy_terms *terms, struct err *err);
 /* Adds the build id if the kernel gave none. */
 void copies_see_mapping(struct copies *copies, struct rec_mmap *mapping);
 void copies_see_task(struct copies *copies, const struct rec_header *record);
 /* Once a second, and at a dump. */
 void copies_tend(struct copies *copies);
 /* Makes the last copies, and frees everything. */
-void copies_finish(struct copies *copies, bool keep_all_symbols, struct sink *sink);
+void copies_finish(struct copies *copies, struct sink *sink);
 
 #endif

@@ -6,7 +6,6 @@
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
 
-#include "daemon/kallsyms.h"
 #include "daemon/mapped.h"
 
 #define MOST_HELD 8192
@@ -31,7 +30,7 @@ struct keeper {
 	unsigned int warning_count;
 	u64 copied;
 	u64 asked, answered; /* calls to catch up */
-	bool kallsyms_due;
+	struct kernel_copy *kernel_due;
 	bool leaving;
 };
 
@@ -212,16 +211,15 @@ static void *work(void *argument)
 
 	pthread_mutex_lock(&k->lock);
 	while (!k->leaving || k->answered != k->asked) {
-		bool idle = !k->arrivals.count && !k->kallsyms_due && k->answered == k->asked;
+		bool idle = !k->arrivals.count && !k->kernel_due && k->answered == k->asked;
 		bool round_due = idle && pthread_cond_clockwait(&k->wake, &k->lock, CLOCK_MONOTONIC,
 								&next_round) == ETIMEDOUT;
 		keep_list arrivals = k->arrivals;
-		bool kallsyms = k->kallsyms_due;
+		struct kernel_copy *kernel = take_ptr(k->kernel_due);
 		u64 asked = k->asked;
 		struct err err;
 
 		k->arrivals = (keep_list){ 0 };
-		k->kallsyms_due = false;
 		pthread_mutex_unlock(&k->lock);
 		admit(k, &arrivals);
 		if (round_due || asked != k->answered) {
@@ -229,7 +227,7 @@ static void *work(void *argument)
 			clock_gettime(CLOCK_MONOTONIC, &next_round);
 			next_round.tv_sec++;
 		}
-		if (kallsyms && kallsyms_copy(k->dir, NULL, &err))
+		if (kernel && kernel_copy_write(kernel, k->dir, NULL, &err))
 			note_failure(k, &err);
 		pthread_mutex_lock(&k->lock);
 		k->answered = asked;
@@ -276,10 +274,10 @@ void keeper_add(struct keeper *keeper, const struct keep *keep)
 	unlock_and_wake(keeper);
 }
 
-void keeper_copy_kallsyms(struct keeper *keeper)
+void keeper_copy_kernel(struct keeper *keeper, struct kernel_copy *copy)
 {
 	pthread_mutex_lock(&keeper->lock);
-	keeper->kallsyms_due = true;
+	keeper->kernel_due = copy;
 	unlock_and_wake(keeper);
 }
 
@@ -317,8 +315,6 @@ u64 keeper_report(struct keeper *keeper, struct sink *sink)
 
 void keeper_finish(struct keeper *keeper, struct sink *sink)
 {
-	if (!keeper)
-		return;
 	pthread_mutex_lock(&keeper->lock);
 	keeper->asked++;
 	keeper->leaving = true;

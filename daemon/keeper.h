@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "collect/source.h"
-#include "recording/copies.h"
+#include "daemon/kallsyms.h"
 
 enum keep_kind {
 	KEEP_NOW,
@@ -35,14 +35,15 @@ int keeper_start(struct keeper **keeper, const struct dir *dir, u64 budget, u64 
 		 struct err *err);
 /* Takes over the descriptors and the path. */
 void keeper_add(struct keeper *keeper, const struct keep *keep);
-void keeper_copy_kallsyms(struct keeper *keeper);
+/* Writes every symbol. The copy is the keeper's until it has finished. */
+void keeper_copy_kernel(struct keeper *keeper, struct kernel_copy *copy);
 
 /* Asks for every copy to be brought up to date; keeper_is_busy() says when they are. */
 void keeper_catch_up(struct keeper *keeper);
 bool keeper_is_busy(struct keeper *keeper);
 /* Passes on what could not be copied, and returns the bytes that were. */
 u64 keeper_report(struct keeper *keeper, struct sink *sink);
-/* Catches up, waits, reports and frees. NULL is fine. */
+/* Catches up, waits, reports and frees. */
 void keeper_finish(struct keeper *keeper, struct sink *sink);
 
 /* The bytes that a user may still write to the disk, and its size. */

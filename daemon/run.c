@@ -176,6 +176,15 @@ static void describe_settings(struct run *run, const struct settings *settings)
 		manifest_set_detail(manifest, "kernel_range", json_string(config->kernel_range));
 }
 
+static int read_settings(struct run *run, const struct settings *settings, struct err *err)
+{
+	int ret = settings_to_config(settings, &run->config, err);
+
+	if (!ret && run->config.no_samples && !run->config.trace_types)
+		return fail(err, -EINVAL, "with no event there is nothing to record; add --trace");
+	return ret;
+}
+
 static int open_writer(struct run *run, struct err *err)
 {
 	int ret = writer_open(&run->writer, &run->dir, &run->config, err);
@@ -200,7 +209,7 @@ int run_open(struct run **result, const struct session *session, const struct se
 	run->session = session;
 	run->warnings = warnings;
 	run->dir = (struct dir)DIR_CLOSED;
-	ret = settings_to_config(settings, &run->config, err);
+	ret = read_settings(run, settings, err);
 	if (!ret)
 		ret = open_recording(run, afresh, err);
 	if (!ret)
@@ -234,12 +243,16 @@ static int set_room_aside(const struct dir *dir, struct err *err)
 int run_start(struct run *run, struct err *err)
 {
 	const struct collect_config *config = &run->config;
-	u64 budget = min(config->max_size ? config->max_size / 2 : COPY_BUDGET,
-			 config->flight_recorder ?: COPY_BUDGET);
+	struct copy_terms terms = {
+		.run = run->manifest.runs.count,
+		.budget = min(config->max_size / 2 ?: COPY_BUDGET,
+			      config->flight_recorder ?: COPY_BUDGET),
+		.min_free = config->min_free,
+	};
 	int ret = set_room_aside(&run->dir, err);
 
 	if (!ret)
-		ret = writer_start(&run->writer, budget, config->min_free, err);
+		ret = writer_start(&run->writer, &terms, err);
 	if (!ret)
 		ret = manifest_begin_run(&run->manifest, &run->dir, err);
 	if (ret)
@@ -312,10 +325,15 @@ static int drain(struct run *run, struct err *err)
 	return ret;
 }
 
+/* A trace has the other half. */
+static u64 flight_share(const struct run *run)
+{
+	return run->config.flight_recorder / (run->config.trace_types ? 2 : 1);
+}
+
 static int flush(struct run *run, struct err *err)
 {
-	/* A trace has the other half. */
-	u64 share = run->config.flight_recorder / (run->config.trace_types ? 2 : 1);
+	u64 share = flight_share(run);
 	int ret = collector_flush(run->collector, err);
 
 	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
@@ -366,7 +384,9 @@ static enum run_end break_off(struct run *run, struct err *why)
 enum run_end run_step(struct run *run, struct err *why)
 {
 	u64 now = now_ns();
-	bool flush_due = now >= run->next_flush;
+	u64 share = flight_share(run);
+	bool flush_due =
+		now >= run->next_flush || (share && writer_is_overdue(&run->writer, share));
 
 	if (now >= run->deadline) {
 		err_format(why, 0, "--duration has passed");
@@ -417,13 +437,13 @@ enum run_end run_dump(struct run *run, struct err *why)
 static int finish(struct run *run, struct source_totals *totals, struct err *err)
 {
 	struct manifest *manifest = &run->manifest;
-	struct err why = { "" };
+	struct err why;
 
-	if (run->broken)
-		collector_halt(run->collector);
-	else if (collector_stop(run->collector, &why))
+	collector_halt(run->collector);
+	manifest->stopped_at = now_ns();
+	if (!run->broken && collector_finish(run->collector, &why))
 		sink_warn(&run->sink, "the end of the recording is missing: %s", why.message);
-	writer_finish(&run->writer, manifest->runs.count > 1, &run->sink);
+	writer_finish(&run->writer, &run->sink);
 	if (run->writer.failure && !*manifest->end_reason)
 		sink_warn(&run->sink, "the end of the recording is missing: %s",
 			  run->writer.why.message);

@@ -67,8 +67,7 @@ int writer_open(struct writer *writer, const struct dir *dir, const struct colle
 {
 	writer->dir = writer->copies.dir = dir;
 	writer->depth = config->callgraph;
-	writer->copies.kernel.everywhere = config->trace_types;
-	if (!config->callgraph || config->unwind == UNWIND_FP)
+	if (config->no_samples || !config->callgraph || config->unwind == UNWIND_FP)
 		return 0;
 	return unwinder_start(&writer->unwinder, store_sample, writer, err);
 }
@@ -85,7 +84,7 @@ static u64 stream_size(const struct dir *dir, const char *prefix)
 	return size;
 }
 
-int writer_start(struct writer *writer, u64 copy_budget, u64 min_free, struct err *err)
+int writer_start(struct writer *writer, const struct copy_terms *terms, struct err *err)
 {
 	const struct dir *dir = writer->dir;
 	int ret;
@@ -103,7 +102,7 @@ int writer_start(struct writer *writer, u64 copy_budget, u64 min_free, struct er
 	ret = stream_create(&writer->samples, dir, STREAM_SAMPLES, err);
 	if (!ret)
 		ret = stream_create(&writer->tasks, dir, STREAM_TASKS, err);
-	return ret ?: copies_start(&writer->copies, copy_budget, min_free, err);
+	return ret ?: copies_start(&writer->copies, terms, err);
 }
 
 bool writer_owes(const struct writer *writer, u64 time)
@@ -120,7 +119,7 @@ void writer_flush(struct writer *writer)
 	note(writer, stream_flush(writer->samples, &err), &err);
 }
 
-void writer_finish(struct writer *writer, bool keep_all_symbols, struct sink *sink)
+void writer_finish(struct writer *writer, struct sink *sink)
 {
 	while (writer_owes(writer, ~0ULL)) {
 		struct pollfd fds[UNWINDER_POLL_FDS];
@@ -135,7 +134,7 @@ void writer_finish(struct writer *writer, bool keep_all_symbols, struct sink *si
 			"%llu samples were not unwound, as the unwinder fell behind or failed, and their stacks are marked as cut; sample less often, or use --unwind=fp",
 			unwinder_missed(writer->unwinder));
 	writer_flush(writer);
-	copies_finish(&writer->copies, keep_all_symbols, sink);
+	copies_finish(&writer->copies, sink);
 }
 
 void writer_close(struct writer *writer)
@@ -143,7 +142,7 @@ void writer_close(struct writer *writer)
 	struct sink deaf = { 0 };
 
 	unwinder_close(take_ptr(writer->unwinder));
-	copies_finish(&writer->copies, true, &deaf);
+	copies_finish(&writer->copies, &deaf);
 	stream_close(take_ptr(writer->samples));
 	stream_close(take_ptr(writer->tasks));
 	array_free(&writer->generations);
@@ -173,6 +172,13 @@ static void drop_old_generations(struct writer *w, u64 bytes, u64 *kept_since)
 	w->generations.count -= first;
 	memmove(all, all + first, w->generations.count * sizeof(*all));
 	*kept_since = max(*kept_since, all->since);
+}
+
+bool writer_is_overdue(const struct writer *writer, u64 bytes)
+{
+	const struct generation *newest = &writer->generations.items[writer->generations.count - 1];
+
+	return stream_segment_size(writer->samples) - newest->sample_bytes > bytes / GENERATIONS;
 }
 
 bool writer_trim(struct writer *writer, u64 bytes, u64 *kept_since)

@@ -33,7 +33,7 @@ struct writer {
 /* All zeros is closed. Close it even if one of the first two fails. */
 int writer_open(struct writer *writer, const struct dir *dir, const struct collect_config *config,
 		struct err *err);
-int writer_start(struct writer *writer, u64 copy_budget, u64 min_free, struct err *err);
+int writer_start(struct writer *writer, const struct copy_terms *terms, struct err *err);
 void writer_close(struct writer *writer);
 
 void writer_put(struct writer *writer, const struct rec_header *record);
@@ -41,8 +41,10 @@ void writer_put(struct writer *writer, const struct rec_header *record);
 bool writer_owes(const struct writer *writer, u64 time);
 void writer_flush(struct writer *writer);
 /* Waits for the unwinder, flushes, and makes the last copies. */
-void writer_finish(struct writer *writer, bool keep_all_symbols, struct sink *sink);
+void writer_finish(struct writer *writer, struct sink *sink);
 
+/* Whether so much has been written that a flight recorder of that size should not wait to trim. */
+bool writer_is_overdue(const struct writer *writer, u64 bytes);
 /*
  * After a flush: keeps the streams within `bytes` by dropping their oldest part. Returns true if it
  * has begun a new generation, which must then be told what is running.

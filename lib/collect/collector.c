@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/collector.h"
 
+#include "collect/cgroup_filter.h"
 #include "collect/driver/driver.h"
+#include "collect/perf/access.h"
 #include "collect/perf/sources.h"
 #include "collect/plan.h"
 #include "collect/trace/source.h"
@@ -22,6 +24,9 @@ struct collector {
 	struct source *sources[COLLECTOR_POLL_ROOM];
 	size_t source_count;
 	struct source *tasks;
+	bool filters_cgroup;
+	struct cgroup_filter cgroup;
+	bool cpu_has_returned;
 	u64 drained_until;
 	u64 next_tick;
 	u64 tasks_rest_until;
@@ -43,13 +48,15 @@ struct collector {
 		ret_;                                                                     \
 	})
 
-static bool is_wanted(const struct collector *c, const struct rec_sample *sample)
+static bool is_wanted(struct collector *c, const struct rec_sample *sample)
 {
 	const struct collect_config *config = c->config;
 	const struct collect_filter *filter = &config->filter;
 
 	if (config->address_end &&
 	    (sample->ip < config->address_start || sample->ip >= config->address_end))
+		return false;
+	if (c->filters_cgroup && !cgroup_filter_passes(&c->cgroup, sample))
 		return false;
 	/* Before Linux 6.2, IBS can only watch whole CPUs. */
 	if (!sample->nr_ibs || !filter_has_tasks(filter))
@@ -63,6 +70,10 @@ static int gate_record(struct sink *gate, const struct rec_header *record, struc
 	struct collector *c = container_of(gate, struct collector, gate);
 	bool is_sample = record->type == REC_SAMPLE || record->type == REC_RAW_SAMPLE;
 
+	if (c->filters_cgroup)
+		cgroup_filter_see(&c->cgroup, record);
+	if (record->type == REC_CPU && ((const struct rec_cpu *)record)->online)
+		c->cpu_has_returned = true;
 	if (!is_sample || is_wanted(c, (const struct rec_sample *)record))
 		return c->sink->record(c->sink, record, err);
 	c->unwanted_samples++;
@@ -93,12 +104,20 @@ static int add_source(struct collector *c, source_open_fn *open, const struct so
 /* The events from `first` on. */
 static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 {
-	c->perf_setup = c->plan.setup;
-	c->perf_setup.events += first;
-	c->perf_setup.event_ids += first;
-	c->perf_setup.event_count -= first;
-	return c->perf_setup.event_count ? add_source(c, perf_samples_open, &c->perf_setup, err) :
-					   0;
+	struct source_setup *setup = &c->perf_setup;
+
+	*setup = c->plan.setup;
+	setup->events += first;
+	setup->event_ids += first;
+	setup->event_count -= first;
+	if (!setup->event_count)
+		return 0;
+	if (setup->cgroup_fd >= 0 &&
+	    (filter_has_tasks(&c->config->filter) || !perf_accepts_cgroup(setup->cgroup_fd))) {
+		c->filters_cgroup = true;
+		cgroup_filter_init(&c->cgroup, take_fd(&setup->cgroup_fd));
+	}
+	return add_source(c, perf_samples_open, setup, err);
 }
 
 static int open_builtin(struct collector *c, struct err *err)
@@ -216,8 +235,17 @@ int collector_wait(struct collector *collector, struct pollfd *fds, size_t count
 
 int collector_drain(struct collector *collector, struct err *err)
 {
+	struct source *tasks = collector->tasks;
+	int ret;
+
 	collector->drained_until = now_ns();
-	return call_sources(collector, drain, collector->drained_until, err);
+	ret = call_sources(collector, drain, collector->drained_until, err);
+	if (ret || !collector->cpu_has_returned || !tasks)
+		return ret;
+	/* Its samples have resumed, so its task events must not wait for the next tick. */
+	collector->cpu_has_returned = false;
+	tasks->ops->tick(tasks);
+	return tasks->ops->flush(tasks, err);
 }
 
 int collector_flush(struct collector *collector, struct err *err)
@@ -252,9 +280,8 @@ void collector_halt(struct collector *collector)
 			collector->sources[i]->ops->stop(collector->sources[i]);
 }
 
-int collector_stop(struct collector *collector, struct err *err)
+int collector_finish(struct collector *collector, struct err *err)
 {
-	collector_halt(collector);
 	return call_sources(collector, drain, ~0ULL, err) ?: call_sources(collector, finish, err);
 }
 
@@ -265,6 +292,7 @@ void collector_close(struct collector *collector)
 	if (!collector)
 		return;
 	for_each_source(collector, source) source->ops->close(source);
+	cgroup_filter_free(&collector->cgroup);
 	plan_free(&collector->plan);
 	free(collector);
 }

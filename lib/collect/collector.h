@@ -6,7 +6,7 @@
  * One run of collection: chooses the back end, opens the sources that a config needs, and feeds a
  * sink. It needs neither the daemon nor a recording. Use it from one thread:
  *
- *	open, start, { wait, drain, now and then flush }..., stop, close
+ *	open, start, { wait, drain, now and then flush }..., halt, finish, close
  */
 #include <poll.h>
 
@@ -35,10 +35,10 @@ int collector_dump(struct collector *collector, struct err *err);
 /* Describes the running processes again, so that no later sample needs an earlier task event. */
 int collector_snapshot(struct collector *collector, struct err *err);
 
-/* Stops collecting, and leaves what the rings hold. */
+/* Stops collecting at once. */
 void collector_halt(struct collector *collector);
-/* Stops collecting, and delivers everything. */
-int collector_stop(struct collector *collector, struct err *err);
+/* After that, unless something has failed: delivers what the rings still hold. */
+int collector_finish(struct collector *collector, struct err *err);
 /* NULL is fine. */
 void collector_close(struct collector *collector);
 

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/file.h"
@@ -167,33 +166,6 @@ int cgroup_open(const char *name, struct err *err)
 		err, -ENOENT,
 		"there is no version 2 cgroup '%s'; give the path that follows 0:: in /proc/PID/cgroup",
 		name);
-}
-
-/* A cgroup's id is the inode number of its folder. */
-bool cgroup_contains(int fd, u64 id)
-{
-	int own = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *folder = own < 0 ? NULL : fdopendir(own);
-	const struct dirent *entry;
-	struct stat st;
-	bool found;
-
-	if (!folder) {
-		cleanup_close(&own);
-		return false;
-	}
-	found = !fstat(own, &st) && st.st_ino == id;
-	while (!found && (entry = readdir(folder))) {
-		__auto_close int child = -1;
-
-		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
-		    !strcmp(entry->d_name, ".."))
-			continue;
-		child = openat(own, entry->d_name, O_PATH | O_CLOEXEC);
-		found = cgroup_contains(child, id);
-	}
-	closedir(folder);
-	return found;
 }
 
 /* Where both versions are mounted, the unified one may be unused; then the CPU's has the answer. */

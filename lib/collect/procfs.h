@@ -27,8 +27,6 @@ int sys_cpu_list(const char *path, id_list *cpus, struct err *err);
 
 /* Opens a cgroup given as its folder, or as in /proc/PID/cgroup. Returns the descriptor. */
 int cgroup_open(const char *name, struct err *err);
-/* Whether the cgroup with this id is the open one, or lies below it. */
-bool cgroup_contains(int fd, u64 id);
 /* The cgroup of a process as /proc gives it. False if it has gone. */
 bool proc_cgroup(u32 pid, char *path, size_t size);
 

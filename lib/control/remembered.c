@@ -95,6 +95,28 @@ static int complete_events(struct settings *settings, const event_set *events, s
 	return 0;
 }
 
+/* OProfile and the scripts around it read these as decimal numbers. */
+static int complete_numbers(struct settings *settings, struct err *err)
+{
+	static const enum setting numbers[] = { SET_CALLGRAPH, SET_CPU_BUFFER_SIZE, SET_BUFFER_SIZE,
+						SET_BUFFER_WATERSHED };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		const char *text = settings->values[numbers[i]];
+		char decimal[24];
+		u64 number;
+
+		if (!text || settings->lines[numbers[i]] ||
+		    (parse_number("", text, 0, ~0ULL, &number, err) &&
+		     parse_size("", text, &number, err)))
+			continue;
+		snprintf(decimal, sizeof(decimal), "%llu", number);
+		if (settings_set(settings, numbers[i], decimal, err))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int remembered_check(struct remembered *remembered, bool events_typed, struct err *err)
 {
 	__cleanup(collect_config_free) struct collect_config config = { 0 };
@@ -103,8 +125,10 @@ int remembered_check(struct remembered *remembered, bool events_typed, struct er
 
 	if (!ret)
 		ret = plan_check_events(&config, &events, err);
-	if (!ret && events_typed)
+	if (!ret && events_typed && !config.no_samples)
 		ret = complete_events(&remembered->next, &events, err);
+	if (!ret)
+		ret = complete_numbers(&remembered->next, err);
 	if (!ret)
 		warn_of_unknown_keys(&remembered->next);
 	array_free(&events);

@@ -298,7 +298,9 @@ int settings_to_config(const struct settings *settings, struct collect_config *c
 		if (ret)
 			return ret;
 	}
-	for (size_t i = 0; i < settings->events.count; i++)
+	config->no_samples =
+		settings->events.count == 1 && !strcasecmp(settings->events.items[0], "none");
+	for (size_t i = 0; !config->no_samples && i < settings->events.count; i++)
 		if (name_list_add(&config->events, settings->events.items[i]))
 			return fail_memory(err);
 	return 0;

@@ -7,8 +7,8 @@
 
 #include "recording/records.h"
 
-/* Lines of /proc/kallsyms, as one zstd frame: all of them, or just those that the samples need. */
-#define COPY_KALLSYMS "kallsyms.zst"
+/* For each run, as one zstd frame: the lines of /proc/kallsyms that its samples need, or more. */
+#define COPY_KALLSYMS_FORMAT "kallsyms.%zu.zst"
 /* The vDSO of processes with the collector's word size. */
 #define COPY_VDSO "vdso"
 #define COPY_PERF_MAP_FORMAT "jit/%d.map"

@@ -166,7 +166,7 @@ int manifest_end_run(struct manifest *manifest, const struct dir *dir, struct er
 	if (manifest->running) {
 		struct manifest_run *run = &manifest->runs.items[manifest->runs.count - 1];
 
-		run->end = now_ns();
+		run->end = manifest->stopped_at ?: now_ns();
 		run->closed = true;
 		manifest->running = false;
 	}

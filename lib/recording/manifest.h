@@ -85,6 +85,7 @@ struct manifest {
 
 	/* Not stored. */
 	bool running;
+	u64 stopped_at; /* if set, the end of the open run: flushing it takes a while longer */
 	bool spare_due;
 	bool from_spare; /* the file was damaged, and its spare copy was read */
 };

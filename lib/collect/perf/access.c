@@ -38,6 +38,16 @@ bool perf_accepts(const struct perf_event_attr *attr)
 	return fd >= 0;
 }
 
+bool perf_accepts_cgroup(int cgroup_fd)
+{
+	struct perf_event_attr attr = perf_dummy();
+	__auto_close int fd = -1;
+
+	attr.disabled = 1;
+	fd = perf_open(&attr, cgroup_fd, max(sched_getcpu(), 0), -1, PERF_FLAG_PID_CGROUP);
+	return fd >= 0;
+}
+
 s64 perf_sysctl(const char *name, s64 otherwise)
 {
 	char path[96];

@@ -30,9 +30,8 @@ static u64 register_value(const u64 *registers, u64 mask, unsigned int number)
 					    0;
 }
 
-/* Returns what follows them. */
-static const u64 *find_parts(const u64 *at, const struct perf_event_attr *attr,
-			     struct sample_parts *parts)
+static void find_parts(const u64 *at, const struct perf_event_attr *attr,
+		       struct sample_parts *parts)
 {
 	if (attr->sample_type & PERF_SAMPLE_READ) {
 		const size_t head = 3; /* the number of events, and two times */
@@ -61,11 +60,8 @@ static const u64 *find_parts(const u64 *at, const struct perf_event_attr *attr,
 		parts->stack_size = room ? min(*at, room) : 0;
 		at += !!room;
 	}
-	if (attr->sample_type & PERF_SAMPLE_REGS_INTR) {
+	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
 		parts->registers = at;
-		at = skip_registers(at, attr->sample_regs_intr);
-	}
-	return at;
 }
 
 /* Linux's markers are LiKI's. One that no frame follows is left out. */
@@ -151,8 +147,8 @@ static u16 mode_flags(u16 misc)
 	}
 }
 
-u64 perf_decode_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
-		       const struct source_setup *setup, union sample_buffer *out)
+void perf_decode_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
+			const struct source_setup *setup, union sample_buffer *out)
 {
 	const struct perf_sample_start *start = (const void *)record;
 	const u64 *at = (const u64 *)(start + 1);
@@ -165,7 +161,7 @@ u64 perf_decode_sample(const struct perf_event_header *record, const struct perf
 		.ip = start->ip,
 		.period = attr->sample_type & PERF_SAMPLE_PERIOD ? *at++ : attr->sample_period,
 	};
-	at = find_parts(at, attr, &parts);
+	find_parts(at, attr, &parts);
 	if (parts.chain)
 		copy_chain(sample, parts.chain, attr->sample_max_stack);
 	copy_values(sample, &parts, attr, setup);
@@ -174,5 +170,4 @@ u64 perf_decode_sample(const struct perf_event_header *record, const struct perf
 	sample->h.size = rec_sample_size(sample);
 	if (parts.user_registers && parts.user_registers[0] && parts.stack)
 		copy_user_state(sample, &parts);
-	return attr->sample_type & PERF_SAMPLE_CGROUP ? *at : 0;
 }

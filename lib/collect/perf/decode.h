@@ -12,11 +12,8 @@
 #define UNWIND_REGISTERS 0x1ffULL
 #endif
 
-/*
- * Fills in all but the event and the CPU; the values of events are the counters as they stood.
- * Returns the id of the task's cgroup if the event asked for it, else 0.
- */
-u64 perf_decode_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
-		       const struct source_setup *setup, union sample_buffer *out);
+/* Fills in all but the event and the CPU. The values of events are the counters as they stood. */
+void perf_decode_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
+			const struct source_setup *setup, union sample_buffer *out);
 
 #endif

@@ -15,11 +15,6 @@
 #define TABLE_ROOM 200000
 #define FAIR_SHARE 0.9
 
-enum verdict {
-	ACCEPTED = 1,
-	REJECTED
-};
-
 struct sample_source {
 	struct source source;
 	const struct source_setup *setup;
@@ -29,7 +24,6 @@ struct sample_source {
 	} origins[COLLECT_MAX_EVENTS * EVENT_MAX_CORE_KINDS];
 	struct map readings; /* the previous one of each value event, plus one */
 	struct map owners; /* the one event that speaks for a thread, where it may have two */
-	struct map cgroups; /* of enum verdict */
 	struct ibs_part ibs_part;
 	u64 samples;
 	union sample_buffer decoded;
@@ -59,18 +53,6 @@ static bool is_duplicate(struct sample_source *s, const struct perf_sample_start
 	return owner && owner != start->id;
 }
 
-/* The kernel filters by task or by cgroup, but not by both. */
-static bool in_cgroup(struct sample_source *s, u64 id)
-{
-	u64 verdict = map_get(&s->cgroups, id);
-
-	if (!verdict) {
-		verdict = cgroup_contains(s->setup->cgroup_fd, id) ? ACCEPTED : REJECTED;
-		remember(&s->cgroups, id, verdict);
-	}
-	return verdict == ACCEPTED;
-}
-
 /* A task has counters of its own on each CPU; whole CPUs have one each. */
 static void subtract_previous(struct sample_source *s, struct rec_sample *sample, u64 id,
 			      bool whole_cpus)
@@ -96,7 +78,6 @@ static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
 		record->type == PERF_RECORD_SAMPLE ? map_get(&feed->group_of_id, start->id) : 0;
 	const struct perf_group *group;
 	const struct event *event;
-	u64 cgroup;
 
 	if (!index--)
 		return 0;
@@ -104,11 +85,9 @@ static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
 	event = &s->setup->events[s->origins[index].event];
 	if (feed->may_overlap && is_duplicate(s, start, cpu->number, index))
 		return 0;
-	cgroup = perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
+	perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
 	s->decoded.sample.cpu = cpu->number;
 	subtract_previous(s, &s->decoded.sample, start->id, group->whole_cpus);
-	if (cgroup && !in_cgroup(s, cgroup))
-		return 0;
 	if (event_is_ibs(event))
 		return collect_ibs_sample(s->setup, s->ibs_part, event->kind, &s->decoded.sample,
 					  &s->samples, err);
@@ -192,7 +171,6 @@ static void close_samples(struct source *source)
 	perf_feed_close(&s->feed);
 	map_free(&s->readings);
 	map_free(&s->owners);
-	map_free(&s->cgroups);
 	free(s);
 }
 
@@ -233,8 +211,6 @@ static void choose_fields(struct perf_event_attr *attr, const struct source_setu
 	}
 	if (setup->value_event_count)
 		attr->sample_type |= PERF_SAMPLE_READ;
-	if (setup->cgroup_fd >= 0 && filter_has_tasks(&config->filter))
-		attr->sample_type |= PERF_SAMPLE_CGROUP;
 }
 
 static void add_value_events(struct perf_group *group, const char *pmu,
