@@ -160,6 +160,8 @@ const char *pmu_needs_lease(const struct pmu_info *info, const struct pmu_plan *
 
 		if (reason)
 			return reason;
+		if (info->perf_only >> plan->counter[i] & 1)
+			return "on this CPU one of the counters is reliable only under perf";
 	}
 	return NULL;
 }

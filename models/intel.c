@@ -5,6 +5,8 @@
 
 #define CPUID_PDCM (1U << 15)
 #define CPUID_HYPERVISOR (1U << 31)
+#define CPUID_RTM_ALWAYS_ABORTS (1U << 11)
+#define CPUID_TSX_FORCE_ABORT (1U << 13)
 #define CPUID_HYBRID (1U << 15)
 #define CPUID_PERFMON_LEAF (1U << 8)
 #define CPUID_NO_ANY_THREAD (1U << 15)
@@ -68,6 +70,7 @@ static bool intel_probe(struct pmu_info *info, pmu_cpuid_fn *cpuid, void *contex
 	const struct pmu_cpuid core2 = { .eax = 0x07280202, .edx = 0x503 };
 	struct pmu_cpuid leaf = pmu_leaf(cpuid, context, 0xa, 0);
 	u32 features = pmu_leaf(cpuid, context, 1, 0).ecx;
+	u32 extended = pmu_leaf(cpuid, context, 7, 0).edx;
 	bool guest = features & CPUID_HYPERVISOR;
 
 	if (info->vendor != PMU_VENDOR_INTEL || info->family == 15)
@@ -77,7 +80,11 @@ static bool intel_probe(struct pmu_info *info, pmu_cpuid_fn *cpuid, void *contex
 		leaf = core2;
 	read_counters(info, leaf, guest);
 	info->has_capabilities = features & CPUID_PDCM;
-	info->hybrid = pmu_leaf(cpuid, context, 7, 0).edx & CPUID_HYBRID;
+	info->hybrid = extended & CPUID_HYBRID;
+	/* Some Skylake microcode borrows counter 3 for transactions, unless they are made to abort.
+	 */
+	if (extended & CPUID_TSX_FORCE_ABORT && !(extended & CPUID_RTM_ALWAYS_ABORTS))
+		info->perf_only = 0x8;
 
 	/* Leaf 0xA has only what all the cores share; this one has this core's own. */
 	if (pmu_leaf(cpuid, context, 7, 1).eax & CPUID_PERFMON_LEAF &&

@@ -98,6 +98,7 @@ struct pmu_info {
 	u32 family, cpu_model, stepping; /* as Linux shows them */
 	u32 version; /* Intel architectural perfmon; 2 for AMD PerfMonV2; else 0 */
 	u16 general, fixed; /* masks of the counters that exist */
+	u16 perf_only; /* general counters that count correctly only with Linux's workarounds */
 	u8 width, fixed_width;
 	u8 missing_events; /* Intel: the architectural events that CPUID withdraws */
 	u8 stagger; /* Pentium 4: 1 on the second hyper-thread */

@@ -131,6 +131,22 @@ TEST(version_6_has_gaps_in_its_counters_and_is_leased)
 	EXPECT_HAS(pmu_needs_lease(&info, &plan), "version 6");
 }
 
+TEST(counter_3_is_leased_where_transactions_borrow_it)
+{
+	struct pmu_event events[4];
+	struct pmu_conflict conflict;
+	struct pmu_plan plan;
+
+	EXPECT_STR(MODEL_OF(INTEL(0x16), { 1, 0, { 0x50654 } }, { 7, 0, { 0, 0, 0, 1 << 13 } },
+			    { 0xa, 0, { 0x07300404, 0, 0, 0x603 } }),
+		   "intel");
+	for (u32 count = 1; count <= 4; count++) {
+		events[count - 1] = rig_event(0xc4, count, 0);
+		REQUIRE(pmu_assign(&info, events, count, &plan, &conflict) == PMU_OK);
+		EXPECT_EQ(pmu_needs_lease(&info, &plan) != NULL, count == 4);
+	}
+}
+
 TEST(a_withdrawn_event_has_no_counter)
 {
 	struct pmu_event mispredicts = rig_event(0xc5, 0, 0), branches = rig_event(0xc4, 0, 0);
