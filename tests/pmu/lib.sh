@@ -35,6 +35,12 @@ pmu_machine() {
 	GUEST_QEMU=$("$TOP/tests/sim/qemu/build") || return
 	export OPKI_SIM=$PMU OPKI_SIM_LIBRARY=$BUILD/tests/sim/simulator.so
 	[[ -e $OPKI_SIM_LIBRARY ]] || make -s -C "$TOP" simulator BUILD="$BUILD" >&2 || return
+
+	if [[ $GUEST_ARCH == i386 ]]; then
+		[[ -e $BUILD/i386/root ]] || make -s -C "$TOP" i386 BUILD="$BUILD" >&2 || return
+		BUILD+=/i386
+		GUEST_ROOT=$(realpath "$BUILD/root")
+	fi
 }
 
 pmu_boot() (
