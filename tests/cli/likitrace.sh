@@ -126,6 +126,10 @@ test_damage_is_reported_with_file_and_offset() {
 	assert_equal "$(grep -c ' cpu=0 tid' out)" 5695
 	assert_status 2 likimerge --strict -o merged t
 	assert_status 2 likitrace --strict merged
+	rm "t/ki.bin.001.$TAG"
+	cp "$data/cpuinfo.$TAG" t/
+	assert_status 2 likitrace --strict t
+	assert_grep "t/ki.bin.001.$TAG is missing" err
 }
 
 test_merged_file_is_linuxkis() {

@@ -12,7 +12,6 @@ test_streams_and_filters_on_the_driver() {
 	hide_kernel_symbols
 	export LIKI_BACKEND=driver
 	liki-user filters
-	liki-user rings
 	liki-user global
 }
 

@@ -49,6 +49,7 @@ struct annotator {
 	struct symbols *symbols;
 	bool ours;
 	u32 kernel;
+	u64 startups;
 	u64 from;
 	u64 to;
 	u64 blind_until; /* the latest of any CPU's */
@@ -262,6 +263,16 @@ static bool note_block(struct annotator *a, struct note *note, bool shown)
 	return shown;
 }
 
+/* Nothing was recorded between one collection and the next. */
+static void note_startup(struct annotator *a, u64 time)
+{
+	if (!a->startups++)
+		return;
+	a->blind_until = max(a->blind_until, time);
+	for (size_t i = 0; i < ARRAY_SIZE(a->cpus); i++)
+		a->cpus[i].blind_until = max(a->cpus[i].blind_until, time);
+}
+
 static const char *label(struct annotator *a, const struct ki_header *record, u64 address,
 			 bool kernel, bool is_return)
 {
@@ -298,6 +309,9 @@ static bool follow(struct annotator *a, struct note *note, struct task *task, bo
 		return meet(a, note, task_of(a, migrate->target_tid), migrate->target_tid) || shown;
 	case KI_BLOCK_RQ_INSERT ... KI_BLOCK_RQ_REQUEUE:
 		return note_block(a, note, shown);
+	case KI_STARTUP:
+		note_startup(a, record->time);
+		break;
 	case KI_IRQ_HANDLER_ENTRY:
 	case KI_SOFTIRQ_ENTRY:
 	case KI_CALL_FUNCTION_ENTRY:

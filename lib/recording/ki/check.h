@@ -36,7 +36,7 @@ const char *ki_body_fault(const struct ki_header *record);
 /* What is wrong with a record whose length fits, in a few words; or NULL. */
 static inline const char *ki_record_fault(const struct ki_header *record)
 {
-	if (unlikely(ki_wild_tid(record->tid) | ki_wild_tid(record->pid)))
+	if (unlikely(ki_wild_tid(record->tid) || ki_wild_tid(record->pid)))
 		return "a record has an impossible thread or process id";
 	if (unlikely(ki_wild_cpu(record->cpu)))
 		return "a record has an impossible CPU number";

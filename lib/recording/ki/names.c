@@ -120,10 +120,11 @@ static const char *program_name(struct ki_names *names, const char *command)
 /* UID PID PPID LWP C NLWP STIME TTY TIME CMD */
 static void parse_ps(struct ki_names *names, char *line, struct section *section)
 {
-	struct ki_task_name task = { .user = take_word(&line) };
+	take_word(&line);
 
-	task.pid = leading_number(take_word(&line));
-	task.parent = leading_number(take_word(&line));
+	struct ki_task_name task = { .pid = leading_number(take_word(&line)) };
+
+	take_word(&line);
 
 	long tid = leading_number(take_word(&line));
 
@@ -131,7 +132,6 @@ static void parse_ps(struct ki_names *names, char *line, struct section *section
 		take_word(&line);
 	if (task.pid < 0 || tid < 0 || !*line)
 		return;
-	task.command = line;
 	task.name = program_name(names, line);
 	if (task.name && array_add(&names->tasks)) {
 		names->tasks.items[names->tasks.count - 1] = task;
@@ -388,6 +388,15 @@ struct ki_names *ki_names_load(const struct ki_files *files)
 		parse_lines(names, keep(names, read_side_file(files, side_files[i].kind)),
 			    side_files[i].parse);
 	array_sort(&names->inodes, inode_order);
+	return names;
+}
+
+struct ki_names *ki_names_load_cpus(const struct ki_files *files)
+{
+	struct ki_names *names = calloc(1, sizeof(*names));
+
+	if (names)
+		parse_lines(names, keep(names, read_side_file(files, "cpuinfo")), parse_cpuinfo);
 	return names;
 }
 

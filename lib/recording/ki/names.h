@@ -10,9 +10,6 @@
 
 struct ki_task_name {
 	s32 pid;
-	s32 parent;
-	const char *user;
-	const char *command; /* the whole command line */
 	const char *name; /* the program's base name, or a kernel thread's name */
 };
 
@@ -34,6 +31,8 @@ struct ki_names;
 
 /* NULL only for lack of memory. */
 struct ki_names *ki_names_load(const struct ki_files *files);
+/* Only what ki_names_cpu() needs. */
+struct ki_names *ki_names_load_cpus(const struct ki_files *files);
 void ki_names_free(struct ki_names *names);
 
 /* The line of `uname -a`, and the version in it for recording/ki/kernel.h. */

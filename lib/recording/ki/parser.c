@@ -324,6 +324,22 @@ static bool has_whole_record(struct ki_parser *parser)
 	return false;
 }
 
+/* In a merged file, a new CPU that carries on another's numbering is really that one. */
+static bool has_wrong_cpu(const struct ki_parser *parser, const struct ki_header *record)
+{
+	u32 index = record->cpu - parser->first_cpu;
+
+	if (index >= parser->cpu_room)
+		return true;
+	if (parser->cpu_room == 1 || parser->cpus[index].time || !record->seqno ||
+	    parser->options.starts_late)
+		return false;
+	for (u32 other = 0; other < parser->cpu_count; other++)
+		if (parser->cpus[other].next_seqno == record->seqno)
+			return true;
+	return false;
+}
+
 /* Skips the record that stopped take_run(), or clears its way. True if there is a run to give. */
 static bool examine(struct ki_parser *parser, struct ki_run *run)
 {
@@ -335,8 +351,8 @@ static bool examine(struct ki_parser *parser, struct ki_run *run)
 	u32 index = record->cpu - parser->first_cpu;
 	const char *fault = ki_record_fault(record) ?: time_fault(parser, record);
 
-	if (!fault && index >= parser->cpu_room)
-		fault = "a record has the wrong CPU number for its file";
+	if (!fault && has_wrong_cpu(parser, record))
+		fault = "a record has the wrong CPU number";
 	if (fault) {
 		damage(parser, fault, "it is skipped");
 		skip_to(parser, parser->offset + record->length);

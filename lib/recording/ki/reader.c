@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "recording/ki/ahead.h"
 #include "recording/ki/lane.h"
+#include "recording/ki/names.h"
 #include "recording/ki/tournament.h"
 
 /* The files' buffers should fit in a core's cache together, but not make reads too short. */
@@ -126,6 +127,26 @@ static int check_format(const struct ki_reader *reader, struct err *err)
 		bad->options.path);
 }
 
+/* LinuxKI writes a file for every CPU that is online. Ours are listed in the manifest. */
+static void check_every_cpu_has_a_file(struct ki_files *files)
+{
+	if (files->ours || files->named || files->data.items[0].cpu == KI_MERGED)
+		return;
+
+	__cleanup(cleanup_ki_names) struct ki_names *names = ki_names_load_cpus(files);
+	size_t next = 0;
+
+	for (int cpu = 0; cpu < KI_MAX_CPUS; cpu++) {
+		if (next < files->data.count && files->data.items[next].cpu == cpu)
+			next++;
+		else if (ki_names_cpu(names, cpu))
+			trust_damage(&files->recording.trust,
+				     "%s/" KI_FILE_PREFIX
+				     "%03d.%s is missing, though cpuinfo.%s lists that CPU",
+				     files->recording.dir.path, cpu, files->tag, files->tag);
+	}
+}
+
 static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *err)
 {
 	size_t count = reader->files.data.count;
@@ -142,6 +163,7 @@ static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *e
 			return ret;
 	}
 	start_lanes(reader);
+	check_every_cpu_has_a_file(&reader->files);
 	return check_format(reader, err);
 }
 

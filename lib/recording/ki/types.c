@@ -122,14 +122,3 @@ int ki_types_parse(const char *what, const char *text, u64 *mask, struct err *er
 	*mask = types;
 	return 0;
 }
-
-char *ki_types_format(char buf[KI_TYPES_TEXT_SIZE], u64 mask)
-{
-	char *end = buf;
-
-	*end = 0;
-	for (u32 type = 1; type < KI_NR_TYPES; type++)
-		if (mask & KI_BIT(type))
-			end = stpcpy(end == buf ? end : stpcpy(end, ","), type_names[type]);
-	return buf;
-}

@@ -12,8 +12,6 @@
 	((KI_BIT(KI_NR_TYPES) - 2) & ~(KI_BIT(KI_BLOCK_RQ_ABORT) | KI_BIT(KI_FILEMAP_FAULT) | \
 				       KI_BIT(KI_LISTEN_OVERFLOW) | KI_BIT(KI_TASKLET_ENQUEUE)))
 
-#define KI_TYPES_TEXT_SIZE 1024
-
 /* "sched_switch", or NULL for a type that has none. */
 const char *ki_type_name(u32 type);
 
@@ -22,7 +20,5 @@ const char *ki_type_name(u32 type);
  * commas, in any letter case. `what` names the option for the message.
  */
 int ki_types_parse(const char *what, const char *text, u64 *mask, struct err *err);
-/* The names, with commas. Returns buf. */
-char *ki_types_format(char buf[KI_TYPES_TEXT_SIZE], u64 mask);
 
 #endif

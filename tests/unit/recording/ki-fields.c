@@ -15,13 +15,12 @@
 
 TEST(type_names_go_both_ways)
 {
-	char text[KI_TYPES_TEXT_SIZE];
 	struct err err;
 	u64 mask;
 
-	EXPECT(!ki_types_parse("--trace", ki_types_format(text, KI_BIT(KI_NR_TYPES) - 2), &mask,
-			       &err));
-	EXPECT_EQ(mask, KI_BIT(KI_NR_TYPES) - 2);
+	for (u32 type = 1; type < KI_NR_TYPES; type++)
+		EXPECT(!ki_types_parse("--trace", ki_type_name(type), &mask, &err) &&
+		       mask == KI_BIT(type));
 	EXPECT(!ki_types_parse("--trace", "Default, mm_page_free", &mask, &err));
 	EXPECT_EQ(mask, KI_DEFAULT_TYPES | KI_BIT(KI_MM_PAGE_FREE));
 	EXPECT_EQ(ki_types_parse("--trace", "sched_swich", &mask, &err), -EINVAL);

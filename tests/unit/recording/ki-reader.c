@@ -271,6 +271,19 @@ TEST(a_time_a_little_ahead_costs_one_record)
 	}
 }
 
+TEST(a_wild_cpu_in_a_merged_file_is_not_loss)
+{
+	build_one_cpu();
+	overwrite(CPU0, offset_of(50) + offsetof(struct ki_header, cpu), 77, 4);
+	REQUIRE(!rename(CPU0, "merged"));
+
+	struct outcome outcome = read_trace("merged");
+
+	EXPECT_EQ(outcome.records, RECORDS - 1);
+	EXPECT_EQ(outcome.lost, 0);
+	EXPECT_HAS(outcome.warnings, "wrong CPU number");
+}
+
 TEST(a_wild_length_costs_the_rest_of_its_chunk)
 {
 	static const u32 lengths[] = { 0, 8, 100, KI_MAX_RECORD + 8, ~7U };

@@ -121,6 +121,21 @@ TEST(a_call_across_a_gap_has_no_latency)
 	EXPECT_HAS(text, "   0.000002000 cpu=0 tid=7 pid=7 comm=? syscall_exit read ret=5\n");
 }
 
+TEST(a_call_across_two_collections_has_no_latency)
+{
+	struct ki_builder *builder = ki_builder_new("t");
+
+	for (u64 time = START; time < START + 2; time++) {
+		ki_build(builder, KI_AT(time), KI_STARTUP, sizeof(struct ki_startup));
+		ki_build_exit(builder, KI_AT(time, 0, 7), 0, 5, NULL, 0);
+		ki_build_enter(builder, KI_AT(time, 0, 7), 0, NULL, 0);
+	}
+
+	g_autofree char *text = listing_of(builder, false);
+
+	EXPECT(!strstr(text, "latency"));
+}
+
 TEST(names_stay_text)
 {
 	static const char path[] = "/a b\"\\\n\033[2J\xff";
