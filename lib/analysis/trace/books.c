@@ -195,6 +195,8 @@ static void restart_task(struct trace *trace, struct task *task)
 	task->pub.start = task->pub.end = task->since = trace->now;
 	task->pub.open_start = task->pub.open_end = false;
 	task->open = true;
+	memset(task->recent_calls, 0, sizeof(task->recent_calls));
+	memset(task->recent_files, 0, sizeof(task->recent_files));
 	task->used_disk = false;
 	task->visited_cpu =
 		task->state == TRACE_RUN && ki_filter_cpu(&trace->config.filter, task->pub.cpu);

@@ -140,8 +140,11 @@ static struct trace_tally *post_call(struct trace *trace, struct task *task, s64
 {
 	const struct call *call = &task->call;
 	u64 key = (u64)call->is32bit << 32 | (u32)call->nr;
-	struct trace_tally *tally = tally_of_key(trace, task, TALLY_SYSCALL, key);
+	struct trace_tally **recent = &task->recent_calls[(u32)call->nr % ARRAY_SIZE(task->recent_calls)];
+	struct trace_tally *tally = *recent;
 
+	if (unlikely(!tally || tally->of.key != key))
+		tally = *recent = tally_of_key(trace, task, TALLY_SYSCALL, key);
 	tally_time(tally, trace->now - call->start);
 	tally->call.runq_ns += call->waited_ns[TRACE_RUNQ];
 	tally->call.sleep_ns += call->waited_ns[TRACE_SLEEP];

@@ -146,7 +146,7 @@ static void set_descriptor(struct trace *trace, struct process *process, u32 fd,
 	trace_remember(trace, &process->descriptors, fd, file);
 }
 
-static struct file *file_of_descriptor(struct trace *trace, struct process *process, u32 fd)
+static inline struct file *file_of_descriptor(struct trace *trace, struct process *process, u32 fd)
 {
 	struct file *file = map_get_pointer(&process->descriptors, fd);
 
@@ -183,13 +183,17 @@ static struct file *file_of_call(struct trace *trace, const struct task *task,
 	return file;
 }
 
-static struct trace_tally *tally_of_file(struct trace *trace, struct task *task,
+static inline struct trace_tally *tally_of_file(struct trace *trace, struct task *task,
 					 const struct file *file)
 {
-	return tally_of(trace, task, file && file->pub.protocol ? TALLY_SOCKET : TALLY_FILE, file);
+	struct trace_tally **recent = &task->recent_files[task->call.args[0] % ARRAY_SIZE(task->recent_files)];
+
+	if (unlikely(!*recent || (*recent)->of.key != (uintptr_t)file))
+		*recent = tally_of(trace, task, file && file->pub.protocol ? TALLY_SOCKET : TALLY_FILE, file);
+	return *recent;
 }
 
-static u64 post_transfer(struct trace *trace, struct task *task, const struct file *file,
+static inline u64 post_transfer(struct trace *trace, struct task *task, const struct file *file,
 			 bool writes, s64 ret)
 {
 	struct trace_tally *tally = tally_of_file(trace, task, file);

@@ -49,6 +49,8 @@ struct task {
 	struct trace_task pub;
 	struct process *process; /* NULL until a record gives the pid */
 	struct call call;
+	/* The tallies last used, by the low bits of a call's number and of a descriptor. */
+	struct trace_tally *recent_calls[8], *recent_files[4];
 	struct ki_syscall_enter *opening; /* a copy of its latest call to open a path */
 	enum trace_state state;
 	u64 since;
@@ -142,7 +144,7 @@ struct trace {
 	u32 last_task_id, last_image;
 	bool has_forked;
 
-	struct map tallies[TALLY_KINDS];
+	struct map tallies[TALLY_KINDS]; /* those far down their lists, and the totals */
 	struct pool tally_pool;
 	struct trace_tally spare_tally; /* written to when there is no memory */
 
@@ -189,24 +191,10 @@ void pool_free(struct pool *pool);
 u64 hash_bytes(u64 hash, const void *bytes, size_t size);
 const struct trace_stack *stack_intern(struct trace *trace, const struct task *task,
 				       const u64 *words, u64 depth);
-struct trace_tally *tally_create(struct trace *trace, struct task *task, enum trace_tally_kind kind,
-				 u64 key);
+struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum trace_tally_kind kind, u64 key);
 void tally_add(struct trace_tally *sum, const struct trace_tally *part);
 void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct task *task);
 void tally_clear(struct trace *trace);
-
-/* The hash is a one-to-one function of the key for any one task, and all but so across tasks. */
-static inline u64 tally_slot(const struct task *task, u64 key)
-{
-	return key ^ task->pub.id * 0xd6e8feb86659fd93ULL;
-}
-
-static inline struct trace_tally *tally_of_key(struct trace *trace, struct task *task,
-					       enum trace_tally_kind kind, u64 key)
-{
-	return map_get_pointer(&trace->tallies[kind], tally_slot(task, key)) ?:
-		       tally_create(trace, task, kind, key);
-}
 
 static inline struct trace_tally *tally_of(struct trace *trace, struct task *task,
 					   enum trace_tally_kind kind, const void *what)

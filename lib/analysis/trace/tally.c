@@ -3,6 +3,7 @@
 #include "analysis/trace/state.h"
 
 #define POOL_BLOCK (256 << 10)
+#define TALLIES_WALKED 6
 
 void *pool_take(struct trace *trace, struct pool *pool, size_t size)
 {
@@ -73,25 +74,42 @@ const struct trace_stack *stack_intern(struct trace *trace, const struct task *t
 	return stack;
 }
 
-static struct trace_tally *add_tally(struct trace *trace, enum trace_tally_kind kind, u64 slot,
-				     struct trace_tally **list, u64 key)
+static struct trace_tally *push(struct trace *trace, struct trace_tally **list, u64 key)
 {
 	struct trace_tally *tally = pool_take(trace, &trace->tally_pool, sizeof(*tally));
 
-	if (!tally || !trace_remember(trace, &trace->tallies[kind], slot, tally))
+	if (!tally)
 		return &trace->spare_tally;
 	tally->of.key = key;
 	tally->next = *list;
-	*list = tally;
-	return tally;
+	return *list = tally;
 }
 
-struct trace_tally *tally_create(struct trace *trace, struct task *task, enum trace_tally_kind kind,
+/* One-to-one for any one task, and all but so across tasks. */
+static u64 slot_of(const struct task *task, u64 key)
+{
+	return key ^ task->pub.id * 0xd6e8feb86659fd93ULL;
+}
+
+/* Most lists are short, and with many tasks a walk misses the cache less than a large table. */
+struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum trace_tally_kind kind,
 				 u64 key)
 {
-	struct trace_tally *tally =
-		add_tally(trace, kind, tally_slot(task, key), &task->pub.tallies[kind], key);
+	struct trace_tally *tally = task->pub.tallies[kind], *last = NULL;
 
+	for (int place = 1; tally && !last; place++, tally = tally->next) {
+		if (tally->of.key == key)
+			return tally;
+		if (place == TALLIES_WALKED)
+			last = tally;
+	}
+	if (last) {
+		tally = map_get_pointer(&trace->tallies[kind], slot_of(task, key));
+		if (tally)
+			return tally;
+		trace_remember(trace, &trace->tallies[kind], slot_of(task, last->of.key), last);
+	}
+	tally = push(trace, &task->pub.tallies[kind], key);
 	tally->tasks = 1;
 	tally->top_task = task == &trace->nobody ? NULL : &task->pub;
 	return tally;
@@ -122,8 +140,11 @@ void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct tas
 		u64 key = part->of.key;
 		struct trace_tally *sum = map_get_pointer(&trace->tallies[kind], key);
 
-		tally_add(sum ?: add_tally(trace, kind, key, &trace->result.totals[kind], key),
-			  part);
+		if (!sum) {
+			sum = push(trace, &trace->result.totals[kind], key);
+			trace_remember(trace, &trace->tallies[kind], key, sum);
+		}
+		tally_add(sum, part);
 	}
 }
 
