@@ -77,6 +77,15 @@ test_the_time_between_two_runs_is_unknown() {
 		.unknown_ns >= \$pause and .span_ns - .unknown_ns > 0.1e9" report.json
 }
 
+test_one_thread_is_reported_without_its_siblings() {
+	need_root
+	start_sleeper
+	wait_until grep -q "^Threads:.3" "/proc/$sleeper/status"
+	operf --session-dir=session --trace --tid="$sleeper" --duration=200ms 2>err
+	likireport --session-dir=session --json >report.json
+	assert_json "[.tasks[].tid] == [$sleeper]" report.json
+}
+
 test_live_reports_each_interval() {
 	need_root
 	start_sleeper

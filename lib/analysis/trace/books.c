@@ -12,13 +12,13 @@ static void close_task(struct trace *trace, struct task *task)
 	enum trace_state state = task->state;
 	struct trace_interval last;
 
-	/* A followed task that left no record at all never woke. */
-	if (!task->seen && trace_is_filtered(trace))
+	/* A followed task that left no record at all, not even a sample, never woke. */
+	if (!task->seen && trace_has(trace, KI_HARDCLOCK))
 		state = TRACE_SLEEP;
 	else if (blinded && (state != TRACE_SLEEP ||
 			     blind_until > trace->now - min(trace->now, WOKEN_SHOWS_NS)))
 		state = TRACE_UNKNOWN;
-	if (task->exited && (blinded || state == TRACE_UNKNOWN)) {
+	if (task->exited && (blinded || task->state == TRACE_UNKNOWN)) {
 		account_end_life(trace, task);
 		return;
 	}

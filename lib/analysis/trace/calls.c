@@ -140,7 +140,8 @@ static struct trace_tally *post_call(struct trace *trace, struct task *task, s64
 {
 	const struct call *call = &task->call;
 	u64 key = (u64)call->is32bit << 32 | (u32)call->nr;
-	struct trace_tally **recent = &task->recent_calls[(u32)call->nr % ARRAY_SIZE(task->recent_calls)];
+	struct trace_tally **recent =
+		&task->recent_calls[(u32)call->nr % ARRAY_SIZE(task->recent_calls)];
 	struct trace_tally *tally = *recent;
 
 	if (unlikely(!tally || tally->of.key != key))

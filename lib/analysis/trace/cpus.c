@@ -137,7 +137,6 @@ void cpu_gap(struct trace *trace, struct cpu *cpu, const struct ki_gap *gap)
 				 gap->until };
 
 	trace->result.lost += gap->lost;
-	trace->result.gaps++;
 	cpu->pub.lost += gap->lost;
 	cpu_lose_track(trace, cpu, trace->now);
 	cpu_close_power(trace, cpu);

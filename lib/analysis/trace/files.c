@@ -184,17 +184,19 @@ static struct file *file_of_call(struct trace *trace, const struct task *task,
 }
 
 static inline struct trace_tally *tally_of_file(struct trace *trace, struct task *task,
-					 const struct file *file)
+						const struct file *file)
 {
-	struct trace_tally **recent = &task->recent_files[task->call.args[0] % ARRAY_SIZE(task->recent_files)];
+	struct trace_tally **recent =
+		&task->recent_files[task->call.args[0] % ARRAY_SIZE(task->recent_files)];
 
 	if (unlikely(!*recent || (*recent)->of.key != (uintptr_t)file))
-		*recent = tally_of(trace, task, file && file->pub.protocol ? TALLY_SOCKET : TALLY_FILE, file);
+		*recent = tally_of(trace, task,
+				   file && file->pub.protocol ? TALLY_SOCKET : TALLY_FILE, file);
 	return *recent;
 }
 
 static inline u64 post_transfer(struct trace *trace, struct task *task, const struct file *file,
-			 bool writes, s64 ret)
+				bool writes, s64 ret)
 {
 	struct trace_tally *tally = tally_of_file(trace, task, file);
 

@@ -12,7 +12,7 @@ struct event {
 	u64 time;
 	size_t order;
 	struct rec_header *record;
-	u64 resumed;
+	u64 next_start; /* of the next run; 0 after the last */
 };
 
 struct loader {
@@ -63,13 +63,24 @@ static int read_events(struct loader *loader, struct recording *recording, struc
 	int ret = stream_read(&recording->dir, STREAM_TASKS, keep_task_event, loader,
 			      &loader->report.trust, err);
 
-	for (size_t i = 1; !ret && i < manifest->runs.count; i++) {
+	for (size_t i = 0; !ret && i < manifest->runs.count; i++) {
 		const struct manifest_run *run = &manifest->runs.items[i];
+		u64 next_start = i + 1 < manifest->runs.count ? run[1].start : 0;
 
-		ret = add_event(loader, (struct event){ run[-1].end, .resumed = run->start }, err);
+		ret = add_event(loader, (struct event){ run->end, .next_start = next_start }, err);
 	}
 	array_sort(&loader->events, by_time);
 	return ret;
+}
+
+static int read_traced_tids(struct loader *loader, const struct manifest *manifest, struct err *err)
+{
+	const json_t *tids = json_object_get(manifest_detail(manifest, "filters"), "tid");
+
+	if (!json_is_string(tids))
+		return 0;
+	return parse_id_list("list of threads in the manifest", json_string_value(tids), KI_MAX_TID,
+			     &loader->config.traced_tids, err);
 }
 
 static u64 next_event_time(const struct loader *loader)
@@ -79,17 +90,32 @@ static u64 next_event_time(const struct loader *loader)
 	return loader->events.items[loader->next_event].time;
 }
 
-static void feed_events(struct loader *loader, u64 until)
+/* Those before the next record. A pause lasts until it: some runs may have had no trace. */
+static void feed_events(struct loader *loader, u64 next_record)
 {
-	while (next_event_time(loader) < until) {
+	while (next_event_time(loader) < next_record) {
 		const struct event *event = &loader->events.items[loader->next_event++];
 
 		if (event->record) {
 			trace_task_event(loader->trace, event->record);
-			continue;
+		} else if (event->next_start) {
+			trace_advance(loader->trace, event->time);
+			trace_pause(loader->trace, max(event->next_start, next_record));
 		}
-		trace_advance(loader->trace, event->time);
-		trace_pause(loader->trace, event->resumed);
+	}
+}
+
+/* A filtered trace has no records while its tasks sleep, but tracing went on to the run's end. */
+static void feed_last_events(struct loader *loader)
+{
+	for (size_t i = loader->next_event; i < loader->events.count; i++) {
+		const struct event *event = &loader->events.items[i];
+
+		if (!event->record) {
+			trace_advance(loader->trace, event->time);
+			break;
+		}
+		trace_task_event(loader->trace, event->record);
 	}
 }
 
@@ -125,7 +151,7 @@ static bool has_second_cpu(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > 1;
 }
 
-static void feed_all(struct loader *loader, const struct manifest *manifest, unsigned int jobs)
+static void feed_all(struct loader *loader, unsigned int jobs)
 {
 	const struct ki_batch *batch;
 	bool wanted = true;
@@ -137,13 +163,8 @@ static void feed_all(struct loader *loader, const struct manifest *manifest, uns
 	/* Past the window the reader carries on alone, so that the trust is of the whole trace. */
 	while ((batch = ki_reader_next(loader->reader)))
 		wanted = wanted && feed_batch(loader, batch);
-	/* A filtered trace has no records while its tasks sleep, but tracing went on. */
-	if (manifest->runs.count && ki_reader_finish(loader->reader)->complete) {
-		u64 end = manifest->runs.items[manifest->runs.count - 1].end;
-
-		feed_events(loader, end);
-		trace_advance(loader->trace, end);
-	}
+	if (ki_reader_finish(loader->reader)->complete)
+		feed_last_events(loader);
 }
 
 static void describe(struct loader *loader, const struct ki_files *files)
@@ -213,14 +234,15 @@ static int load(struct loader *loader, const struct trace_config *config, unsign
 	loader->names = ki_names_load(files);
 	ret = loader->names ? configure(loader, config, files, err) : fail_memory(err);
 	if (!ret && files->ours)
-		ret = read_events(loader, &files->recording, err);
+		ret = read_traced_tids(loader, &files->recording.manifest, err) ?:
+			      read_events(loader, &files->recording, err);
 	ret = ret ?: open_symbols(&loader->report, files, err);
 	if (ret)
 		return ret;
 	loader->trace = trace_new(&loader->config);
 	if (!loader->trace)
 		return fail_memory(err);
-	feed_all(loader, &files->recording.manifest, jobs);
+	feed_all(loader, jobs);
 	ret = trace_finish(loader->trace, &loader->report.result, err);
 	if (!ret)
 		describe(loader, files);
@@ -250,6 +272,7 @@ void trace_report_free(struct trace_report *report)
 	for (size_t i = 0; i < loader->events.count; i++)
 		free(loader->events.items[i].record);
 	array_free(&loader->events);
+	array_free(&loader->config.traced_tids);
 	array_free(&loader->config.filter.devs);
 	name_list_free(&loader->config.filter.disks);
 	trace_free(loader->trace);

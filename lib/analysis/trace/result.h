@@ -117,7 +117,6 @@ struct trace_task {
 	u64 held_ns, holds; /* the part of runq spent while its own CPU idled, as under a quota */
 	u64 runq_waits, runq_max_ns;
 	u64 sleeps, preemptions, migrations;
-	u64 ticks[TRACE_IDLE]; /* hardclock samples */
 	u64 vm_pages, rss_pages, pages_freed;
 	u64 msr_ns; /* the run time that msr covers */
 	struct ki_msr msr;
@@ -207,7 +206,7 @@ struct trace_finding {
 
 struct trace_result {
 	u64 start, end;
-	u64 records, lost, gaps;
+	u64 records, lost;
 	u64 samples; /* in totals[TALLY_PROFILE] */
 	u64 window_ns; /* from the first record to start */
 	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */

@@ -263,7 +263,6 @@ static u64 end_sleep(struct trace *trace, struct cpu *cpu, struct task *task, st
 		sleep.dev = task->io_dev;
 	}
 	sleep.waker = sleep.cause == CAUSE_TASK ? &cpu->task->pub : NULL;
-	sleep.waker_cpu = cpu->pub.cpu;
 	return account_close(trace, task, &sleep);
 }
 

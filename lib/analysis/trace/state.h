@@ -191,7 +191,8 @@ void pool_free(struct pool *pool);
 u64 hash_bytes(u64 hash, const void *bytes, size_t size);
 const struct trace_stack *stack_intern(struct trace *trace, const struct task *task,
 				       const u64 *words, u64 depth);
-struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum trace_tally_kind kind, u64 key);
+struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum trace_tally_kind kind,
+				 u64 key);
 void tally_add(struct trace_tally *sum, const struct trace_tally *part);
 void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct task *task);
 void tally_clear(struct trace *trace);

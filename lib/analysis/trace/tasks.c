@@ -138,6 +138,9 @@ static void take_fork(struct trace *trace, const struct rec_fork *event)
 	struct task *old = map_get_pointer(&trace->tids, event->h.tid);
 	struct task *task = task_replace(trace, old, event->h.tid);
 
+	/* A flight recorder keeps forks from before its first record. */
+	if (task && event->h.time < trace->epoch)
+		task->open = true;
 	if (!task || !parent)
 		return;
 	task->pub.cgroup = parent->pub.cgroup;
@@ -176,7 +179,8 @@ void trace_task_event(struct trace *trace, const struct rec_header *event)
 	task = task_find(trace, event->tid, event->pid);
 	if (!task)
 		return;
-	task_follow(trace, task);
+	if (!trace->config.traced_tids.count || id_list_has(&trace->config.traced_tids, event->tid))
+		task_follow(trace, task);
 	if (event->type == REC_COMM)
 		task_rename(trace, task, ((const struct rec_comm *)event)->comm);
 	if (event->type == REC_COMM && event->flags & REC_COMM_EXEC)

@@ -111,20 +111,14 @@ void trace_pause(struct trace *trace, u64 until)
 
 static void take_hardclock(struct trace *trace, struct cpu *cpu, const struct ki_hardclock *record)
 {
-	static const enum trace_mode modes[] = {
-		[KI_MODE_USER] = TRACE_USER,
-		[KI_MODE_SYSTEM] = TRACE_SYSTEM,
-		[KI_MODE_INTERRUPT] = TRACE_HARDIRQ,
-	};
-	enum ki_mode mode = ki_hardclock_mode(record);
 	struct task *task = cpu->task ?: &trace->nobody;
 	const struct trace_stack *stack;
 
 	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
 		task_follow(trace, task);
-	if (mode == KI_MODE_IDLE || !ki_filter_cpu(&trace->config.filter, cpu->pub.cpu))
+	if (ki_hardclock_mode(record) == KI_MODE_IDLE ||
+	    !ki_filter_cpu(&trace->config.filter, cpu->pub.cpu))
 		return;
-	task->pub.ticks[modes[mode]]++;
 	stack = stack_intern(trace, task, record->stack, record->depth);
 	tally_of(trace, task, TALLY_PROFILE, stack)->count++;
 }

@@ -33,7 +33,6 @@ struct trace_interval {
 	/* What ended a sleep, at `end`. */
 	enum trace_cause cause;
 	const struct trace_task *waker; /* with CAUSE_TASK */
-	s32 waker_cpu;
 	u32 dev; /* with CAUSE_DISK */
 };
 
@@ -72,6 +71,8 @@ struct trace_config {
 	struct trace_observer observer;
 	/* For use until a startup record says. No types means all of them. */
 	u64 types, features;
+	/* If only some threads were traced: task events then also tell of the others. */
+	id_list traced_tids;
 };
 
 /* NULL if there is no memory. */
