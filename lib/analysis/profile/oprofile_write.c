@@ -22,16 +22,6 @@ struct writer {
 	GString *path;
 };
 
-/* What a count belongs to: a sample, or with a callee an arc. */
-struct entry {
-	u32 event;
-	u32 cpu;
-	const struct profile_task *task;
-	const struct location *location;
-	const struct location *callee;
-	u64 samples;
-};
-
 static void free_output(void *pointer)
 {
 	struct output *output = pointer;
@@ -72,7 +62,8 @@ static void add_image(GString *path, const struct image *image)
 			       image->kind == IMAGE_KERNEL || !*name ? "no-vmlinux" : name);
 }
 
-static void add_place(GString *path, const struct entry *entry, const struct location *location)
+static void add_place(GString *path, const struct profile_arc *entry,
+		      const struct location *location)
 {
 	const struct image *image = location->symbol->image;
 
@@ -94,7 +85,7 @@ static void add_id(GString *path, u32 id, bool separate)
 }
 
 /* OProfile cannot read a name that holds a dot, or a count above INT_MAX. */
-static void name_file(struct writer *writer, const struct entry *entry)
+static void name_file(struct writer *writer, const struct profile_arc *entry)
 {
 	const struct profile_event *event = &writer->profile->events.items[entry->event];
 	g_autofree char *name =
@@ -104,7 +95,7 @@ static void name_file(struct writer *writer, const struct entry *entry)
 
 	add_image(path, entry->task->program);
 	g_string_append(path, "/{dep}/");
-	add_place(path, entry, entry->location);
+	add_place(path, entry, entry->caller);
 	if (entry->callee) {
 		g_string_append(path, "/{cg}/");
 		add_place(path, entry, entry->callee);
@@ -121,10 +112,10 @@ static void name_file(struct writer *writer, const struct entry *entry)
  * The CPU is always "timer". With any other, opreport looks the event's number up in its own
  * lists, and on a newer CPU prints a wrong name without warning.
  */
-static struct oprofile_header header_for(struct profile *profile, const struct entry *entry)
+static struct oprofile_header header_for(struct profile *profile, const struct profile_arc *entry)
 {
 	const struct profile_event *event = &profile->events.items[entry->event];
-	const struct location *last = entry->callee ?: entry->location;
+	const struct location *last = entry->callee ?: entry->caller;
 	const struct binary *dated =
 		last->symbol->image->kind == IMAGE_FILE ?
 			image_file(profile->symbols, last->symbol->image, FILE_CODE) :
@@ -134,18 +125,19 @@ static struct oprofile_header header_for(struct profile *profile, const struct e
 		.cpu_type = OPROFILE_TIMER_CPU,
 		.unit_mask = event->unit_mask & INT_MAX,
 		.count = min(event->count, (u64)INT_MAX),
-		.is_kernel = image_is_kernel(entry->location->symbol->image),
+		.is_kernel = image_is_kernel(entry->caller->symbol->image),
 		.callee_is_kernel = entry->callee && image_is_kernel(entry->callee->symbol->image),
 		.cpu_mhz = profile->cpu_mhz,
 		.mtime = dated ? dated->mtime : 0,
-		.anonymous_start = range_start(entry->location),
+		.anonymous_start = range_start(entry->caller),
 		.callee_anonymous_start = entry->callee ? range_start(entry->callee) : 0,
 	};
 }
 
-static void add_entry(struct writer *writer, const struct entry *entry)
+/* An entry without a callee is a plain sample, at its caller. */
+static void add_entry(struct writer *writer, const struct profile_arc *entry)
 {
-	u64 key = key_of(entry->location);
+	u64 key = key_of(entry->caller);
 	struct output *output;
 
 	name_file(writer, entry);
@@ -169,17 +161,14 @@ static void add_entries(struct writer *writer)
 		const struct profile_stack *stack = &profile->stacks.items[i];
 
 		for (u32 depth = 0; depth < stack->depth; depth++)
-			add_entry(writer, &(struct entry){ stack->event, stack->cpu, stack->task,
-							   stack->frames[depth],
-							   depth ? stack->frames[depth - 1] : NULL,
-							   stack->samples });
+			add_entry(writer,
+				  &(struct profile_arc){ stack->event, stack->cpu, stack->task,
+							 stack->frames[depth],
+							 depth ? stack->frames[depth - 1] : NULL,
+							 stack->samples });
 	}
-	for (size_t i = 0; i < profile->arcs.count; i++) {
-		const struct profile_arc *arc = &profile->arcs.items[i];
-
-		add_entry(writer, &(struct entry){ arc->event, arc->cpu, arc->task, arc->caller,
-						   arc->callee, arc->samples });
-	}
+	for (size_t i = 0; i < profile->arcs.count; i++)
+		add_entry(writer, &profile->arcs.items[i]);
 }
 
 static int write_file(const struct dir *dir, const char *name, const void *data, size_t size,
