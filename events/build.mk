@@ -15,6 +15,8 @@ GENERATED += $(BUILD)/gen/events/list.xsd.h
 PRODUCTS += $(event_lists)/index.xml
 # Test programs lie deeper than bin/, and look for share/ beside their own folder.
 TEST_PROGRAMS += $(BUILD)/tests/share $(BUILD)/tests/unit/share
+# The fuzzers lie beside bin/, but `make fuzz` builds nothing else.
+fuzz-run-event-spec: $(event_lists)/index.xml
 CHECK_PACKAGES += libxml2-utils strace linux-perf
 
 $(BUILD)/gen/events/list.xsd.h: events/list.xsd
@@ -39,3 +41,6 @@ $(event_lists)/index.xml: $(BUILD)/gen/events/generate events/generated/cpus.xml
 $(BUILD)/tests/share $(BUILD)/tests/unit/share: | $(event_lists)/index.xml
 	@mkdir -p $(@D)
 	$(Q)ln -sfnr $(BUILD)/share $@
+
+$(BUILD)/tests/unit/events/lists: LDLIBS += -lpfm
+corpus.event-list := events

@@ -253,8 +253,9 @@ int list_set_dotted(struct list *list, const struct list_entry *entry, struct er
 
 static int no_such_mask(const struct list_event *event, const char *mask, struct err *err)
 {
-	struct suggestions near = { .word = mask ?: "" };
 	const char *name = event->entry.name;
+	char dotted[EVENT_NAME_SIZE];
+	struct suggestions near = { .word = dotted };
 
 	if (!event->masks.count)
 		return fail(err, -ENOENT, "%s takes no unit mask; leave out '%s', or write 0", name,
@@ -263,8 +264,9 @@ static int no_such_mask(const struct list_event *event, const char *mask, struct
 		return fail(err, -ENOENT,
 			    "%s needs a unit mask, such as %s.%s; see ophelp --search %s", name,
 			    name, event->masks.items[0].name ?: "MASK", name);
+	snprintf(dotted, sizeof(dotted), "%s.%s", name, mask);
 	for (size_t i = 0; i < event->masks.count && !isdigit((u8)*mask); i++)
-		suggestions_offer(&near, NULL, event->masks.items[i].name);
+		suggestions_offer(&near, name, event->masks.items[i].name);
 	return fail(err, -ENOENT, "%s has no unit mask '%s'; %ssee ophelp --search %s", name, mask,
 		    suggestions_text(&near), name);
 }
@@ -287,35 +289,39 @@ static bool combine_masks(const struct list_event *event, u64 number, struct lis
 	return number && chosen->fields.umask == number;
 }
 
-static int choose_by_number(const struct list_event *event, const char *text, bool is_default,
+/* The mask that has no name to go by; or for 0, which users write for "the usual", the default. */
+static const struct list_entry *owner_of_number(const struct list_event *event, u64 number)
+{
+	const struct list_entry *usual = list_find_mask(event, event->default_mask ?: "");
+
+	if (!event->masks.count)
+		return !number || number == event->entry.fields.umask ? &event->entry : NULL;
+	for (size_t i = 0; i < event->masks.count; i++)
+		if (!event->masks.items[i].name && event->masks.items[i].fields.umask == number)
+			return &event->masks.items[i];
+	return !number && usual && !usual->fields.umask ? usual : NULL;
+}
+
+static int choose_by_number(const struct list_event *event, const char *text,
 			    struct list_entry *chosen, struct err *err)
 {
-	const struct list_entry *found = NULL;
+	const struct list_entry *owner, *found;
 	u64 number;
 	int ret = parse_number("unit mask", text, 0, 0xffff, &number, err);
 
 	if (ret)
 		return ret;
-	if (!event->masks.count && (!number || number == event->entry.fields.umask))
-		found = &event->entry;
-	/* 0 is also what users write for "the usual one", so it is never ambiguous. */
-	if (!number && event->default_mask) {
-		found = list_find_mask(event, event->default_mask);
-		found = found && !found->fields.umask ? found : NULL;
-		is_default |= !!found;
-	}
-	for (size_t i = 0; i < event->masks.count; i++) {
+	found = owner = owner_of_number(event, number);
+	for (size_t i = 0; !owner && i < event->masks.count; i++) {
 		const struct list_entry *mask = &event->masks.items[i];
 
 		if (mask->fields.umask != number)
 			continue;
-		if (found && !is_default && !entries_encode_alike(found, mask))
+		if (found && !entries_encode_alike(found, mask))
 			return fail(err, -EINVAL,
 				    "the unit mask %s of %s could mean %s or %s; give it by name",
-				    text, event->entry.name, found->name ?: text,
-				    mask->name ?: text);
-		if (!found || (is_default && !mask->name))
-			found = mask;
+				    text, event->entry.name, found->name, mask->name);
+		found = found ?: mask;
 	}
 	if (found)
 		*chosen = *found;
@@ -353,6 +359,6 @@ int list_choose_mask(const struct list_event *event, const char *mask, struct li
 		return 0;
 	}
 	if (text && isdigit((u8)*text) && !strchr(text, '_'))
-		return choose_by_number(event, text, !mask, chosen, err);
+		return choose_by_number(event, text, chosen, err);
 	return no_such_mask(event, text, err);
 }

@@ -121,6 +121,12 @@ static int open_in_slot(const struct counting *counting, const struct counting_s
 	return perf_open(attr, slot->tid, slot->cpu, leader, 0);
 }
 
+/* ENXIO: the event needs a register that a hypervisor withholds. */
+static bool is_unsupported(int code)
+{
+	return code == -ENOENT || code == -EINVAL || code == -EOPNOTSUPP || code == -ENXIO;
+}
+
 static int explain(const struct counting *counting, const struct counting_slot *slot,
 		   const struct count_column *column, int code, struct err *err)
 {
@@ -134,7 +140,7 @@ static int explain(const struct counting *counting, const struct counting_slot *
 			return code;
 		return perf_explain(code, event->name, slot->tid, err);
 	}
-	if (code != -ENOENT && code != -EINVAL && code != -EOPNOTSUPP)
+	if (!is_unsupported(code))
 		return fail_code(err, code, "cannot count %s", event->name);
 	if (column->narrowed && event->kind == EVENT_SYSFS)
 		return fail(err, code,
@@ -171,8 +177,7 @@ static int open_column(struct counting *counting, struct counting_slot *slot, si
 	if (fd >= 0) {
 		slot->fds[index] = fd;
 		column->opened = true;
-	} else if (counting->target->optional && !column->opened &&
-		   (fd == -ENOENT || fd == -EINVAL || fd == -EOPNOTSUPP)) {
+	} else if (counting->target->optional && !column->opened && is_unsupported(fd)) {
 		column->left_out = true;
 	} else if (fd != -ESRCH) {
 		return explain(counting, slot, column, fd, err);
