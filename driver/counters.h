@@ -8,9 +8,14 @@
 
 #include "session.h"
 
-/* The first four counters of struct ki_msr are events, which follow the user's. */
+/*
+ * The first four counters of struct ki_msr are events. They follow the user's, in reverse, so that
+ * cycles and instructions are the last to go without a counter.
+ */
 #define MSR_EVENTS 4
 #define MAX_EVENTS (OPKI_MAX_EVENTS + MSR_EVENTS)
+#define MSR_EVENT_INDEX(field) (MAX_EVENTS - 1 - (field))
+#define MSR_EVENT_FIELD(index) (MAX_EVENTS - 1 - (index))
 
 /* One event on one CPU. */
 struct counter {
@@ -30,6 +35,7 @@ struct counters_cpu {
 	bool online;
 	bool stale; /* it has been offline since it was attached */
 	bool attached;
+	bool has_first_smi_count;
 	u64 first_smi_count;
 	struct counter counter[MAX_EVENTS];
 };
@@ -71,15 +77,16 @@ static inline const struct opki_event *counters_event(const struct counters *cou
 	if (index < OPKI_MAX_EVENTS)
 		return index < counters->config.event_count ? &counters->config.events[index] :
 							      NULL;
-	index -= OPKI_MAX_EVENTS;
-	return counters->msr_present & BIT(index) ? &counters->msr_events[index] : NULL;
+	if (!(counters->msr_present & BIT(MSR_EVENT_FIELD(index))))
+		return NULL;
+	return &counters->msr_events[MSR_EVENT_FIELD(index)];
 }
 
 /* We do without one of our own events, but not without one of the user's. */
 static inline bool counters_give_up(struct counters *counters, u32 index)
 {
 	if (index >= OPKI_MAX_EVENTS)
-		counters->msr_present &= ~BIT(index - OPKI_MAX_EVENTS);
+		counters->msr_present &= ~BIT(MSR_EVENT_FIELD(index));
 	return index >= OPKI_MAX_EVENTS;
 }
 

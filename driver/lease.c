@@ -140,6 +140,8 @@ static const char *explain(int error)
 	case -ENOENT:
 	case -ENODEV:
 		return "the kernel has no PMU that counts it";
+	case -EOVERFLOW:
+		return "kernel.perf_event_max_stack is below the depth of the call graph";
 	case -ENOMEM:
 		return "the kernel is out of memory";
 	default:

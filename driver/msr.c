@@ -5,8 +5,8 @@
 #include "direct.h"
 #include "msr.h"
 
-#define INDEX(field) (offsetof(struct ki_msr, field) / sizeof(u64))
-#define PRESENT(field) BIT(INDEX(field))
+#define FIELD(field) (offsetof(struct ki_msr, field) / sizeof(u64))
+#define PRESENT(field) BIT(FIELD(field))
 
 /* Intel's architectural encodings; every other model but the Pentium 4 shares the third. */
 static const struct {
@@ -15,61 +15,65 @@ static const struct {
 	u8 umask;
 	u8 architectural_bit;
 } encodings[MSR_EVENTS] = {
-	[INDEX(llc_references)] = { PERF_COUNT_HW_CACHE_REFERENCES, 0x2e, 0x4f, 3 },
-	[INDEX(llc_misses)] = { PERF_COUNT_HW_CACHE_MISSES, 0x2e, 0x41, 4 },
-	[INDEX(instructions)] = { PERF_COUNT_HW_INSTRUCTIONS, 0xc0, 0, 1 },
-	[INDEX(cycles)] = { PERF_COUNT_HW_CPU_CYCLES, 0x3c, 0, 0 },
+	[FIELD(llc_references)] = { PERF_COUNT_HW_CACHE_REFERENCES, 0x2e, 0x4f, 3 },
+	[FIELD(llc_misses)] = { PERF_COUNT_HW_CACHE_MISSES, 0x2e, 0x41, 4 },
+	[FIELD(instructions)] = { PERF_COUNT_HW_INSTRUCTIONS, 0xc0, 0, 1 },
+	[FIELD(cycles)] = { PERF_COUNT_HW_CPU_CYCLES, 0x3c, 0, 0 },
 };
 
-static void make_event(struct opki_event *event, u32 index, const struct pmu_info *info)
+static void make_event(struct opki_event *event, u32 field, const struct pmu_info *info)
 {
 	bool pentium4 = info->vendor == PMU_VENDOR_INTEL && info->family == 15;
 
 	*event = (struct opki_event){
 		.kind = OPKI_EVENT_COUNTER,
 		.type = PERF_TYPE_HARDWARE,
-		.config = { encodings[index].perf_config },
-		.fields = { .code = encodings[index].code, .umask = encodings[index].umask },
+		.config = { encodings[field].perf_config },
+		.fields = { .code = encodings[field].code, .umask = encodings[field].umask },
 	};
-	if (info->model && index == INDEX(cycles))
+	if (info->model && field == FIELD(cycles))
 		pmu_cycles_event(info, &event->fields);
-	if (info->model && (index == INDEX(cycles) || !pentium4))
+	if (info->model && (field == FIELD(cycles) || !pentium4))
 		event->flags = OPKI_EVENT_HAS_FIELDS;
 	event->fields.user = 1;
 	event->fields.kernel = 1;
 }
 
 /* Other CPUs' cores have no event for the last level: perf's generic names mean L1 or L2 there. */
-static bool has_cache_event(const struct pmu_info *info, u32 index)
+static bool has_cache_event(const struct pmu_info *info, u32 field)
 {
 	return info->vendor == PMU_VENDOR_INTEL && info->version &&
-	       !(info->missing_events & BIT(encodings[index].architectural_bit));
+	       !(info->missing_events & BIT(encodings[field].architectural_bit));
 }
 
-/* It came with Nehalem, as did SSE4.2. A hypervisor may return 0 for a register that it lacks. */
-static bool read_smi_count(u64 *count)
+/*
+ * It came with Nehalem and perfmon 3. A hypervisor that hides the PMU may return 0 for it, which
+ * would pass for a machine without SMIs.
+ */
+static bool has_smi_count(const struct pmu_info *info)
 {
-	return boot_cpu_data.x86_vendor == X86_VENDOR_INTEL && boot_cpu_has(X86_FEATURE_XMM4_2) &&
-	       !rdmsrq_safe(MSR_SMI_COUNT, count);
+	u64 count;
+
+	return info->vendor == PMU_VENDOR_INTEL && info->version >= 3 &&
+	       !rdmsrq_safe(MSR_SMI_COUNT, &count);
 }
 
 void msr_prepare(struct counters *counters)
 {
 	u32 present = PRESENT(instructions) | PRESENT(cycles);
 	struct pmu_info info;
-	u64 count;
 
 	if (!counters->config.msr)
 		return;
 	direct_identify(&info);
-	for (u32 index = 0; index < MSR_EVENTS; index++)
-		make_event(&counters->msr_events[index], index, &info);
-	if (has_cache_event(&info, INDEX(llc_references)) &&
-	    has_cache_event(&info, INDEX(llc_misses)))
+	for (u32 field = 0; field < MSR_EVENTS; field++)
+		make_event(&counters->msr_events[field], field, &info);
+	if (has_cache_event(&info, FIELD(llc_references)) &&
+	    has_cache_event(&info, FIELD(llc_misses)))
 		present |= PRESENT(llc_references) | PRESENT(llc_misses);
 	if (boot_cpu_has(X86_FEATURE_APERFMPERF))
 		present |= PRESENT(mperf) | PRESENT(aperf);
-	if (read_smi_count(&count))
+	if (has_smi_count(&info))
 		present |= PRESENT(smis);
 	WRITE_ONCE(counters->msr_present, present);
 }
@@ -77,14 +81,18 @@ void msr_prepare(struct counters *counters)
 void msr_note_start(struct counters *counters)
 {
 	struct counters_cpu *cpu = this_cpu_ptr(counters->cpus);
+	struct pmu_info info;
 
-	if (counters->config.msr && !READ_ONCE(cpu->stale))
-		read_smi_count(&cpu->first_smi_count);
+	if (!counters->config.msr || cpu->has_first_smi_count)
+		return;
+	direct_identify(&info);
+	cpu->has_first_smi_count =
+		has_smi_count(&info) && !rdmsrq_safe(MSR_SMI_COUNT, &cpu->first_smi_count);
 }
 
-static u64 read_event(struct counters *counters, u32 present, u32 index)
+static u64 read_event(struct counters *counters, u32 present, u32 field)
 {
-	return present & BIT(index) ? counters_read(counters, OPKI_MAX_EVENTS + index) : 0;
+	return present & BIT(field) ? counters_read(counters, MSR_EVENT_INDEX(field)) : 0;
 }
 
 void msr_read(struct counters *counters, struct ki_msr *values)
@@ -93,15 +101,15 @@ void msr_read(struct counters *counters, struct ki_msr *values)
 	u64 count;
 
 	*values = (struct ki_msr){
-		.llc_references = read_event(counters, present, INDEX(llc_references)),
-		.llc_misses = read_event(counters, present, INDEX(llc_misses)),
-		.instructions = read_event(counters, present, INDEX(instructions)),
-		.cycles = read_event(counters, present, INDEX(cycles)),
+		.llc_references = read_event(counters, present, FIELD(llc_references)),
+		.llc_misses = read_event(counters, present, FIELD(llc_misses)),
+		.instructions = read_event(counters, present, FIELD(instructions)),
+		.cycles = read_event(counters, present, FIELD(cycles)),
 	};
 	if (present & PRESENT(mperf)) {
 		rdmsrq_safe(MSR_IA32_MPERF, &values->mperf);
 		rdmsrq_safe(MSR_IA32_APERF, &values->aperf);
 	}
-	if ((present & PRESENT(smis)) && read_smi_count(&count))
+	if ((present & PRESENT(smis)) && !rdmsrq_safe(MSR_SMI_COUNT, &count))
 		values->smis = (u32)(count - this_cpu_ptr(counters->cpus)->first_smi_count);
 }

@@ -262,9 +262,12 @@ static void note_cpu(struct counters *counters, u32 type)
 	struct session *session = counters->session;
 	struct ring_slot slot;
 
-	if (counters->config.event_count && READ_ONCE(session->sampling) &&
-	    begin_record(session, &slot, type, sizeof(*slot.record)))
-		end_record(session, &slot, sizeof(*slot.record));
+	if (!counters->config.event_count || !READ_ONCE(session->sampling) ||
+	    !begin_record(session, &slot, type, sizeof(*slot.record)))
+		return;
+	end_record(session, &slot, sizeof(*slot.record));
+	/* The collector has to renew its own events on a CPU that returns. */
+	waker_wake(&session->waker);
 }
 
 void sample_note_offline(void *counters)

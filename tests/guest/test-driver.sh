@@ -1,13 +1,146 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The driver on stock QEMU, which has no PMU.
+# The driver on stock QEMU, which has no PMU. Booting a guest fails if its module builds with a
+# warning, and each test fails if it leaves one in the kernel log.
 
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/guest/driver.sh
+. "$TOP/tests/guest/driver.sh"
 
 test_bad_arguments() {
 	load_driver
 	driver-abi
 }
 
-guest_tests "$@"
+test_init_and_deinit() {
+	hide_kernel_symbols
+	assert_error 'not loaded; run opcontrol --init' record true
+	defer rmmod opki
+	opcontrol --init
+	opcontrol --init
+	assert_equal "$(stat -c '%a %u' /dev/opki)" '600 0'
+	chmod 666 /dev/opki
+	assert_status 1 setpriv --bounding-set=-sys_admin dd if=/dev/opki count=0
+	assert_grep 'not permitted' err
+	start_collection
+	control --deinit
+	[[ ! -e /sys/module/opki ]] || fail "the driver is still loaded"
+}
+
+# /dev/zero stands for a driver that does not speak our version.
+test_version_mismatch() {
+	hide_kernel_symbols
+	mknod /dev/opki c 1 5
+	defer rm /dev/opki
+	assert_error 'interface -1, and these tools need' record true
+	record --backend=auto true 2>err
+	assert_grep 'these tools need' err
+	assert_grep '"backend": *"builtin"' $MANIFEST
+}
+
+test_direct_refuses_a_dead_pmu() {
+	load_driver
+	assert_error 'do not read back what is written' record --pmu=direct true
+}
+
+# The child of the command is sampled, and the hog beside them is not.
+test_timer_puts_hot_first() {
+	load_driver
+	dd if=/dev/zero of=/dev/null &
+	defer kill $!
+	record --callgraph sh -c "$WORKLOADS/split 1.5; true"
+	assert_profile '.trust.pmu == "timer" and .trust.lost == 0 and hot_first'
+	opexport --session-dir=session --format=folded >folded
+	assert_grep '^split;_start;.*;main;hot [0-9]+$' folded
+	assert_grep '^split;_start;.*;do_syscall_64' folded
+	assert_no_grep '^dd;' folded
+}
+
+test_rubbish_frame_pointer() {
+	hide_kernel_symbols
+	load_driver
+	record --callgraph --unwind=fp --trace --values=rbx "$WORKLOADS/wild-frames"
+	opexport --session-dir=session --format=folded >folded
+	assert_grep '^wild-frames;(\[truncated\];)?wild [0-9]+$' folded
+	assert_no_grep '^wild-frames(;[^;]*){4,};wild [0-9]+$' folded
+	opreport --session-dir=session --values >values
+	assert_grep '0x5eed' values
+}
+
+# Three of the four hogs each fail one filter. A stopped daemon makes the small rings overflow.
+test_filters_and_loss() {
+	local group=/sys/fs/cgroup/chosen chosen
+
+	hide_kernel_symbols
+	load_driver
+	mkdir $group
+	defer rmdir $group
+	hog() {
+		taskset -c "$1" "$WORKLOADS/split" 100000 &
+		defer end_job $!
+		[[ -z $2 ]] || echo $! >"$2/cgroup.procs"
+	}
+	hog 0 $group
+	hog 1
+	hog 1 $group
+	chosen=$!
+	taskset -c 1 dd if=/dev/zero of=/dev/null bs=1M &
+	defer end_job $!
+	echo $! >$group/cgroup.procs
+	start_collection --cgroup=$group --cpu=1 --address-range=0x0-0x7fffffffffff --buffer-size=4K
+	kill -STOP "$(<session/lock)"
+	defer kill -CONT "$(<session/lock)"
+	wait_until has_run_past $chosen $(($(user_ticks $chosen) + 40))
+	kill -CONT "$(<session/lock)"
+	control --shutdown
+	records session samples >samples
+	assert_grep '^lost ' samples
+	assert_grep "^sample [0-9]+ $chosen $chosen .* cpu=1 " samples
+	assert_no_grep "^sample .*( cpu=0 | kernel)" samples
+	awk -v chosen=$chosen -v dd=$! '$1 == "sample" && $3 != chosen && $3 != dd' samples >others
+	assert_no_grep . others
+}
+
+test_second_collection_starts_empty() {
+	hide_kernel_symbols
+	load_driver
+	start_collection --trace
+	"$WORKLOADS/split" 0.2
+	kill -9 "$(<session/lock)"
+	wait_until driver_is_idle
+	rm -r session
+	start_collection --trace
+	"$WORKLOADS/wild-frames"
+	control --shutdown
+	assert_profile 'samples("wild") > 0 and samples("hot") == 0'
+	likireport --session-dir=session --json tasks >tasks.json
+	assert_grep '"wild-frames"' tasks.json
+	assert_no_grep '"split"' tasks.json
+}
+
+test_cpu_leaves_and_returns() {
+	hide_kernel_symbols
+	load_driver
+	start_collection --trace
+	bounce_cpu1
+	control --shutdown
+	assert_profile 'samples("hot") > 20 and warned("CPU 1 was offline")' cpu:1
+}
+
+# Ten in all, over the two kernels. The soak does 200.
+test_kill_cycles() {
+	hide_kernel_symbols
+	keep_cpus_busy
+	kill_cycles 5 --trace --callgraph=16
+}
+
+if (($#)); then
+	guest_tests "$@"
+else
+	# What does not depend on the kernel's version runs only once.
+	GUEST_KERNELS=6.12 guest_tests
+	newer=$?
+	GUEST_KERNELS=6.1 guest_tests direct_refuses_a_dead_pmu timer_puts_hot_first \
+		rubbish_frame_pointer cpu_leaves_and_returns kill_cycles && ((newer == 0))
+fi

@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What the driver's tests share, on stock QEMU, on the simulated PMU and in the soak.
+
+CPU1_ONLINE=/sys/devices/system/cpu/cpu1/online
+MANIFEST=session/samples/current/manifest.json
+
+control() { opcontrol --session-dir=session "$@"; }
+
+# start_collection OPTION...: of the whole guest, until --shutdown or the end of the test.
+start_collection() {
+	defer control --shutdown
+	control --start --backend=driver "$@"
+}
+
+# record OPTION... COMMAND...
+record() {
+	mkdir -p session
+	operf --session-dir=session --backend=driver "$@"
+}
+
+# assert_profile FILTER [SPECIFICATION...]: of `opreport -l --json`, with the helpers below.
+assert_profile() {
+	opreport --session-dir=session -l --json "${@:2}" >profile.json
+	# shellcheck disable=SC2016 # jq's variables
+	assert_json 'def samples($name): [.events[].symbols[] | select(.symbol == $name).samples] | add // 0;
+		def hot_first: samples("hot") > samples("warm") and samples("hot") > samples("cold");
+		def warned($text): any(.trust.warnings[]; test($text));
+		.trust.backend == "driver" and ('"$1"')' profile.json
+}
+
+driver_is_idle() { [[ $(</sys/module/opki/refcnt) == 0 ]]; }
+
+end_job() {
+	kill "$1"
+	wait "$1"
+}
+
+user_ticks() { cut -d ' ' -f 14 "/proc/$1/stat"; }
+
+has_run_past() { (($(user_ticks "$1") > $2)); }
+
+# Takes CPU 1 offline and brings it back. Only then does hot() run there.
+bounce_cpu1() {
+	local spinner
+
+	taskset -c 0 "$WORKLOADS/split" 100000 &
+	spinner=$!
+	defer kill $spinner
+	defer sh -c "echo 1 >$CPU1_ONLINE"
+	wait_until has_run_past $spinner 5
+	echo 0 >$CPU1_ONLINE
+	echo 1 >$CPU1_ONLINE
+	taskset -pc 1 $spinner
+	wait_until has_run_past $spinner $(($(user_ticks $spinner) + 30))
+	kill $spinner
+}
+
+keep_cpus_busy() {
+	dd if=/dev/zero of=/dev/null bs=1 &
+	defer kill $!
+	"$WORKLOADS/split" 100000 &
+	defer kill $!
+}
+
+# kill_cycles COUNT OPTION...: load, start, kill the daemon and unload.
+kill_cycles() {
+	local cycle
+
+	defer control --deinit
+	for ((cycle = 0; cycle < $1; cycle++)); do
+		insmod "$BUILD/driver/opki.ko"
+		control --start --backend=driver "${@:2}"
+		kill -9 "$(<session/lock)"
+		wait_until driver_is_idle
+		assert_no_grep '\[opki\]' /proc/vmallocinfo
+		rmmod opki
+		rm -r session
+	done
+}
+
+# build_helper SERIES: on the host. The module of ./helper, for load_helper in an amd64 guest.
+build_helper() {
+	local kernel folder=$BUILD/guest/helper-$1-amd64
+
+	[[ -z $IN_GUEST ]] || return 0
+	kernel=$("$TOP/tests/guest/kernel" "$1") || exit
+	mkdir -p "$folder"
+	ln -sf "$TOP/tests/guest/helper/helper.c" "$folder/"
+	[[ -e $folder/Kbuild ]] || echo 'obj-m := helper.o' >"$folder/Kbuild"
+	make -s -C "$kernel/build" M="$folder" KCFLAGS=-Werror modules >"$folder.log" 2>&1 ||
+		fail "$(<"$folder.log")"
+}
+
+HELPER=/sys/module/helper/parameters
+
+load_helper() {
+	local msrs
+
+	case $PMU in
+	zen4) msrs=$(echo 0xc001020{0..9} 0xc001020{a,b} 0xc000030{0,1}) ;;
+	zen) msrs=$(echo 0xc001020{0..9} 0xc001020{a,b}) ;;
+	*) msrs=$(echo 0xc{1..4} 0x18{6..9} 0x30{9,a,b} 0x38{d,e,f}) ;;
+	esac
+	insmod "$BUILD/guest/helper-${IN_GUEST##*/}/helper.ko" "msrs=${msrs// /,}"
+	defer rmmod helper
+}
+
+set_watchdog() { echo "$1" >/proc/sys/kernel/nmi_watchdog; }
+
+watchdog_off() {
+	set_watchdog 0
+	defer set_watchdog 1
+}
