@@ -111,6 +111,11 @@ static int take_lease(struct counter *counter, unsigned int cpu)
 	if (IS_ERR(lease))
 		return PTR_ERR(lease);
 	if (has_expected_pmu(lease, event)) {
+		/* Linux loads a Pentium 4's counter with the period of the load before. */
+		if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL && boot_cpu_data.x86 == 15) {
+			perf_event_enable(lease);
+			perf_event_disable(lease);
+		}
 		perf_event_enable(lease);
 		/* One that does not fit is made all the same, and is left in the error state. */
 		error = lease->state == PERF_EVENT_STATE_ACTIVE ? 0 : -ENOSPC;

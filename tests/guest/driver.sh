@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # the tests use the variables
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What the driver's tests share, on stock QEMU, on the simulated PMU and in the soak.
 
@@ -27,6 +28,14 @@ assert_profile() {
 		def hot_first: samples("hot") > samples("warm") and samples("hot") > samples("cold");
 		def warned($text): any(.trust.warnings[]; test($text));
 		.trust.backend == "driver" and ('"$1"')' profile.json
+}
+
+# assert_msr FILTER: of split's counters.
+assert_msr() {
+	likireport --session-dir=session --json tasks >tasks.json
+	# shellcheck disable=SC2016 # jq's variables
+	assert_json 'def near($want): . > 0.95 * $want and . < 1.05 * $want;
+		first(.tasks[] | select(.comm == "split")).msr | '"$1" tasks.json
 }
 
 driver_is_idle() { [[ $(</sys/module/opki/refcnt) == 0 ]]; }

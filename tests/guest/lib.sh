@@ -9,6 +9,7 @@
 #   GUEST_ROOT     the host's folder that becomes the root; it needs bash (/)
 #   GUEST_QEMU, GUEST_CPU, GUEST_SMP, GUEST_MEMORY   the emulator, and its -cpu, -smp and -m
 #   GUEST_OPTIONS, GUEST_APPEND   more arguments for QEMU, and for the kernel
+#   GUEST_THREADS  "multi" gives each CPU a thread of the host (single)
 #   GUEST_DISKS    "no" leaves out the two scratch disks
 #   GUEST_NAME     tells this guest's results from others' (the series)
 #   GUEST_EXPORT   names of variables to copy into the guest
@@ -62,7 +63,18 @@ guest_initrd() {
 	(cd files && printf '%s\n' * | cpio --quiet -o -H newc)
 }
 
+# A guest that measures this itself on a busy host can be out tenfold, and its clock with it.
+host_tsc_khz() {
+	local program=$BUILD/guest/tsc-khz source=$TOP/tests/guest/tsc-khz.c
+
+	if [[ ! $program -nt $source ]]; then
+		cc -o "$program.$BASHPID" "$source" && mv "$program.$BASHPID" "$program"
+	fi
+	"$program"
+}
+
 # guest_qemu KERNEL RESULTS
+# With a thread for each CPU, QEMU may run a stale int3 while the kernel patches its own code.
 guest_qemu() {
 	local share=local,security_model=none,multidevs=remap options=()
 
@@ -74,13 +86,14 @@ guest_qemu() {
 			-device virtio-scsi-pci -device 'scsi-hd,drive=scsi')
 	fi
 	timeout --foreground -k 5 "${GUEST_TIMEOUT:-900}" "${GUEST_QEMU:-qemu-system-x86_64}" \
-		-accel tcg -nic none -nodefaults -display none -no-reboot \
+		-accel "tcg,thread=${GUEST_THREADS:-single}" -nic none -nodefaults -display none -no-reboot \
 		-m "${GUEST_MEMORY:-1024}" -cpu "${GUEST_CPU:-qemu64,+rdrand}" -smp "${GUEST_SMP:-2,sockets=2}" \
 		-serial file:console -serial stdio \
 		-virtfs "$share,path=/,mount_tag=host,readonly=on" \
 		-virtfs "$share,path=$2,mount_tag=results" "${options[@]}" \
 		-kernel "$1/vmlinuz" -initrd initrd -append "console=ttyS0 quiet panic=-1 oops=panic \
-cryptomgr.notests no_timer_check tsc=reliable mitigations=off $GUEST_APPEND" </dev/null
+cryptomgr.notests no_timer_check tsc=reliable tsc_early_khz=$(host_tsc_khz) \
+mitigations=off $GUEST_APPEND" </dev/null
 }
 
 # guest_run COMMAND...: boots the series in GUEST_KERNEL, runs the command as root in the top

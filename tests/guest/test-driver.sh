@@ -52,7 +52,7 @@ test_timer_puts_hot_first() {
 	record --callgraph sh -c "$WORKLOADS/split 1.5; true"
 	assert_profile '.trust.pmu == "timer" and .trust.lost == 0 and hot_first'
 	opexport --session-dir=session --format=folded >folded
-	assert_grep '^split;_start;.*;main;hot [0-9]+$' folded
+	assert_grep '^split;_start;.*;main;hot(;spin_until)? [0-9]+$' folded
 	assert_grep '^split;_start;.*;do_syscall_64' folded
 	assert_no_grep '^dd;' folded
 }
@@ -94,11 +94,11 @@ test_filters_and_loss() {
 	wait_until has_run_past $chosen $(($(user_ticks $chosen) + 40))
 	kill -CONT "$(<session/lock)"
 	control --shutdown
-	records session samples >samples
-	assert_grep '^lost ' samples
-	assert_grep "^sample [0-9]+ $chosen $chosen .* cpu=1 " samples
-	assert_no_grep "^sample .*( cpu=0 | kernel)" samples
-	awk -v chosen=$chosen -v dd=$! '$1 == "sample" && $3 != chosen && $3 != dd' samples >others
+	records session samples >listing
+	assert_grep '^lost ' listing
+	assert_grep "^sample [0-9]+ $chosen $chosen .* cpu=1 " listing
+	assert_no_grep "^sample .*( cpu=0 | kernel)" listing
+	awk -v chosen=$chosen -v dd=$! '$1 == "sample" && $3 != chosen && $3 != dd' listing >others
 	assert_no_grep . others
 }
 

@@ -29,6 +29,8 @@ pmu_machine() {
 
 	GUEST_KERNELS=$GUEST_KERNEL GUEST_NAME=$1 GUEST_EXPORT+=' PMU'
 	GUEST_DISKS=${GUEST_DISKS:-no}
+	# A simulated counter runs by the clock, so it would also count the other CPU's turns.
+	GUEST_THREADS=${GUEST_THREADS:-multi}
 	GUEST_OPTIONS+=' -L /usr/share/qemu -L /usr/share/seabios'
 	# Or perf throttles itself, on finding that the emulator's NMIs are slow.
 	GUEST_APPEND+=' sysctl.kernel.perf_cpu_time_max_percent=0'

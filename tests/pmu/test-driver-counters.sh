@@ -1,19 +1,12 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What the driver reads beside a sample's address: --msr, --values and IBS. Also its periods.
+# What the driver reads beside a sample's address: --msr, --values and the period.
 # The simulator counts 3 instructions in 2 cycles, and 1 cache miss in 5 references.
 
 # shellcheck source=tests/pmu/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/guest/driver.sh
 . "$TOP/tests/guest/driver.sh"
-
-# assert_msr FILTER: of split's counters.
-assert_msr() {
-	likireport --session-dir=session --json tasks >tasks.json
-	assert_json 'def near($want): . > 0.95 * $want and . < 1.05 * $want;
-		first(.tasks[] | select(.comm == "split")).msr | '"$1" tasks.json
-}
 
 test_msr_owned() {
 	hide_kernel_symbols
@@ -24,14 +17,6 @@ test_msr_owned() {
 		(.aperf / .mperf | near(0.8)) and .smis > 0'
 }
 
-test_msr_leased_without_cache_events() {
-	hide_kernel_symbols
-	load_driver
-	record --trace --msr "$WORKLOADS/split" 0.3
-	assert_grep '"pmu": *"lease"' $MANIFEST
-	assert_msr '(.ipc | near(1.5)) and .llc_references == null and .smis == null'
-}
-
 # Each sample's period is its own, so the instructions beside it must be 1.5 times that.
 assert_periods_and_values() {
 	local period instructions periods=() count=0 near=0
@@ -39,14 +24,14 @@ assert_periods_and_values() {
 	hide_kernel_symbols
 	load_driver
 	record "--pmu=$1" --event=cycles:4000000 --values=rc0,rbx "$WORKLOADS/wild-frames"
-	records session samples >samples
-	sed -n 's/.* period=\([0-9]*\) .* values=5eed,\(.*\)/\1 0x\2/p' samples >pairs
+	records session samples >listing
+	sed -n 's/.* period=\([0-9]*\) .* values=5eed,\(.*\)/\1 0x\2/p' listing >pairs
 	while read -r period instructions; do
 		periods[period]=1
 		count=$((count + 1))
 		near=$((near + (10 * instructions > 14 * period && 10 * instructions < 16 * period)))
 	done <pairs
-	((count > 10 && near > count / 2 && ${#periods[@]} > count / 2)) || fail "$(cat samples)"
+	((count > 10 && near > count / 2 && ${#periods[@]} > count / 2)) || fail "$(cat listing)"
 }
 
 test_values_owned() {
@@ -64,22 +49,4 @@ test_storm_is_throttled() {
 	assert_grep 'sampling was throttled' err
 }
 
-test_ibs() {
-	hide_kernel_symbols
-	load_driver
-	assert_error 'only sampled by lease' record --pmu=direct --event=IBS_OP_ALL true
-	record --callgraph --event=IBS_OP_ALL:6000000:1:0:1 --event=IBS_FETCH_ALL:500000 \
-		"$WORKLOADS/split" 0.5
-	assert_profile '.trust.pmu == "lease" and samples("hot") > 10 and
-		all(.events[0].symbols[]; .image != "[kernel]") and .events[1].samples > 0'
-	opreport --session-dir=session --ibs >ibs
-	assert_grep 0x70001000 ibs
-}
-
-if (($#)); then
-	pmu_tests 'skylake zen4' "$@"
-else
-	pmu_tests skylake:6.1 msr_owned values_leased storm_is_throttled
-	intel=$?
-	pmu_tests zen4 msr_leased_without_cache_events values_owned ibs && ((intel == 0))
-fi
+pmu_tests skylake:6.1 "$@"

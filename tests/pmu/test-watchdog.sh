@@ -77,6 +77,15 @@ test_watchdog_keeps_a_counter() {
 	assert_lockup_is_detected
 }
 
+# An AMD core cannot count the last-level cache, or SMIs.
+test_msr_beside_the_watchdog() {
+	hide_kernel_symbols
+	load_driver
+	record --trace --msr "$WORKLOADS/split" 0.3
+	assert_grep '"pmu": *"lease"' $MANIFEST
+	assert_msr '(.ipc | near(1.5)) and .llc_references == null and .smis == null'
+}
+
 test_foreign_nmis_pass() {
 	hide_kernel_symbols
 	load_driver
@@ -148,5 +157,5 @@ else
 		kill_cycles_restore_registers
 	intel=$?
 	pmu_tests zen4:6.1 watchdog_switched_on_in_direct_mode watchdog_keeps_a_counter \
-		suspend_in_direct_mode && ((intel == 0))
+		suspend_in_direct_mode msr_beside_the_watchdog && ((intel == 0))
 fi

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* records RECORDING samples|tasks: prints a stream, a line a record: type, time, pid, tid, rest. */
+#include "recording/recording.h"
+#include "recording/stream.h"
+
+static void print_sample(const struct rec_sample *sample)
+{
+	u32 frames = 0;
+
+	for (u32 i = 0; i < sample->depth; i++)
+		frames += sample->words[i] != KI_STACK_KERNEL && sample->words[i] != KI_STACK_USER;
+	printf(" event=%u cpu=%u ip=%llx period=%llu frames=%u %s%s", sample->event, sample->cpu,
+	       sample->ip, sample->period, frames,
+	       sample->h.flags & REC_SAMPLE_KERNEL ? "kernel" : "user",
+	       sample->h.flags & REC_SAMPLE_TRUNCATED ? " cut" : "");
+	for (u32 i = 0; i < sample->nr_values; i++)
+		printf("%s%llx", i ? "," : " values=", rec_sample_values(sample)[i]);
+}
+
+static int print(const struct rec_header *record, void *context, struct err *err)
+{
+	static const char *const names[] = { "?",    "sample", "lost", "cpu",	"mmap",
+					     "comm", "fork",   "exit", "cgroup" };
+	const void *whole = record;
+
+	printf("%s %llu %d %d", names[record->type < ARRAY_SIZE(names) ? record->type : 0],
+	       record->time, record->pid, record->tid);
+	if (record->type == REC_SAMPLE)
+		print_sample(whole);
+	else if (record->type == REC_LOST)
+		printf(" %llu", ((const struct rec_lost *)whole)->count);
+	else if (record->type == REC_CPU)
+		printf(" %d %s", ((const struct rec_cpu *)whole)->cpu,
+		       ((const struct rec_cpu *)whole)->online ? "online" : "offline");
+	else if (record->type == REC_MMAP)
+		printf(" %s", ((const struct rec_mmap *)whole)->path);
+	else if (record->type == REC_COMM)
+		printf(" %s", ((const struct rec_comm *)whole)->comm);
+	else if (record->type == REC_CGROUP)
+		printf(" %s", ((const struct rec_cgroup *)whole)->path);
+	putchar('\n');
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	__auto_recording struct recording recording = RECORDING_CLOSED;
+	struct err err;
+
+	if (argc != 3)
+		return 2;
+	if (recording_open(&recording, argv[1], &err) ||
+	    stream_read(&recording.dir, argv[2], print, NULL, &recording.trust, &err))
+		return err_report(&err);
+	return 0;
+}
