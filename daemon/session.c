@@ -124,14 +124,14 @@ int session_open(struct session *session, const char *path, const char *log_name
 	return 0;
 }
 
-static void give_socket_away(const struct dir *dir)
+/* If this fails, only root can reach us, which is enough. */
+static bool give_socket_away(const struct dir *dir)
 {
 	__auto_close int fd = openat(dir->fd, CONTROL_SOCKET, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct stat st;
 
-	if (dir->uid != (uid_t)-1 && !fstat(fd, &st) && S_ISSOCK(st.st_mode) && st.st_nlink == 1 &&
-	    fchownat(fd, "", dir->uid, dir->gid, AT_EMPTY_PATH))
-		return; /* then only root can reach us, which is enough */
+	return !fstat(fd, &st) && S_ISSOCK(st.st_mode) && st.st_nlink == 1 &&
+	       !fchownat(fd, "", dir->uid, dir->gid, AT_EMPTY_PATH);
 }
 
 int session_listen(struct session *session, struct err *err)

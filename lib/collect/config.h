@@ -5,6 +5,7 @@
 /* What to collect. All zeros is the default: the whole system, the default event, no trace. */
 #include "base/units.h"
 #include "recording/dir.h"
+#include "recording/separation.h"
 
 /* out of step with the tick, and with programs that use round periods */
 #define COLLECT_DEFAULT_FREQUENCY 999
@@ -27,14 +28,6 @@ enum collect_unwind {
 	UNWIND_AUTO,
 	UNWIND_FP,
 	UNWIND_DWARF
-};
-
-/* Only a default for reports: every sample keeps its thread, CPU and process. */
-enum collect_separate {
-	SEPARATE_LIB = 1,
-	SEPARATE_KERNEL = 2,
-	SEPARATE_THREAD = 4,
-	SEPARATE_CPU = 8,
 };
 
 /*

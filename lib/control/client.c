@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "control/client.h"
 
+#include <poll.h>
 #include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
 #include "control/daemonrc.h"
+
+/* A daemon greets as soon as it has finished with the request that it is working on. */
+#define GREETING_TIMEOUT_MS 120000
 
 static int fail_link(int code, struct err *err)
 {
@@ -99,24 +103,35 @@ static int dial(const char *session_dir)
 	return take_fd(&fd);
 }
 
+static int await_greeting(struct client *client, const char *session_dir, struct err *err)
+{
+	struct pollfd greeting = { client->fd, POLLIN };
+	uid_t peer = peer_user(client->fd);
+
+	if (geteuid() && peer && peer != geteuid())
+		return fail(err, -EACCES,
+			    "the daemon of %s is another user's; choose another folder",
+			    session_dir);
+	if (!poll(&greeting, 1, GREETING_TIMEOUT_MS))
+		return fail(
+			err, -ETIMEDOUT,
+			"the daemon of %s does not answer; see whether its disk hangs, or kill the pid in its lock file",
+			session_dir);
+	return await_reply(client, err);
+}
+
 int client_connect(struct client *client, const char *session_dir, struct err *err)
 {
-	int fd = dial(session_dir), ret = min(fd, 0);
+	int fd = dial(session_dir), ret;
 
 	*client = (struct client){ .fd = max(fd, -1) };
-	if (ret == -EACCES)
+	if (fd == -EACCES)
 		return fail(
-			err, ret,
+			err, fd,
 			"no permission to control the daemon of %s; run as the user who started it, or as root",
 			session_dir);
-	if (!ret && geteuid() && peer_user(fd) && peer_user(fd) != geteuid())
-		ret = fail(err, -EACCES,
-			   "the daemon of %s is another user's; choose another folder",
-			   session_dir);
-	else if (!ret)
-		ret = await_reply(client, err);
-	else
-		fail_code(err, ret, "cannot reach the daemon of %s", session_dir);
+	ret = fd < 0 ? fail_code(err, fd, "cannot reach the daemon of %s", session_dir) :
+		       await_greeting(client, session_dir, err);
 	if (ret)
 		client_close(client);
 	if (ret == -ENOENT || ret == -ENOTDIR || ret == -ECONNREFUSED || ret == -EPIPE)

@@ -182,13 +182,15 @@ int settings_type_separate(struct settings *settings, const char *list, struct e
 {
 	static const char *const names[] = { "none",   "lib", "library", "kernel",
 					     "thread", "cpu", "all",	 NULL };
-	static const u32 bits[] = { 0,
-				    SEPARATE_LIB,
-				    SEPARATE_LIB,
-				    SEPARATE_LIB | SEPARATE_KERNEL,
-				    SEPARATE_THREAD,
-				    SEPARATE_CPU,
-				    ~0U };
+	static const u32 bits[] = {
+		0,
+		SEPARATE_LIBRARIES,
+		SEPARATE_LIBRARIES,
+		SEPARATE_LIBRARIES | SEPARATE_KERNEL_USERS,
+		SEPARATE_THREADS,
+		SEPARATE_CPUS,
+		~0U,
+	};
 	__cleanup(name_list_free) name_list words = { 0 };
 	u32 chosen = 0;
 	int ret = 0;

@@ -92,6 +92,14 @@ int perf_check_right(enum perf_right right, struct err *err)
 	return fd < 0 ? fail_code(err, fd, "cannot use perf_event_open") : 0;
 }
 
+static bool may_watch(int pid)
+{
+	struct perf_event_attr attr = perf_dummy();
+	__auto_close int fd = perf_open(&attr, pid, -1, -1, 0);
+
+	return fd >= 0;
+}
+
 int perf_explain(int code, const char *event, int pid, struct err *err)
 {
 	switch (code) {
@@ -99,7 +107,7 @@ int perf_explain(int code, const char *event, int pid, struct err *err)
 	case -EPERM:
 		if (perf_check_right(pid < 0 ? PERF_ALL_TASKS : PERF_OWN_TASKS, err))
 			return code;
-		if (pid > 0)
+		if (pid > 0 && !may_watch(pid))
 			return fail(
 				err, code,
 				"no permission to record task %d, which is another user's or privileged; run as root",

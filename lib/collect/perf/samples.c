@@ -198,6 +198,7 @@ static void choose_fields(struct perf_event_attr *attr, const struct source_setu
 	}
 	if (config->callgraph) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
 		attr->sample_max_stack = min((s64)config->callgraph, perf_sysctl("max_stack", 127));
 	}
 	if (setup->stack_size) {

@@ -1,0 +1,138 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What opkid does to a whole machine: every task, hotplug, sysctls, cgroups and failing disks.
+
+# shellcheck source=tests/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/recorder.sh
+. "$TOP/tests/recorder.sh"
+
+set_sysctl() {
+	defer sysctl -q "kernel.$1=$(<"/proc/sys/kernel/$1")"
+	echo "$2" >"/proc/sys/kernel/$1"
+}
+
+test_whole_system_across_hotplug() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	spawn taskset 1 "$WORKLOADS/split" 600
+	start_daemon --frequency=100
+	wait_until has_samples 20 " $PID $PID "
+	defer sh -c "echo 1 >$online"
+	echo 0 >$online
+	echo 1 >$online
+	spawn taskset 2 "$WORKLOADS/split" 600
+	wait_until has_samples 20 " $PID $PID .*cpu=1 "
+	kill $PID
+	control --shutdown
+	assert_equal "$(records $CURRENT samples | awk '$1 == "cpu" { print $5, $6 }' | xargs)" \
+		'1 offline 1 online'
+	report
+	assert_json '.trust.complete and any(.trust.warnings[]; test("CPU 1 went offline")) and
+		(.events[0].symbols | any(.symbol == "hot") and any(.image == "[kernel]"))' report.json
+}
+
+test_cgroup() {
+	local group=/sys/fs/cgroup/chosen inside outside
+
+	hide_kernel_symbols
+	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+	mkdir -p $group/below
+	defer rmdir $group/below $group
+	spawn "$WORKLOADS/split" 600
+	outside=$PID
+	spawn "$WORKLOADS/split" 600
+	inside=$PID
+	echo $inside >$group/below/cgroup.procs
+	# Until some controller is switched on, the kernel gives new cgroups none for perf either.
+	for filter in collector kernel; do
+		operf --cgroup=/chosen --frequency=100 --duration=500ms
+		assert_equal "$(sampled 3)" $inside "filtered by the $filter"
+		echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	done
+	operf --cgroup=$group --pid=$inside,$outside --frequency=100 --duration=500ms
+	assert_equal "$(sampled 3)" $inside 'by cgroup and pid'
+	records $CURRENT tasks >events
+	assert_grep "^cgroup .* $inside /chosen/below" events
+	kill -9 $inside
+	wait $inside || true
+}
+
+# Copying the tools, as prepare_users does, is slow here; so this user may read any file.
+as_reader() { as_user --inh-caps=+dac_override --ambient-caps=+dac_override "$@"; }
+
+test_what_is_missing_is_named() {
+	set_sysctl kptr_restrict 2
+	assert_status 0 operf dd if=/dev/zero of=/dev/null bs=1M count=50
+	assert_grep 'kernel symbols are hidden' err
+	assert_grep 'kernel symbols are hidden' $MANIFEST
+
+	assert_error 'its own programs.*perf_event_paranoid is 3.*paranoid=2' as_reader operf true
+	set_sysctl perf_event_paranoid 2
+	assert_error 'whole system.*paranoid=0' as_reader operf --system-wide true
+	set_sysctl perf_event_mlock_kb 4
+	assert_error 'raise ulimit -l' as_reader prlimit --memlock=0 operf true
+}
+
+small_disk() {
+	mkdir oprofile_data
+	mount -t tmpfs -o size="$1" none oprofile_data
+	defer umount "$PWD/oprofile_data"
+}
+
+test_a_disk_that_fills() {
+	hide_kernel_symbols
+	small_disk 2M
+	spawn "$WORKLOADS/split" 600
+	start_daemon --pid=$PID --frequency=100
+	fallocate -l 1850K oprofile_data/filler
+	wait_until is_paused
+	assert_grep 'end_reason.*free space' $MANIFEST
+	assert_error 'free some space' control --start
+
+	# With no floor, and another program taking all that there is.
+	rm oprofile_data/filler
+	control --shutdown
+	start_daemon --pid=$PID --min-free=0 --frequency=100
+	wait_until has_samples $(($(count_samples) + 10))
+	cat /dev/zero >oprofile_data/filler 2>/dev/null || true
+	wait_until is_paused
+	report
+	assert_json '.trust | .complete and .samples > 10 and any(.warnings[]; test("ended early"))' report.json
+	control --reset
+}
+
+test_a_frozen_disk_stalls_nothing() {
+	hide_kernel_symbols
+	mount_scratch_disk virtio oprofile_data
+	hold faults 20000
+	start_daemon --pid=$PID --event=page-faults:1:0:0:1 --buffer-size=4K
+	fsfreeze --freeze oprofile_data
+	defer fsfreeze --unfreeze "$PWD/oprofile_data"
+	wait_until grep -q '^State:.D' "/proc/$DAEMON/status"
+	release
+	wait $PID
+	fsfreeze --unfreeze oprofile_data
+	wait_until is_paused
+	lost=$(sed -n 's/.*"lost_samples": \([0-9]*\).*/\1/p' $MANIFEST)
+	assert_between "$lost" 19000 20030 lost
+	assert_between $(($(count_samples) + lost)) 20000 20030 'kept plus lost'
+}
+
+test_backend_follows_the_driver() {
+	hide_kernel_symbols
+	defer rmmod opki
+	assert_error 'opcontrol --init' operf --backend=driver true
+	opcontrol --init
+	opcontrol --init
+	spawn "$WORKLOADS/split" 600
+	start_daemon --pid=$PID --frequency=100
+	wait_until has_samples 10
+	assert_grep '"backend": "driver"' $MANIFEST
+
+	control --deinit
+	[[ ! -e /sys/module/opki && ! -e oprofile_data/lock ]] || fail "--deinit left something"
+}
+
+# None of this depends on the kernel's age, except that the older one lacks more.
+GUEST_KERNELS=${GUEST_KERNELS:-6.1} guest_tests "$@"
