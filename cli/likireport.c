@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reports where each task's time went, and who woke it. */
 #include <glib.h>
-#include <signal.h>
 
 #include "base/file.h"
 #include "cli/common/ki_options.h"
-#include "cli/common/live.h"
+#include "cli/common/live_reports.h"
 #include "control/settings.h"
 #include "render/trace/report.h"
 
@@ -208,7 +207,7 @@ static int conclude(struct request *request, struct table_trust trust, struct er
 	int ret = output_finish(stdout, "standard output", err);
 
 	if (!ret)
-		request->status |= table_trust_conclude(&trust, request->ki.strict);
+		request->status = table_trust_conclude(&trust, request->ki.strict);
 	return ret;
 }
 
@@ -270,66 +269,14 @@ static int report_fleet(struct request *request, struct err *err)
 	return ret ?: conclude(request, fleet_trust(&fleet), err);
 }
 
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int number)
-{
-	interrupted = true;
-}
-
-static int report_interval(struct request *request, const struct live *live, struct trace *trace,
-			   struct err *err)
-{
-	struct trace_report report = { 0 };
-	int ret = live_report(live, trace, &report, err);
-
-	if (ret)
-		return ret;
-	if (report.result->window_ns && request->view.table.format != TABLE_JSON)
-		putchar('\n');
-	ret = trace_render(stdout, &request->view, &report, err) ?:
-		      conclude(request, trace_trust(&report), err);
-	trust_free(&report.trust);
-	trace_restart(trace);
-	return ret;
-}
-
-static int report_intervals(struct request *request, struct live *live, struct trace *trace,
-			    struct err *err)
-{
-	u64 due = now_ns() + request->interval_ns;
-	int status, ret = 0;
-
-	do {
-		status = live_feed(live, trace, due, -1, err);
-		if (status < 0)
-			return status;
-		if (status == LIVE_WOKEN && !interrupted)
-			continue;
-		ret = report_interval(request, live, trace, err);
-		/* A slow reader makes intervals longer rather than piling them up. */
-		due = max(due + request->interval_ns, now_ns());
-	} while (!ret && !interrupted && status != LIVE_ENDED);
-	return ret;
-}
-
 static int report_live(struct request *request, struct err *err)
 {
-	struct trace_config config = { .filter = { .comms = request->ki.filter.comms } };
-	struct sigaction action = { .sa_handler = interrupt,
-				    .sa_flags = SA_RESTART | SA_RESETHAND };
-	__cleanup(cleanup_live) struct live *live = NULL;
-	int ret = live_open(&live, &request->settings, err);
-	struct trace *trace;
+	struct live_reports reports = { &request->settings, &request->view,
+					request->ki.filter.comms, request->interval_ns };
+	int ret = live_reports_print(&reports, err);
 
-	if (ret)
-		return ret;
-	live_describe(live, &config);
-	trace = trace_new(&config);
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	ret = trace ? report_intervals(request, live, trace, err) : fail_memory(err);
-	trace_free(trace);
+	if (request->ki.strict && reports.lost)
+		request->status = 2;
 	return ret;
 }
 

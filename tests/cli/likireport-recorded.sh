@@ -91,7 +91,9 @@ test_live_reports_each_interval() {
 	start_sleeper
 	likireport --live --pid="$sleeper" --interval=100ms --duration=500ms --json |
 		jq -s . >reports.json
-	assert_json "length >= 2 and all(.[]; $BALANCED and all(.tasks[]; .pid == $sleeper))" reports.json
+	assert_json "length >= 2 and all(.[]; $BALANCED)" reports.json
+	assert_json "all(.[]; .trace.span_ns as \$span |
+		all(.tasks[]; .pid == $sleeper and .span_ns <= \$span))" reports.json
 	assert_json '[.[].trace.start_ns][1:] == [.[].trace.end_ns][:-1] and
 		([.[].futexes[].waits] | add) > 0' reports.json
 }

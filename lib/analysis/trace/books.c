@@ -192,9 +192,8 @@ void books_free_result(struct trace *trace)
 static void restart_task(struct trace *trace, struct task *task)
 {
 	zero_from(&task->pub, start);
-	task->pub.start = task->pub.end = task->since = trace->now;
+	task_begin_span(task, trace->now);
 	task->pub.open_start = task->pub.open_end = false;
-	task->open = true;
 	memset(task->recent_calls, 0, sizeof(task->recent_calls));
 	memset(task->recent_files, 0, sizeof(task->recent_files));
 	task->used_disk = false;

@@ -3,6 +3,7 @@
 #include "analysis/trace/state.h"
 
 #include <linux/futex.h>
+#include <pthread.h>
 
 #include "recording/ki/syscalls.h"
 
@@ -43,12 +44,21 @@ static enum call_role role_of(int nr)
 	return ROLE_NONE;
 }
 
-void calls_init(struct trace *trace)
+u8 call_roles[2][KI_SYSCALL_LIMIT + 1];
+
+static void fill_roles(void)
 {
 	for (int nr = 0; nr < KI_SYSCALL_LIMIT; nr++)
-		trace->roles[false][nr + 1] = role_of(nr);
+		call_roles[false][nr + 1] = role_of(nr);
 	for (int nr = 0; nr < KI_SYSCALL_LIMIT; nr++)
-		trace->roles[true][nr + 1] = trace->roles[false][ki_syscall_native(nr) + 1];
+		call_roles[true][nr + 1] = call_roles[false][ki_syscall_native(nr) + 1];
+}
+
+void calls_init(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, fill_roles);
 }
 
 /* The task was in mode `from` until now, and is now in the other. */
@@ -76,7 +86,7 @@ void call_enter(struct trace *trace, struct cpu *cpu, const struct ki_syscall_en
 		.start = trace->now,
 		.args = { record->args[0], record->args[1], record->args[2] },
 	};
-	role = call_role(trace, task);
+	role = call_role(task);
 	if (role == ROLE_FORK)
 		trace->has_forked = true;
 	else if (role == ROLE_OPEN || role == ROLE_SUBMIT)
@@ -166,7 +176,7 @@ static struct trace_tally *post_call(struct trace *trace, struct task *task, s64
 void call_exit(struct trace *trace, struct cpu *cpu, const struct ki_syscall_exit *record)
 {
 	struct task *task = cpu->task;
-	enum call_role role = call_role(trace, task);
+	enum call_role role = call_role(task);
 
 	change_mode(trace, cpu, TRACE_SYSTEM);
 	if (likely(task->call.active && task->call.nr == record->nr)) {

@@ -230,7 +230,7 @@ void files_enter(struct trace *trace, struct task *task, const struct ki_syscall
 
 	if (!task->process)
 		return;
-	if (call_role(trace, task) == ROLE_OPEN) {
+	if (call_role(task) == ROLE_OPEN) {
 		/* Most paths that are tried do not exist, so only the exit makes a file of this. */
 		free(task->opening);
 		task->opening = malloc(record->h.length);
@@ -286,7 +286,7 @@ static void change_descriptors(struct trace *trace, struct task *task, enum call
 /* Returns the bytes that the call moved. */
 u64 files_exit(struct trace *trace, struct task *task, const struct ki_syscall_exit *record)
 {
-	enum call_role role = call_role(trace, task);
+	enum call_role role = call_role(task);
 	const u64 *args = task->call.args;
 	s64 ret = record->ret;
 

@@ -73,10 +73,12 @@ static int read_events(struct loader *loader, struct recording *recording, struc
 	return ret;
 }
 
-static int read_traced_tids(struct loader *loader, const struct manifest *manifest, struct err *err)
+static int read_filters(struct loader *loader, const struct manifest *manifest, struct err *err)
 {
-	const json_t *tids = json_object_get(manifest_detail(manifest, "filters"), "tid");
+	const json_t *filters = manifest_detail(manifest, "filters");
+	const json_t *tids = json_object_get(filters, "tid");
 
+	loader->config.events_of_bystanders = tids || json_object_get(filters, "cgroup");
 	if (!json_is_string(tids))
 		return 0;
 	return parse_id_list("list of threads in the manifest", json_string_value(tids), KI_MAX_TID,
@@ -234,7 +236,7 @@ static int load(struct loader *loader, const struct trace_config *config, unsign
 	loader->names = ki_names_load(files);
 	ret = loader->names ? configure(loader, config, files, err) : fail_memory(err);
 	if (!ret && files->ours)
-		ret = read_traced_tids(loader, &files->recording.manifest, err) ?:
+		ret = read_filters(loader, &files->recording.manifest, err) ?:
 			      read_events(loader, &files->recording, err);
 	ret = ret ?: open_symbols(&loader->report, files, err);
 	if (ret)

@@ -48,7 +48,8 @@ static void leave_other_cpu(struct trace *trace, struct task *task)
 void sched_found_running(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
 {
 	struct task *task = record->tid ? task_find(trace, record->tid, record->pid) : NULL;
-	bool from_start = cpu->fresh && (!task || task->since <= cpu->slice_start);
+	bool from_start = cpu->fresh &&
+			  (!task || (task->state != TRACE_RUN && task->since <= cpu->slice_start));
 	struct trace_interval before;
 
 	/* The other CPU's clock is behind: this is the end of a stay that is already closed. */
@@ -225,12 +226,11 @@ static enum trace_cause interrupt_cause(const struct trace *trace, const struct 
 	if (cpu->completed && trace->now - cpu->completed < COMPLETION_NS)
 		return CAUSE_DISK;
 	/* Over loopback, the sender itself runs the receiver's interrupt. */
-	if (softirq == SOFTIRQ_NET_RX && cpu->task && call_role(trace, cpu->task) == ROLE_WRITE)
+	if (softirq == SOFTIRQ_NET_RX && cpu->task && call_role(cpu->task) == ROLE_WRITE)
 		return CAUSE_TASK;
 	if (softirq == SOFTIRQ_NET_RX || softirq == SOFTIRQ_NET_TX)
 		return CAUSE_NETWORK;
-	if (softirq == SOFTIRQ_TIMER || softirq == SOFTIRQ_HRTIMER ||
-	    call_role(trace, task) == ROLE_SLEEP)
+	if (softirq == SOFTIRQ_TIMER || softirq == SOFTIRQ_HRTIMER || call_role(task) == ROLE_SLEEP)
 		return CAUSE_TIMER;
 	/* The local timer is the one common interrupt that has no record. */
 	if (!irq && trace_has(trace, KI_IRQ_HANDLER_ENTRY) && trace_has(trace, KI_SOFTIRQ_ENTRY) &&
@@ -248,8 +248,7 @@ static bool waited_for_own_disk(const struct trace *trace, const struct task *ta
 {
 	if (task->io_completed > task->since && trace->now - task->io_completed < COMPLETION_NS)
 		return true;
-	return cause == CAUSE_INTERRUPT && task->io_completed &&
-	       call_role(trace, task) == ROLE_SYNC;
+	return cause == CAUSE_INTERRUPT && task->io_completed && call_role(task) == ROLE_SYNC;
 }
 
 static u64 end_sleep(struct trace *trace, struct cpu *cpu, struct task *task, struct task *waker)
@@ -276,7 +275,7 @@ void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *
 	if (!task)
 		return;
 	note_cpu(task, target_cpu);
-	if (!task->seen && task->open && waker && call_role(trace, waker) == ROLE_FORK)
+	if (!task->seen && task->open && waker && call_role(waker) == ROLE_FORK)
 		task_born(task, trace->now);
 	if (task->state == TRACE_RUN) {
 		task->woken_running = trace->now;

@@ -155,7 +155,6 @@ struct trace {
 	ARRAY(struct trace_irq *) irq_list;
 	ARRAY(struct disk *) disk_list;
 	struct map queued, issued;
-	u8 roles[2][KI_SYSCALL_LIMIT + 1];
 };
 
 static inline bool trace_has(const struct trace *trace, enum ki_type type)
@@ -219,6 +218,7 @@ static inline void count_transfer(struct trace_io_totals *io, bool writes, u64 b
 
 /* tasks.c. A pid of 0 is not known. NULL only for lack of memory. */
 struct task *task_find(struct trace *trace, s32 tid, s32 pid);
+void task_begin_span(struct task *task, u64 time);
 void task_born(struct task *task, u64 time);
 void task_rename(struct trace *trace, struct task *task, const char *comm);
 void task_follow(struct trace *trace, struct task *task);
@@ -282,15 +282,18 @@ enum call_role {
 	ROLE_SLEEP,
 };
 
-void calls_init(struct trace *trace);
+/* By ABI and number plus one, once calls_init() has run. */
+extern u8 call_roles[2][KI_SYSCALL_LIMIT + 1];
+
+void calls_init(void);
 void call_enter(struct trace *trace, struct cpu *cpu, const struct ki_syscall_enter *record);
 void call_exit(struct trace *trace, struct cpu *cpu, const struct ki_syscall_exit *record);
 
-static inline enum call_role call_role(const struct trace *trace, const struct task *task)
+static inline enum call_role call_role(const struct task *task)
 {
 	const struct call *call = &task->call;
 
-	return call->active ? trace->roles[call->is32bit][call->nr + 1] : ROLE_NONE;
+	return call->active ? call_roles[call->is32bit][call->nr + 1] : ROLE_NONE;
 }
 
 /* files.c */

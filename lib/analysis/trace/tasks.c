@@ -56,10 +56,16 @@ void task_rename(struct trace *trace, struct task *task, const char *comm)
 	task_select(trace, task);
 }
 
+void task_begin_span(struct task *task, u64 time)
+{
+	task->pub.start = task->pub.end = task->since = time;
+	task->open = true;
+}
+
 /* For a task that has not been seen yet: it did not exist before then. */
 void task_born(struct task *task, u64 time)
 {
-	task->pub.start = task->pub.end = task->since = max(time, task->since);
+	task_begin_span(task, time);
 	task->open = false;
 }
 
@@ -76,10 +82,9 @@ static struct task *task_create(struct trace *trace, s32 tid)
 	task->pub.id = ++trace->last_task_id;
 	task->pub.cpu = task->pub.prio = task->pub.policy = task->queue_cpu = -1;
 	task->pub.followed = !trace_is_filtered(trace);
-	task->pub.start = task->pub.end = task->since = trace->epoch;
+	task_begin_span(task, trace->epoch);
 	task->state = TRACE_UNKNOWN;
 	task->mode = MODE_UNSURE;
-	task->open = true;
 	if (name && name->name)
 		task_rename(trace, task, name->name);
 	task_select(trace, task);
@@ -179,7 +184,8 @@ void trace_task_event(struct trace *trace, const struct rec_header *event)
 	task = task_find(trace, event->tid, event->pid);
 	if (!task)
 		return;
-	if (!trace->config.traced_tids.count || id_list_has(&trace->config.traced_tids, event->tid))
+	if (!trace->config.events_of_bystanders ||
+	    id_list_has(&trace->config.traced_tids, event->tid))
 		task_follow(trace, task);
 	if (event->type == REC_COMM)
 		task_rename(trace, task, ((const struct rec_comm *)event)->comm);

@@ -15,7 +15,7 @@ struct trace *trace_new(const struct trace_config *config)
 	trace->result.types = config->types ?: ~0ULL;
 	trace->result.features = config->features;
 	trace->nobody.pub.id = ~0U;
-	calls_init(trace);
+	calls_init();
 	return trace;
 }
 
@@ -59,6 +59,8 @@ static void pass_edge(struct trace *trace, u64 time)
 	if (!trace->edge) {
 		trace->origin = trace->now = trace->epoch = trace->result.start = time;
 		trace->edge = time + min(filter->from, KI_FOREVER - 1 - time);
+		for (size_t i = 0; i < trace->tasks.count; i++)
+			task_begin_span(trace->tasks.items[i], time);
 		return;
 	}
 	trace->now = max(trace->now, trace->edge);

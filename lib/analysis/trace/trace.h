@@ -71,7 +71,9 @@ struct trace_config {
 	struct trace_observer observer;
 	/* For use until a startup record says. No types means all of them. */
 	u64 types, features;
-	/* If only some threads were traced: task events then also tell of the others. */
+	/* With a filter by thread or cgroup, task events also tell of tasks that are not followed.
+	 */
+	bool events_of_bystanders;
 	id_list traced_tids;
 };
 
@@ -81,7 +83,7 @@ void trace_free(struct trace *trace);
 
 /* Records and gaps, as in a struct ki_batch. False once the time window has passed. */
 bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
-/* A fork, name, exit or cgroup, in order with the records. It shows that the task is followed. */
+/* A fork, name, exit or cgroup, in order with the records. */
 void trace_task_event(struct trace *trace, const struct rec_header *event);
 /* Tracing went on until then, though there was nothing to record. */
 void trace_advance(struct trace *trace, u64 time);

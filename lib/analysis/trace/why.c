@@ -25,7 +25,7 @@ struct entry {
 
 struct explainer {
 	struct why why;
-	struct entry *history;
+	ARRAY(struct entry) history; /* count is not used */
 	u64 entries;
 	struct map latest; /* by task id */
 	struct map nodes;
@@ -36,7 +36,7 @@ static const struct entry *entry_at(const struct explainer *explainer, u64 numbe
 {
 	if (!number || number + HISTORY_SIZE <= explainer->entries)
 		return NULL;
-	return &explainer->history[number % HISTORY_SIZE];
+	return &explainer->history.items[number % HISTORY_SIZE];
 }
 
 static u64 key_of(const struct why_node *parent, const struct why_node *node)
@@ -125,8 +125,15 @@ static void explain_sleep(struct explainer *explainer, struct why_node *node,
 static void take_interval(void *context, const struct trace_interval *interval)
 {
 	struct explainer *explainer = context;
-	struct entry *entry = &explainer->history[++explainer->entries % HISTORY_SIZE];
+	size_t place = (explainer->entries + 1) % HISTORY_SIZE;
+	struct entry *entry;
 
+	if (!array_reserve(&explainer->history, place + 1)) {
+		explainer->out_of_memory = true;
+		return;
+	}
+	explainer->entries++;
+	entry = &explainer->history.items[place];
 	*entry = (struct entry){
 		.start = interval->start,
 		.end = interval->end,
@@ -157,11 +164,7 @@ struct why *why_new(s32 tid)
 	if (!explainer)
 		return NULL;
 	explainer->why.tid = tid;
-	explainer->history = calloc(HISTORY_SIZE, sizeof(*explainer->history));
-	if (explainer->history)
-		return &explainer->why;
-	free(explainer);
-	return NULL;
+	return &explainer->why;
 }
 
 void why_free(struct why *why)
@@ -179,7 +182,7 @@ void why_free(struct why *why)
 	array_free(&why->ends);
 	map_free(&explainer->nodes);
 	map_free(&explainer->latest);
-	free(explainer->history);
+	array_free(&explainer->history);
 	free(explainer);
 }
 
