@@ -217,6 +217,8 @@ BLOCK_PROBE(block_rq_requeue, KI_BLOCK_RQ_REQUEUE)
 PROBE(block_rq_complete, capture_block(c, KI_BLOCK_RQ_COMPLETE, rq, bytes),
       struct request *rq, blk_status_t status, unsigned int bytes)
 PROBE(block_rq_merge, capture_block_merge(c, rq), struct request *rq)
+PROBE(block_getrq, capture_bio(c, bio), struct bio *bio)
+PROBE(block_bio_frontmerge, capture_bio(c, bio), struct bio *bio)
 PROBE(scsi_dispatch_cmd_start, capture_scsi(c, KI_SCSI_DISPATCH_CMD_START, cmd),
       struct scsi_cmnd *cmd)
 PROBE(scsi_dispatch_cmd_done, capture_scsi(c, KI_SCSI_DISPATCH_CMD_DONE, cmd),

@@ -210,6 +210,7 @@ struct request {
 	u32 cmd_flags;
 	unsigned int __data_len;
 	u64 __sector;
+	struct bio *bio;
 	u64 start_time_ns;
 	u64 io_start_time_ns;
 };

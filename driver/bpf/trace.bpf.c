@@ -42,6 +42,8 @@ UNTYPED(block_rq_issue, capture_block(c, KI_BLOCK_RQ_ISSUE, POINTER(0), 0));
 UNTYPED(block_rq_complete, capture_block(c, KI_BLOCK_RQ_COMPLETE, POINTER(0), arg[2]));
 UNTYPED(block_rq_requeue, capture_block(c, KI_BLOCK_RQ_REQUEUE, POINTER(0), 0));
 UNTYPED(block_rq_merge, capture_block_merge(c, POINTER(0)));
+UNTYPED(block_getrq, capture_bio(c, POINTER(0)));
+UNTYPED(block_bio_frontmerge, capture_bio(c, POINTER(0)));
 SCSI(scsi_dispatch_cmd_start, KI_SCSI_DISPATCH_CMD_START);
 SCSI(scsi_dispatch_cmd_done, KI_SCSI_DISPATCH_CMD_DONE);
 

@@ -7,27 +7,26 @@
 
 #define CAPTURE_SCSI_COMMAND 32
 
-/* Requests are longer than 64 bytes. */
-capture_inline u32 request_tag(struct request *rq)
+/* Bios and requests are both longer than 64 bytes. */
+capture_inline u32 io_tag(const void *io)
 {
-	return (unsigned long)rq >> 6;
+	return (unsigned long)io >> 6;
 }
 
-capture_inline u32 *request_bucket(const struct capture *c, struct request *rq)
+capture_inline u32 *io_bucket(const struct capture *c, const void *io)
 {
-	u32 hash = request_tag(rq) * 0x9e3779b1U >> 16;
+	u32 hash = io_tag(io) * 0x9e3779b1U >> 16;
 
 	return capture_state(c)->requests[hash % CAPTURE_REQUEST_BUCKETS];
 }
 
-/* Returns whether the request is that of a followed task, and with forget, forgets it. */
-capture_outline bool request_known(const struct capture *c, struct request *rq, bool forget)
+/* Returns whether a bio or request is that of a followed task, and with forget, forgets it. */
+capture_outline bool io_known(const struct capture *c, const void *io, bool forget)
 {
-	u32 *bucket = request_bucket(c, rq);
-	int way;
+	u32 *bucket = io_bucket(c, io);
 
-	for (way = 0; way < CAPTURE_REQUEST_WAYS; way++) {
-		if (bucket[way] != request_tag(rq))
+	for (int way = 0; io && way < CAPTURE_REQUEST_WAYS; way++) {
+		if (bucket[way] != io_tag(io))
 			continue;
 		if (forget)
 			bucket[way] = 0;
@@ -36,37 +35,54 @@ capture_outline bool request_known(const struct capture *c, struct request *rq, 
 	return false;
 }
 
-capture_outline void request_remember(const struct capture *c, struct request *rq)
+capture_outline void io_remember(const struct capture *c, const void *io)
 {
-	u32 *bucket = request_bucket(c, rq);
+	u32 *bucket = io_bucket(c, io);
 	struct ring *ring;
-	int way;
 
-	for (way = 0; way < CAPTURE_REQUEST_WAYS; way++)
-		if (!bucket[way] && !__sync_val_compare_and_swap(&bucket[way], 0, request_tag(rq)))
+	for (int way = 0; way < CAPTURE_REQUEST_WAYS; way++)
+		if (!bucket[way] && !__sync_val_compare_and_swap(&bucket[way], 0, io_tag(io)))
 			return;
-	/* Its completion will be missed. */
+	/* Its records will be missed. */
 	ring = capture_ring(c);
 	if (ring)
 		ring_count_loss(ring);
 }
 
-/* A request belongs to the task that inserts it, or that issues it without a queue. */
-capture_inline bool request_followed(const struct capture *c, struct request *rq, u32 type,
-				     bool done)
+/*
+ * A bio becomes the first of a request. This is the last step that is sure to run in the task that
+ * asked: a worker or another task may insert and issue it.
+ */
+capture_inline void capture_bio(const struct capture *c, struct bio *bio)
 {
 	u32 filters = capture_state(c)->config.flags & TASK_FILTERS;
 	struct task_struct *task = capture_current();
 
-	if (!filters)
+	io_known(c, bio, true);
+	if (!(filters & ~task_matches(c, task, task_ids(c, task))))
+		io_remember(c, bio);
+}
+
+/* A request that was merged into another never completes. */
+capture_inline void capture_block_merge(const struct capture *c, struct request *rq)
+{
+	io_known(c, rq, true);
+	io_known(c, peek(rq->bio), true);
+}
+
+/* A request sheds its bios as it completes, so at first sight it takes over from the first. */
+capture_inline bool request_followed(const struct capture *c, struct request *rq, bool done)
+{
+	bool by_bio;
+
+	if (!(capture_state(c)->config.flags & TASK_FILTERS))
 		return false;
-	if (request_known(c, rq, done))
+	by_bio = io_known(c, peek(rq->bio), true);
+	if (io_known(c, rq, done))
 		return true;
-	if ((type != KI_BLOCK_RQ_INSERT && type != KI_BLOCK_RQ_ISSUE) || capture_in_interrupt() ||
-	    (filters & ~task_matches(c, task, task_ids(c, task))))
-		return false;
-	request_remember(c, rq);
-	return true;
+	if (by_bio && !done)
+		io_remember(c, rq);
+	return by_bio;
 }
 
 capture_inline bool device_listed(const struct trace_config *config, u32 dev)
@@ -93,7 +109,7 @@ capture_inline void capture_block(const struct capture *c, u32 type, struct requ
 	struct ki_block_complete *r;
 	struct ring_slot slot;
 
-	if (request_followed(c, rq, type, type == KI_BLOCK_RQ_COMPLETE && completed >= bytes))
+	if (request_followed(c, rq, type == KI_BLOCK_RQ_COMPLETE && completed >= bytes))
 		matches = TASK_FILTERS;
 	if (device_listed(config, dev))
 		matches |= TRACE_BY_DEV;
@@ -121,12 +137,6 @@ capture_inline void capture_block(const struct capture *c, u32 type, struct requ
 	record_end(c, &slot, length);
 }
 
-/* A request that was merged into another never completes. */
-capture_inline void capture_block_merge(const struct capture *c, struct request *rq)
-{
-	request_known(c, rq, true);
-}
-
 /* The two SCSI records are arrays of words, alike but for the result, and then bytes. */
 capture_inline void capture_scsi(const struct capture *c, u32 type, struct scsi_cmnd *cmd)
 {
@@ -135,7 +145,7 @@ capture_inline void capture_scsi(const struct capture *c, u32 type, struct scsi_
 	struct gendisk *disk = peek(peek(rq->q)->disk);
 	struct scsi_device *device = peek(cmd->device);
 	struct scsi_data_buffer *protection = peek(cmd->prot_sdb);
-	u32 matches = request_known(c, rq, false) ? TASK_FILTERS : 0, *word;
+	u32 matches = request_followed(c, rq, false) ? TASK_FILTERS : 0, *word;
 	struct ring_slot slot;
 	struct ki_header *h;
 	u64 size;

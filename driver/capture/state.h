@@ -26,7 +26,8 @@ struct capture_state {
 	struct trace_config config;
 	u8 zeros[KI_MAX_APPENDAGE];
 	struct capture_cpu cpus[KI_MAX_CPUS];
-	/* Disk requests of followed tasks, which others may issue and which interrupts complete. */
+	/* Bios and requests of followed tasks, which others may issue and which interrupts
+	 * complete. */
 	u32 requests[CAPTURE_REQUEST_BUCKETS][CAPTURE_REQUEST_WAYS];
 	/* Hashes of files whose names were written. A collision only repeats a name. */
 	u64 named_files[CAPTURE_NAMED_FILES];
@@ -38,15 +39,19 @@ struct capture_state {
 	u8 marks[TRACE_ID_LIMIT];
 };
 
-/* In place of a type, for hooks that write nothing and only keep the filters up to date. */
-#define CAPTURE_UPKEEP KI_BIT(0)
+/* In place of types, for hooks that write nothing and only keep the filters up to date. */
+#define CAPTURE_TASK_UPKEEP KI_BIT(0)
+#define CAPTURE_REQUEST_UPKEEP KI_BIT(63)
+#define CAPTURE_UPKEEP (CAPTURE_TASK_UPKEEP | CAPTURE_REQUEST_UPKEEP)
 
 /* Each tracepoint, and the types that it gives. */
 #define CAPTURE_TRACEPOINTS(X)                                               \
-	X(sched_process_fork, CAPTURE_UPKEEP)                                \
-	X(sched_process_exec, CAPTURE_UPKEEP)                                \
-	X(sched_process_exit, CAPTURE_UPKEEP)                                \
-	X(block_rq_merge, CAPTURE_UPKEEP)                                    \
+	X(sched_process_fork, CAPTURE_TASK_UPKEEP)                           \
+	X(sched_process_exec, CAPTURE_TASK_UPKEEP)                           \
+	X(sched_process_exit, CAPTURE_TASK_UPKEEP)                           \
+	X(block_getrq, CAPTURE_REQUEST_UPKEEP)                               \
+	X(block_bio_frontmerge, CAPTURE_REQUEST_UPKEEP)                      \
+	X(block_rq_merge, CAPTURE_REQUEST_UPKEEP)                            \
 	X(sched_switch, KI_BIT(KI_SCHED_SWITCH))                             \
 	X(sched_waking, KI_BIT(KI_SCHED_WAKEUP))                             \
 	X(sched_wakeup_new, KI_BIT(KI_SCHED_WAKEUP))                         \
@@ -86,15 +91,16 @@ struct capture_state {
 /* The types whose hooks config needs, which are more than those that it writes. */
 static inline u64 capture_hooks_needed(const struct trace_config *config)
 {
-	const u64 starts = KI_BIT(KI_BLOCK_RQ_INSERT) | KI_BIT(KI_BLOCK_RQ_ISSUE);
-	const u64 block = starts | KI_BIT(KI_BLOCK_RQ_COMPLETE) | KI_BIT(KI_BLOCK_RQ_REQUEUE);
+	const u64 block = KI_BIT(KI_BLOCK_RQ_INSERT) | KI_BIT(KI_BLOCK_RQ_ISSUE) |
+			  KI_BIT(KI_BLOCK_RQ_COMPLETE) | KI_BIT(KI_BLOCK_RQ_REQUEUE) |
+			  KI_BIT(KI_SCSI_DISPATCH_CMD_START) | KI_BIT(KI_SCSI_DISPATCH_CMD_DONE);
 	bool by_task = config->flags & (TRACE_BY_TASK | TRACE_BY_CGROUP);
 	u64 needed = config->types & ~CAPTURE_UPKEEP;
 
 	if (by_task || config->pid_namespace)
-		needed |= CAPTURE_UPKEEP;
+		needed |= CAPTURE_TASK_UPKEEP;
 	if (by_task && (needed & block))
-		needed |= starts | KI_BIT(KI_BLOCK_RQ_COMPLETE);
+		needed |= CAPTURE_REQUEST_UPKEEP | KI_BIT(KI_BLOCK_RQ_COMPLETE);
 	return needed;
 }
 

@@ -75,14 +75,14 @@ static int bpf_configure(struct trace_backend *backend, const struct trace_confi
 			attach(bpf, hook);
 		*(is_attached(bpf, hook) ? &present : &absent) |= hook->types;
 	}
-	if (needed & absent & CAPTURE_UPKEEP)
+	if (needed & absent & CAPTURE_TASK_UPKEEP)
 		return fail(err, -EOPNOTSUPP, "cannot follow tasks with BPF: %s; use the driver",
 			    backend->ops->why_missing(backend, 0) ?: "a tracepoint is missing");
 	capture_configure(bpf->state, config);
 	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
 		if (!(hook->types & needed))
 			detach(bpf, hook);
-	*attached = config->types & present & ~absent;
+	*attached = config->types & present & ~absent & ~CAPTURE_UPKEEP;
 	return 0;
 }
 

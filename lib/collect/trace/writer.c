@@ -10,7 +10,8 @@
 
 #define PREFIX "ki.bin."
 #define ZSTD_SUFFIX ".zst"
-#define COMPRESSION_LEVEL 1
+/* The highest that keeps up with a CPU that does nothing but system calls. */
+#define COMPRESSION_LEVEL 3
 #define FRAME_ROOM ZSTD_COMPRESSBOUND(KI_CHUNK_SIZE)
 #define MAX_TAG 16
 
@@ -61,23 +62,30 @@ static bool find_last_plain(struct cpu_file *file)
 	return false;
 }
 
+/* Likewise the last whole frame may hold no record. */
 static bool find_last_frame(struct cpu_file *file)
 {
 	const char *data = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->fd, 0);
-	size_t size, last_size = 0;
+	u64 starts[3] = {}; /* where the whole frames end, and where the last two begin */
+	bool found = false;
+	size_t size;
 
 	if (data == MAP_FAILED)
 		return false;
-	for (u64 at = 0; at < file->size; at += size) {
-		size = ZSTD_findFrameCompressedSize(data + at, file->size - at);
-		if (ZSTD_isError(size))
-			break;
-		file->offset = at;
-		last_size = size;
+	while (starts[0] < file->size &&
+	       !ZSTD_isError(size = ZSTD_findFrameCompressedSize(data + starts[0],
+								 file->size - starts[0]))) {
+		memmove(starts + 1, starts, 2 * sizeof(starts[0]));
+		starts[0] += size;
 	}
-	size = ZSTD_decompress(file->earlier, KI_CHUNK_SIZE, data + file->offset, last_size);
+	for (size_t i = 1; !found && i < ARRAY_SIZE(starts); i++) {
+		file->offset = starts[i];
+		size = ZSTD_decompress(file->earlier, KI_CHUNK_SIZE, data + starts[i],
+				       starts[i - 1] - starts[i]);
+		found = salvage(file->earlier, size);
+	}
 	munmap((void *)data, file->size);
-	return salvage(file->earlier, size);
+	return found;
 }
 
 static int open_file(struct ki_writer *writer, struct cpu_file *file, struct err *err)
@@ -101,16 +109,15 @@ static int open_earlier(struct ki_writer *writer, struct cpu_file *file, struct 
 	if (!file->earlier)
 		return fail_memory(err);
 
-	if (!(writer->zstd ? find_last_frame(file) : find_last_plain(file))) {
+	if (!(writer->zstd ? find_last_frame(file) : find_last_plain(file)))
 		free(take_ptr(file->earlier));
-		/* A first chunk that was cut short holds nothing to keep. */
-		if (size > KI_CHUNK_SIZE)
-			return fail(err, -EINVAL,
-				    "cannot add to %s/%s, whose end is damaged; "
-				    "move it aside with opcontrol --save, or use --reset",
-				    writer->dir->path, file->name);
-		file->offset = 0;
-	}
+	/* Only what a crash can leave is written over: a torn last chunk, or a torn first one. */
+	if (file->size - file->offset > (file->earlier ? 2 : 1) * (u64)FRAME_ROOM ||
+	    (!file->earlier && file->offset))
+		return fail(err, -EINVAL,
+			    "cannot add to %s/%s, which is damaged; "
+			    "move it aside with opcontrol --save, or use --reset",
+			    writer->dir->path, file->name);
 	file->earlier_offset = file->offset;
 	return 0;
 }

@@ -16,6 +16,7 @@ static u64 ring_memory[TRACE_RING_BYTES(MOCK_RING_SIZE) / sizeof(u64)];
 static const struct capture c[1] = { { &state, (struct ring *)ring_memory } };
 static struct mm_struct mm = { .total_vm = 500, .rss_stat[0].count = 40 };
 static struct task_struct alice, bob, idle;
+static struct css_set no_cgroup;
 
 /* The ring starts dirty, as it is after a lap, and its positions are about to wrap. */
 static void boot(u32 flags)
@@ -29,6 +30,7 @@ static void boot(u32 flags)
 	};
 	bob = (struct task_struct){ .pid = 20, .tgid = 20, .comm = "bob", .mm = &mm, .__state = 1 };
 	idle = (struct task_struct){ .comm = "swapper/0" };
+	alice.cgroups = bob.cgroups = idle.cgroups = &no_cgroup;
 	mock = (struct mock_kernel){ .current = &alice, .kernel_frames = 2, .user_frames = 3 };
 }
 
@@ -247,9 +249,11 @@ TEST(a_request_is_followed_to_its_last_completion)
 
 	boot(TRACE_BY_TASK);
 	state.marks[10] = TRACE_MARK_FAMILY;
+	rq.bio = (struct bio *)&state;
+	capture_bio(c, rq.bio);
+	mock.current = &bob;
 	capture_block(c, KI_BLOCK_RQ_INSERT, &rq, 0);
 	expect_record(KI_BLOCK_RQ_INSERT, sizeof(struct ki_block_insert));
-	mock.current = &bob;
 	capture_block(c, KI_BLOCK_RQ_ISSUE, &rq, 0);
 	expect_record(KI_BLOCK_RQ_ISSUE, sizeof(struct ki_block_issue));
 	capture_block(c, KI_BLOCK_RQ_COMPLETE, &rq, 4096);
