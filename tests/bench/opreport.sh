@@ -13,16 +13,16 @@ rate=$(jq -n "[50000, $(cat /proc/sys/kernel/perf_event_max_sample_rate) / 2] | 
 period=$((1000000000 / rate))
 command=("$WORKLOADS/shapes-fp" tree "$(jq -n "1060000 / $rate")")
 operf -g --unwind=fp --buffer-size=16M -e "cpu-clock:$period" "${command[@]}" 2>/dev/null
-perf record -q -g -m 16M -e cpu-clock -c "$period" "${command[@]}"
+perf record -q -o perf.data -g -m 16M -e cpu-clock -c "$period" "${command[@]}"
 echo "samples: $(opreport --json | jq .trust.samples) ours," \
-	"$(perf report --stats | awk '/SAMPLE events/ { print $3; exit }') perf's"
+	"$(perf report -i perf.data --stats | awk '/SAMPLE events/ { print $3; exit }') perf's"
 
 seconds() {
 	hyperfine --style none --runs "${2:-5}" --export-json time.json "$1" >/dev/null
 	jq '.results[0].median' time.json
 }
 
-peer=$(seconds 'perf report --stdio --no-inline' 2)
+peer=$(seconds 'perf report -i perf.data --stdio --no-inline' 2)
 printf 'perf report --stdio --no-inline: %.2f s\n' "$peer"
 for flags in '' -l '-c --no-inline' -c '-c --json'; do
 	ours=$(seconds "opreport $flags")

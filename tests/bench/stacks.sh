@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 operf -g -e cpu-clock:1000000 "$WORKLOADS/shapes" sort 3 2>/dev/null
-perf record -q --call-graph dwarf -e cpu-clock -c 1000000 "$WORKLOADS/shapes" sort 3
+perf record -q -o perf.data --call-graph dwarf -e cpu-clock -c 1000000 "$WORKLOADS/shapes" sort 3
 opreport -c --json | jq -r '.events[0] | .samples as $all | .symbols[] | select(.symbol == "main") |
 	"stacks that reach main: \(.inclusive_samples) of \($all) (target: at least 99 %)"'
 ours=$(du -sb oprofile_data/samples/current | cut -f1) peer=$(stat -c %s perf.data)
@@ -27,7 +27,8 @@ slowdown() {
 	for ((i = 0; i < ${RUNS:-15}; i++)); do
 		bare=$("${command[@]}")
 		ours=$(operf -g --unwind="$method" -e "cpu-clock:$period" "${command[@]}" 2>/dev/null)
-		peer=$(perf record -q -N -B --call-graph "$method" -e cpu-clock -c "$period" "${command[@]}")
+		peer=$(perf record -q -o perf.data -N -B --call-graph "$method" -e cpu-clock \
+			-c "$period" "${command[@]}")
 		jq -n "$ours / $bare" >>operf.ratios
 		jq -n "$peer / $bare" >>perf.ratios
 	done
