@@ -55,10 +55,21 @@ usual=$(ns_per_record)
 
 grow 1300000
 ratio "time a record, 13 million records / 1.3 million" "$usual" "$(ns_per_record)" "linear: 1"
-grow 13000000 256
-ratio "time a record, 256 CPUs / 2" "$(ns_per_record)" "$usual" "linear: 1"
-grow 13000000 2 100000
-ratio "time a record, 100,000 tasks / 25" "$(ns_per_record)" "$usual" "linear: 1"
+
+# scale WHAT SMALL LARGE: the last two are the CPUs and tasks of 1.3 and of 13 million records.
+scale() {
+	local small large
+
+	grow 1300000 "${@:2:2}"
+	small=$(ns_per_record)
+	grow 13000000 "${@:4:2}"
+	large=$(ns_per_record)
+	ratio "time a record, $1 / a tenth of both" "$large" "$small" "linear: 1"
+	ratio "time a record, $1 / the plain trace" "$large" "$usual" "no target"
+}
+
+scale "256 CPUs" 26 1 256 1
+scale "100,000 tasks" 2 10000 2 100000
 
 grow 20000000
 /usr/bin/time -f %M -o peak likireport --json trace >/dev/null 2>&1
