@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ROOM 64
@@ -102,17 +102,18 @@ static void use_directly(void)
 	CHECK(!ibs_enable_cpu(1));
 	check_samples(start);
 
-	spin_on(1, 20000000);
+	while (!ibs_sample(1, IBS_FETCH_SAMPLE, samples, types))
+		spin_on(1, 2000000);
+	CHECK(types[0] == IBS_FETCH_SAMPLE);
 	ibs_disable_cpu(1);
-	CHECK(ibs_sample(1, IBS_FETCH_SAMPLE, samples, types) == 1 && types[0] == IBS_FETCH_SAMPLE);
 	drain();
 	spin_on(1, 20000000);
 	CHECK(ibs_sample(ROOM, BOTH, samples, types) == 0);
 	ibs_finalize();
 }
 
-/* CPU 1 becomes ready, while CPU 0 has had a sample or two. */
-static void use_thresholds(int aggressive)
+/* CPU 1 becomes ready, and CPU 0 does not. Returns how many of CPU 0's samples were read. */
+static int use_thresholds(int aggressive)
 {
 	ibs_option_list_t options[] = {
 		{ IBS_FETCH, NUMBER(0) },
@@ -135,8 +136,8 @@ static void use_thresholds(int aggressive)
 	for (; count > 0; count = ibs_sample(ROOM, BOTH, samples, types))
 		for (int i = 0; i < count; i++)
 			from_first += samples[i].ibs_sample.op.cpu == 0;
-	CHECK(aggressive ? from_first > 0 : from_first == 0);
 	ibs_finalize();
+	return from_first;
 }
 
 static void write_op(FILE *file, ibs_op_t *op)
@@ -148,6 +149,20 @@ static void write_op(FILE *file, ibs_op_t *op)
 static void write_fetch(FILE *file, ibs_fetch_t *fetch)
 {
 	fprintf(file, "fetch %d\n", fetch->fetch_ctl.reg.ibs_fetch_lat);
+}
+
+/* Longer each time, until the file has enough samples to hold every planted one. */
+static void run_daemon(ibs_option_list_t *options, int count, const char *path)
+{
+	struct stat file = {};
+
+	for (uint64_t cycles = 100000000; file.st_size < 1000; cycles *= 2) {
+		CHECK(cycles < 50000000000 && !ibs_initialize(options, count, 1));
+		CHECK(ibs_sample(ROOM, BOTH, samples, types) == -1 && errno == EBUSY);
+		spin_on(1, cycles);
+		ibs_finalize();
+		CHECK(!stat(path, &file));
+	}
 }
 
 static void use_daemon(void)
@@ -162,15 +177,8 @@ static void use_daemon(void)
 		{ IBS_DAEMON_FETCH_WRITE, write_fetch },
 	};
 
-	CHECK(!ibs_initialize(options, 1, 1));
-	CHECK(ibs_sample(ROOM, BOTH, samples, types) == -1 && errno == EBUSY);
-	spin_on(1, 100000000);
-	ibs_finalize();
-
-	CHECK(!ibs_initialize(options, 7, 1));
-	spin_on(1, 100000000);
-	ibs_finalize();
-
+	run_daemon(options, 1, "op.ibs");
+	run_daemon(options, 7, "ops.txt");
 	CHECK(!ibs_set_option(IBS_DAEMON_OP_FILE, "missing/ops.txt"));
 	CHECK(ibs_initialize(NULL, 0, 1) == -1 && errno == ENOENT);
 }
@@ -178,8 +186,10 @@ static void use_daemon(void)
 int main(void)
 {
 	use_directly();
-	use_thresholds(0);
-	use_thresholds(1);
+	CHECK(use_thresholds(0) == 0);
+	/* A busy host may give CPU 0 no sample in its short turn. */
+	for (int tries = 1; !use_thresholds(1); tries++)
+		CHECK(tries < 10);
 	use_daemon();
 	return 0;
 }

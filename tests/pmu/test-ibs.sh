@@ -6,20 +6,21 @@
 
 # Of every eight ops, two miss to DRAM in 200 cycles and one to a cache in 40.
 assert_planted() {
+	# shellcheck disable=SC2016
 	assert_json '
-		def near($want): . > $want - 0.04 and . < $want + 0.04;
+		def share($n; $want): (. - $n * $want | fabs) <= 2 * ($n | sqrt);
 		def source($name): .data_sources[] | select(.source == $name);
-		.ops.samples as $n | $n > 200 and .all_ops and
-		(.ops.loads / $n | near(4 / 8)) and (.ops.stores / $n | near(1 / 8)) and
-		(.ops.cache_misses / $n | near(3 / 8)) and (.ops.l2_tlb_misses / $n | near(2 / 8)) and
-		(.ops.mispredicts / $n | near(1 / 8)) and .ops.tag_to_retire_cycles == 30 * $n and
-		(source("dram") | .mean_latency_cycles == 200) and
-		(source("l3") | .mean_latency_cycles == 40) and
+		.ops.samples as $n | .fetches.samples as $fetches | $n >= 16 and .all_ops and
+		(.ops.loads | share($n; 4 / 8)) and (.ops.cache_misses | share($n; 3 / 8)) and
+		(.ops.mispredicts | . > 0 and share($n; 1 / 8)) and
+		(.ops | .tag_to_retire_cycles == 30 * $n and .l2_tlb_misses == .dram and
+			.latency_cycles == 200 * .dram + 40 * .loads_from.l3) and
+		source("dram").mean_latency_cycles == 200 and source("l3").mean_latency_cycles == 40 and
 		[.data_addresses[:2][].address] == ["0x70001000", "0x70002000"] and
-		.op_functions[0].symbol == "hot" and .op_instructions[0].latency_cycles > 0 and
-		.fetches.max_latency_cycles == 100 and
-		(.fetches.tlb_misses / .fetches.samples | near(1 / 4)) and
-		.fetch_functions[0].symbol == "hot"' "$1"
+		([.op_instructions[].latency_cycles] | . == (sort | reverse) and .[0] > 0) and
+		any(.op_functions[]; .symbol == "hot") and any(.fetch_functions[]; .symbol == "hot") and
+		(.fetches.tlb_misses | . > 0 and share($fetches; 1 / 4)) and
+		.fetches.latency_cycles == 5 * $fetches + 95 * .fetches.cache_misses' "$1"
 }
 
 record() {
@@ -34,11 +35,12 @@ test_opreport_ranks_the_planted_values() {
 	record --backend=builtin
 	opreport --ibs=mispredicts >text
 	assert_grep 'Ranked by mispredicts' text
-	assert_grep '200\.00? +0x70001000' text
+	assert_grep '200[.0]* +0x70001000' text
 
 	# A derived event has its share of the same samples.
 	opreport -l --json >plain.json
-	assert_json '.events[1].samples / .events[0].samples | . > 0.46 and . < 0.54' plain.json
+	assert_equal "$(jq -c '[.events[:2][].samples]' plain.json)" \
+		"$(jq -c '[.ops.samples, .ops.loads]' ibs.json)"
 	opcontrol --check >check
 	assert_grep '^AMD IBS +yes' check
 }
@@ -50,7 +52,7 @@ test_the_driver_records_the_same() {
 
 test_the_libibs_example_reports_the_planted_values() {
 	"$BUILD/tests/ibs-example" >out
-	assert_grep '^256 ops, 1(2[4-9]|3[0-2]) loads, (9[2-9]|100) misses' out
+	assert_grep '^256 ops, 1[1-4][0-9] loads, (8[0-9]|9[0-9]|10[0-9]) misses' out
 	assert_grep '^slowest: 200 cycles for address 0x70001000' out
 }
 

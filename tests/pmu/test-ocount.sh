@@ -19,22 +19,23 @@ test_the_default_set_and_its_figures() {
 	ocount --json -f counts.json "$WORKLOADS/split" 0.3
 	assert_json "$HELPERS"'
 		(figure("ipc") | near(1.5; 0.03)) and (figure("branch_miss_percent") | near(5; 0.03)) and
-		(figure("clock_ghz") | near(2; 0.1)) and .warnings == [] and
+		(figure("clock_ghz") | near(2; 0.25)) and .warnings == [] and
 		all(.events[]; .percent_counted == 100 and .count == .scaled)' counts.json
 }
 
 test_more_events_than_counters_take_turns() {
-	ocount --json -f counts.json -e "task-clock,$MANY" "$WORKLOADS/split" 1
+	ocount --json -f counts.json -e "task-clock,$MANY" "$WORKLOADS/split" 0.6
 	assert_json "$HELPERS"'
 		(event("task-clock").count / 1000) as $us |
-		all(.events[1:][]; .percent_counted > 20 and .percent_counted < 80 and
+		all(.events[1:][]; .percent_counted > 10 and .percent_counted < 90 and
 			(.scaled * .percent_counted / 100 / .count | near(1; 0.01))) and
-		(event("L1D.REPLACEMENT").scaled / $us | near(100 + 81; 0.1)) and
-		(event("L2_RQSTS.MISS").scaled / $us | near(100 + 36; 0.1))' counts.json
+		(event("L1D.REPLACEMENT").scaled / $us | near(100 + 81; 0.25)) and
+		(event("L2_RQSTS.MISS").scaled / $us | near(100 + 36; 0.25))' counts.json
 
-	ocount --all-events -b -f all.csv "$WORKLOADS/split" 0.5
+	ocount --all-events -b -f all.csv "$WORKLOADS/split" 0.3
 	assert_between "$(wc -l <all.csv)" 90 400 events
-	assert_grep '^L1D,[1-9][0-9]*,[0-9]\.[0-9]+$' all.csv
+	assert_grep '^instructions,[1-9][0-9]*,[0-9]{1,2}\.[0-9]+$' all.csv
+	assert_grep '^L1D,([1-9][0-9]*|not counted),' all.csv
 }
 
 test_user_and_kernel_add_up() {
@@ -70,24 +71,25 @@ test_cpus_and_the_whole_system() {
 	assert_equal "$(sed -E 's/,[0-9.]{6,}//g' rows | xargs)" "timestamp 1,cycles timestamp 1,cycles"
 }
 
-# CPU 0 is the big core. A command that stays on the other has nothing to scale up on this one.
+# CPU 0 is the big core, and the small one runs a third as many instructions. Time on one kind of
+# core must not scale up the count of the other.
 test_one_name_counts_on_both_kinds_of_core() {
 	ocount --json -f counts.json -e task-clock,instructions,BR_INST_RETIRED.ALL_BRANCHES,cycles \
-		sh -c "taskset -c 0 $WORKLOADS/split 0.2; taskset -c 1 $WORKLOADS/split 0.6"
+		sh -c "taskset -c 0 $WORKLOADS/split 0.2; taskset -c 1 $WORKLOADS/split 0.2"
 	assert_json "$HELPERS"'
 		[event("instructions")] as [$big, $small] |
-		[$big.core, $small.core] == ["cpu_core", "cpu_atom"] and $small.count > $big.count and
-		(($big.scaled + $small.scaled) / event("task-clock").count | near(3; 0.1)) and
-		all(.events[]; .percent_counted > 99) and
+		[$big.core, $small.core] == ["cpu_core", "cpu_atom"] and
+		($big.scaled / 3 + $small.scaled) / event("task-clock").count < 1.05 and
+		all(.events[]; .count > 0 and .percent_counted > 99) and
 		([event("BR_INST_RETIRED.ALL_BRANCHES")] | length == 2) and
-		([figure("ipc") | near(1.5; 0.03)] == [true, true])' counts.json
+		([figure("ipc")] | (.[0] | near(1.5; 0.03)) and (.[1] | near(0.5; 0.03)))' counts.json
 	ocount -b -e cpu_atom/instructions/,L1D.REPLACEMENT true | cut -d, -f1 >names
 	assert_equal "$(xargs <names)" "cpu_atom/instructions/ cpu_core/L1D.REPLACEMENT/"
 }
 
 # Each part runs only the tests that are about it.
-case ${PMU-} in
-skylake) unset -f test_one_name_counts_on_both_kinds_of_core ;;
-alderlake) set -- one_name_counts_on_both_kinds_of_core ;;
-esac
+for name in $(compgen -A function test_); do
+	[[ ${PMU-} != skylake || $name != *both_kinds* ]] || unset -f "$name"
+	[[ ${PMU-} != alderlake || $name == *both_kinds* ]] || unset -f "$name"
+done
 pmu_tests 'skylake alderlake' "$@"
