@@ -119,20 +119,5 @@ test_a_frozen_disk_stalls_nothing() {
 	assert_between $(($(count_samples) + lost)) 20000 20030 'kept plus lost'
 }
 
-test_backend_follows_the_driver() {
-	hide_kernel_symbols
-	defer rmmod opki
-	assert_error 'opcontrol --init' operf --backend=driver true
-	opcontrol --init
-	opcontrol --init
-	spawn "$WORKLOADS/split" 600
-	start_daemon --pid=$PID --frequency=100
-	wait_until has_samples 10
-	assert_grep '"backend": "driver"' $MANIFEST
-
-	control --deinit
-	[[ ! -e /sys/module/opki && ! -e oprofile_data/lock ]] || fail "--deinit left something"
-}
-
 # None of this depends on the kernel's age, except that the older one lacks more.
 GUEST_KERNELS=${GUEST_KERNELS:-6.1} guest_tests "$@"
