@@ -35,7 +35,7 @@ _opki() {
 	fi
 	if [[ -z $words && $tool == *likireport ]]; then
 		words='why findings tasks cpus waits profile syscalls disks files sockets futexes irqs
-			memory containers'
+			memory containers records'
 	elif [[ -z $words && $tool == *opevents ]]; then
 		words='check import'
 	fi

@@ -194,7 +194,7 @@ static int check_request(const struct request *request, struct err *err)
 static int load(struct request *request, const char *given, struct trace_observer observer,
 		struct trace_report **report, struct err *err)
 {
-	struct trace_config config = { .filter = request->ki.filter, .observer = observer };
+	struct trace_setup config = { .filter = request->ki.filter, .observer = observer };
 	__auto_free char *path = NULL;
 
 	request->ki.path = given;

@@ -161,7 +161,7 @@ static void linger(struct top *top, const char *why)
 static int show_recording(struct top *top, struct err *err)
 {
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	struct trace_config config = { .filter = top->ki.filter };
+	struct trace_setup config = { .filter = top->ki.filter };
 	__auto_free char *path = ki_options_path(&top->ki, err);
 
 	if (!path)
@@ -226,7 +226,7 @@ static int follow(struct top *top, struct live *live, struct trace *trace, struc
 
 static int show_live(struct top *top, struct err *err)
 {
-	struct trace_config config = { 0 };
+	struct trace_setup config = { 0 };
 	struct live *live;
 	int ret = live_open(&live, &top->settings, err);
 

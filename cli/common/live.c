@@ -95,7 +95,7 @@ void live_close(struct live *live)
 	free(live);
 }
 
-void live_describe(const struct live *live, struct trace_config *config)
+void live_describe(const struct live *live, struct trace_setup *config)
 {
 	config->names = live_feed_facts(live->feed)->names;
 }

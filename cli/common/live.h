@@ -16,7 +16,7 @@ int live_open(struct live **out, const struct settings *settings, struct err *er
 void live_close(struct live *live);
 
 /* Fills in the names of a config for trace_new(). */
-void live_describe(const struct live *live, struct trace_config *config);
+void live_describe(const struct live *live, struct trace_setup *config);
 /*
  * Closes the interval with trace_finish(), and fills in a report of zeros. Its symbols are the
  * kernel's only. When done, free its trust and call trace_restart().

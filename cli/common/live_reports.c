@@ -57,7 +57,7 @@ int live_reports_print(struct live_reports *reports, struct err *err)
 {
 	struct sigaction action = { .sa_handler = interrupt,
 				    .sa_flags = SA_RESTART | SA_RESETHAND };
-	struct trace_config config = { .filter = { .comms = reports->comms } };
+	struct trace_setup config = { .filter = { .comms = reports->comms } };
 	__cleanup(cleanup_live) struct live *live = NULL;
 	int ret = live_open(&live, reports->settings, err);
 	struct trace *trace;

@@ -64,10 +64,10 @@ bool profile_has_trace(const struct profile *profile)
 	return true;
 }
 
-int profile_load_trace(struct profile *profile, const struct trace_config *config,
+int profile_load_trace(struct profile *profile, const struct trace_setup *config,
 		       struct trace_report **report, struct err *err)
 {
-	struct trace_config selected = *config;
+	struct trace_setup selected = *config;
 	int ret;
 
 	if (!profile_has_trace(profile))
@@ -290,7 +290,7 @@ static int add_trace(struct join *join, struct trace_report **report, struct err
 		[TRACE_RUNQ] = "[run queue]",
 		[TRACE_UNKNOWN] = "[unknown time]",
 	};
-	struct trace_config config = { .observer = { .interval = note_interval, .context = join } };
+	struct trace_setup config = { .observer = { .interval = note_interval, .context = join } };
 	int ret = switch_stacks_load(&join->switches, join->profile, err) ?:
 			  profile_load_trace(join->profile, &config, report, err);
 

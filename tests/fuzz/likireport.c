@@ -94,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static FILE *nowhere;
 	__cleanup(cleanup_why) struct why *why = why_new(1);
-	struct trace_config config = { .observer = why_observer(why) };
+	struct trace_setup config = { .observer = why_observer(why) };
 	struct trace_report report = { 0 };
 	struct trace_view view = { 0 };
 	struct trace *trace;

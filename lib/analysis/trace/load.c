@@ -20,7 +20,7 @@ struct loader {
 	struct ki_reader *reader;
 	struct ki_names *names;
 	struct trace *trace;
-	struct trace_config config;
+	struct trace_setup config;
 	ARRAY(struct event) events;
 	size_t next_event;
 };
@@ -193,14 +193,14 @@ static void describe(struct loader *loader, const struct ki_files *files)
 }
 
 /* Disks' names differ from host to host, so each trace resolves them in a filter of its own. */
-static int configure(struct loader *loader, const struct trace_config *config,
+static int configure(struct loader *loader, const struct trace_setup *config,
 		     const struct ki_files *files, struct err *err)
 {
 	const struct manifest *manifest = &files->recording.manifest;
 	struct ki_filter *filter = &loader->config.filter;
 	const struct ki_filter *given = &config->filter;
 
-	loader->config = (struct trace_config){
+	loader->config = (struct trace_setup){
 		.filter = config->filter,
 		.names = loader->names,
 		.observer = config->observer,
@@ -227,7 +227,7 @@ static int open_symbols(struct trace_report *report, struct ki_files *files, str
 	return 0;
 }
 
-static int load(struct loader *loader, const struct trace_config *config, unsigned int jobs,
+static int load(struct loader *loader, const struct trace_setup *config, unsigned int jobs,
 		struct err *err)
 {
 	struct ki_files *files = ki_reader_files(loader->reader);
@@ -251,7 +251,7 @@ static int load(struct loader *loader, const struct trace_config *config, unsign
 	return ret;
 }
 
-int trace_load(struct trace_report **report, const char *path, const struct trace_config *config,
+int trace_load(struct trace_report **report, const char *path, const struct trace_setup *config,
 	       unsigned int jobs, struct err *err)
 {
 	struct loader *loader = calloc(1, sizeof(*loader));

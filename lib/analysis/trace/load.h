@@ -26,7 +26,7 @@ struct trace_report {
  * path is a recording, a folder of LinuxKI's files or one ki.bin file. Of config, only the filter
  * and the observer are used. jobs is the most threads to use; 0 lets it choose.
  */
-int trace_load(struct trace_report **report, const char *path, const struct trace_config *config,
+int trace_load(struct trace_report **report, const char *path, const struct trace_setup *config,
 	       unsigned int jobs, struct err *err);
 void trace_report_free(struct trace_report *report);
 

@@ -125,7 +125,7 @@ struct trace {
 	bool in_window, past_window;
 	bool out_of_memory;
 	struct trace_observer observer; /* the configured one, inside the window */
-	struct trace_config config;
+	struct trace_setup config;
 	u32 kernel;
 	struct trace_result result;
 

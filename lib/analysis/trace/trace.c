@@ -4,7 +4,7 @@
 
 #define LARGEST_PAGE_ORDER 20
 
-struct trace *trace_new(const struct trace_config *config)
+struct trace *trace_new(const struct trace_setup *config)
 {
 	struct trace *trace = calloc(1, sizeof(*trace));
 

@@ -65,7 +65,7 @@ struct trace_observer {
 };
 
 /* All zeros will do. What it points at must outlive the analysis. */
-struct trace_config {
+struct trace_setup {
 	struct ki_filter filter; /* chooses what is reported; everything is still analysed */
 	const struct ki_names *names; /* may be NULL */
 	struct trace_observer observer;
@@ -78,7 +78,7 @@ struct trace_config {
 };
 
 /* NULL if there is no memory. */
-struct trace *trace_new(const struct trace_config *config);
+struct trace *trace_new(const struct trace_setup *config);
 void trace_free(struct trace *trace);
 
 /* Records and gaps, as in a struct ki_batch. False once the time window has passed. */

@@ -225,7 +225,7 @@ static void name_tracks(struct chrome *c)
 int export_chrome(const struct export *export, struct err *err)
 {
 	struct chrome c = { export, export->out };
-	struct trace_config config = {
+	struct trace_setup config = {
 		.filter = { .from = export->from_ns, .to = export->to_ns },
 		.observer = { put_interval, put_io, put_call, &c },
 	};

@@ -94,8 +94,7 @@ int export_jsonl(const struct export *export, struct err *err)
 	int ret = profile_scan(export->profile, put_sample, (void *)export, err);
 
 	if (!ret && profile_has_trace(export->profile))
-		ret = profile_load_trace(export->profile, &(struct trace_config){ 0 }, &report,
-					 err);
+		ret = profile_load_trace(export->profile, &(struct trace_setup){ 0 }, &report, err);
 	if (ret)
 		return ret;
 	for (size_t i = 0; report && i < report->result->tasks.count; i++)

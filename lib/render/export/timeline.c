@@ -183,7 +183,7 @@ int timeline_describe(const struct export *export, const struct trace_result *re
 {
 	struct timeline t = { export->profile->selection, result->start,
 			      (result->end - result->start) / COLUMNS + 1 };
-	struct trace_config config = { .observer = { note_interval, NULL, note_call, &t } };
+	struct trace_setup config = { .observer = { note_interval, NULL, note_call, &t } };
 	struct trace_report *again = NULL;
 	json_t *lanes = json_array();
 	int ret;

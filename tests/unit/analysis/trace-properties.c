@@ -244,7 +244,7 @@ static void check_task(const struct trace_task *task, const struct trace_result 
 
 static void check(u64 from, u64 to)
 {
-	struct trace_config config = { { .from = from, .to = to }, .observer = { observe } };
+	struct trace_setup config = { { .from = from, .to = to }, .observer = { observe } };
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
 	const struct trace_result *result;
 	struct err err;

@@ -36,7 +36,7 @@ static void begin(u64 features)
 	startup->features = features;
 }
 
-static const struct trace_result *end_with(double ms, struct trace_config config)
+static const struct trace_result *end_with(double ms, struct trace_setup config)
 {
 	struct err err;
 
@@ -49,7 +49,7 @@ static const struct trace_result *end_with(double ms, struct trace_config config
 
 static const struct trace_result *end(double ms)
 {
-	return end_with(ms, (struct trace_config){ 0 });
+	return end_with(ms, (struct trace_setup){ 0 });
 }
 
 static struct ki_switch *leave(struct ki_at when, s64 state, s32 next)
@@ -188,7 +188,7 @@ static void feed(struct trace *trace, const struct ki_header *record)
 
 TEST(a_pause_is_unknown_time)
 {
-	struct trace *trace = trace_new(&(struct trace_config){ 0 });
+	struct trace *trace = trace_new(&(struct trace_setup){ 0 });
 	struct ki_switch record = { { TIME(0), KI_SCHED_SWITCH, sizeof(record) }, .next_tid = 10 };
 	const struct trace_result *result;
 	struct err err;
@@ -446,7 +446,7 @@ TEST(why_follows_the_chain_within_the_sleep)
 	ki_build_wakeup(builder, at(93, 2, 12), 11, 1);
 	leave(at(94, 1, 0), PREEMPTED, 11);
 	ki_build_wakeup(builder, at(100, 1, 11), 10, 0);
-	end_with(100, (struct trace_config){ .observer = why_observer(why) });
+	end_with(100, (struct trace_setup){ .observer = why_observer(why) });
 
 	node = longest(&why->root.children);
 	EXPECT(node->waker->tid == 11 && node->total_ns == MS(90));
