@@ -145,16 +145,16 @@ capture_inline u64 capture_pfn(struct page *page)
 	return ((u64)page - base) / bpf_core_type_size(struct page);
 }
 
+/* Debian's 6.12 refuses bpf_perf_event_read_value() to these programs. */
 capture_inline void capture_msr(const struct capture *c, struct ki_msr *msr)
 {
 	u32 first = capture_cpu() * BPF_MSR_COUNTERS;
 
 	for (u32 i = 0; i < BPF_MSR_COUNTERS; i++) {
-		struct bpf_perf_event_value value = {};
+		s64 count =
+			setup.msr_present >> i & 1 ? bpf_perf_event_read(&counters, first + i) : 0;
 
-		if (setup.msr_present >> i & 1)
-			bpf_perf_event_read_value(&counters, first + i, &value, sizeof(value));
-		((u64 *)msr)[i] = value.counter;
+		((u64 *)msr)[i] = count < 0 ? 0 : count;
 	}
 }
 

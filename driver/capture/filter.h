@@ -14,13 +14,12 @@
 capture_outline s32 id_in_namespace(struct pid *pid, u32 namespace)
 {
 	u32 deepest = pid ? peek(pid->level) : 0;
-	struct upid *number = pid->numbers;
 	u32 level;
 
 	for (level = 1; level <= CAPTURE_NAMESPACE_DEPTH && level <= deepest; level++) {
 		struct upid upid;
 
-		capture_read(&upid, sizeof(upid), number + level);
+		capture_read(&upid, sizeof(upid), (struct upid *)pid->numbers + level);
 		if (peek(upid.ns->ns.inum) == namespace)
 			return upid.nr;
 	}

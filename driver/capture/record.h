@@ -116,7 +116,8 @@ capture_inline void record_end_padded(const struct capture *c, const struct ring
 				      u32 length)
 {
 	length = at_most(length, TRACE_MAX_RECORD - sizeof(u64));
-	*(u64 *)((u8 *)slot->record + length) = 0;
+	((struct { u64 word; } __attribute__((__packed__)) *)((u8 *)slot->record + length))->word =
+		0;
 	record_end(c, slot, KI_ROUND(length));
 }
 

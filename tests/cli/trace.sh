@@ -149,6 +149,15 @@ test_a_timer_is_no_task() {
 		.count] | add >= 25' report.json
 }
 
+test_devices_are_named_without_a_list_of_pci_ids() {
+	need_bpf
+	unshare --mount true || skip "cannot make a mount namespace"
+	compgen -G '/sys/bus/pci/devices/*/msi_irqs/*' >/dev/null || skip "no PCI interrupts"
+	unshare --mount sh -c 'mount -t tmpfs none /usr/share/misc &&
+		operf --backend=builtin --events=none --trace=softirq_entry true'
+	assert_grep '^(disk|irq) [0-9:]+ [0-9a-f]{4}:[0-9a-f:.]+ .' $RECORDING/pci.*
+}
+
 test_pid_namespace() {
 	need_bpf
 	unshare --pid --fork --mount-proc true || skip "cannot make a PID namespace"

@@ -93,7 +93,7 @@ __attribute__((noreturn)) static void on_pci_error(char *format, ...)
 	longjmp(*pci_escape, 1);
 }
 
-static void on_pci_warning(char *format, ...)
+static void on_pci_remark(char *format, ...)
 {
 }
 
@@ -106,7 +106,7 @@ void side_print_pci(FILE *out, void *unused)
 
 	glob("/sys/{block/*/dev,bus/pci/devices/*/{irq,msi_irqs/*}}", GLOB_BRACE, NULL, &found);
 	pci->error = on_pci_error;
-	pci->warning = on_pci_warning;
+	pci->warning = pci->debug = on_pci_remark;
 	pci_escape = &escape;
 	if (!setjmp(escape))
 		print_functions(out, pci, &found);

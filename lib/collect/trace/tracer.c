@@ -222,6 +222,8 @@ int tracer_apply(struct tracer *tracer, struct err *err)
 		ret = configure(tracer, TRACE_PAUSED, err);
 		if (ret)
 			return ret;
+		if (tracer->backend->ops->missed)
+			tracer->missed = tracer->backend->ops->missed(tracer->backend);
 		prepare_startup(tracer);
 	}
 	ret = configure(tracer, 0, err);

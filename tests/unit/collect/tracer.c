@@ -88,6 +88,14 @@ static struct run {
 } run;
 static struct err err;
 
+static void remove_file(const char *pattern)
+{
+	glob_t found;
+
+	REQUIRE(!glob(pattern, 0, NULL, &found) && !unlink(found.gl_pathv[0]));
+	globfree(&found);
+}
+
 static void begin(bool compress, u64 flight_recorder)
 {
 	struct source_setup setup = { .config = &run.config, .sink = &run.sink, .cgroup_fd = -1 };
@@ -103,6 +111,8 @@ static void begin(bool compress, u64 flight_recorder)
 	REQUIRE(!id_list_add(&run.config.filter.pids, getpid()));
 	REQUIRE(!dir_open(&run.dir, "trace", true, &err));
 	REQUIRE(!trace_source_open_on(fake_open, NULL, &setup, &run.source, &err));
+	/* It lists this machine's CPUs, whose files a reader with no manifest would expect. */
+	remove_file("trace/cpuinfo.*");
 	REQUIRE(!run.source->ops->start(run.source, &err));
 }
 
