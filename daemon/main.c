@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdint.h>
 #include <sys/resource.h>
 
+#include "base/file.h"
 #include "control/daemonrc.h"
 #include "daemon/privilege.h"
 #include "daemon/server.h"
@@ -65,10 +67,7 @@ static void prepare_process(void)
 	/* A core file would hold other programs' stacks. */
 	setrlimit(RLIMIT_CORE, &limit);
 	/* There is a descriptor for each thread, CPU and event. */
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	allow_open_files(SIZE_MAX);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <libgen.h>
 #include <link.h>
+#include <sys/resource.h>
 
 #include "base/units.h"
 
@@ -113,6 +114,16 @@ char *installed_path(const char *relative)
 	if (!tool || asprintf(&path, "%s/%s", dirname(dirname(tool)), relative) < 0)
 		return NULL;
 	return path;
+}
+
+void allow_open_files(size_t count)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < count) {
+		limit.rlim_cur = min(limit.rlim_max, (rlim_t)count);
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }
 
 int output_finish(FILE *out, const char *name, struct err *err)

@@ -31,6 +31,9 @@ int file_read_number(const char *path, s64 *number);
  */
 char *installed_path(const char *relative);
 
+/* Raises the limit on open files to count, or as near to it as is allowed. */
+void allow_open_files(size_t count);
+
 /* Flushes a tool's output, closes it unless it is stdout, and fails if any was not written. */
 int output_finish(FILE *out, const char *name, struct err *err);
 

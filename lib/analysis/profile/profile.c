@@ -52,20 +52,6 @@ int profile_open_path(struct profile **result, const char *path, const struct se
 	return ret;
 }
 
-int profile_open(struct profile **profile, const struct selection *selection, struct err *err)
-{
-	__auto_names name_list paths = { 0 };
-	int ret = profile_sessions(selection, &paths, err);
-
-	*profile = NULL;
-	if (ret)
-		return ret;
-	if (paths.count > 1)
-		return fail(err, -EINVAL, "%zu sessions are selected, but this reads one; name one",
-			    paths.count);
-	return profile_open_path(profile, paths.items[0], selection, err);
-}
-
 void profile_free(struct profile *profile)
 {
 	if (!profile)

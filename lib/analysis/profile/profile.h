@@ -5,7 +5,7 @@
 /*
  * The samples of one session, ours or OProfile's:
  *
- *	profile_open(&profile, &selection, &err);
+ *	profile_open_path(&profile, path, &selection, &err);
  *	profile_load(profile, &err);	or profile_scan(), to see each sample
  *	... profile->stacks, profile->trust ...
  *	profile_free(profile);
@@ -113,8 +113,6 @@ int profile_sessions(const struct selection *selection, name_list *paths, struct
 /* A folder of LinuxKI's files opens too: it has symbols, but no events. */
 int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
 		      struct err *err);
-/* Fails if more than one session is selected. */
-int profile_open(struct profile **profile, const struct selection *selection, struct err *err);
 void profile_free(struct profile *profile);
 
 /*

@@ -35,7 +35,7 @@ static struct value_site *find_site(struct values *values, struct value_site *pa
 
 	if (site)
 		return site;
-	if (values->sketches >= VALUES_MAX_SKETCHES >> (level == LEVEL_INSTRUCTION))
+	if (values->sketches >= (size_t)VALUES_MAX_SKETCHES >> (level == LEVEL_INSTRUCTION))
 		return NULL;
 	site = add_site(values, level, sample);
 	must(map_set_pointer(&values->index[level], key, site));

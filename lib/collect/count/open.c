@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
+#include "base/file.h"
 #include "collect/count/slot.h"
 #include "collect/perf/access.h"
 #include "collect/procfs.h"
@@ -244,16 +244,6 @@ static int open_ring(struct counting *counting, struct counting_slot *slot, stru
 	return 0;
 }
 
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static void enable(const struct counting *counting)
 {
 	for (size_t s = 0; s < counting->slots.count; s++)
@@ -269,7 +259,7 @@ int counting_open(struct counting *counting, const struct count_target *target,
 	int ret;
 
 	counting->target = target;
-	raise_file_limit();
+	allow_open_files(SIZE_MAX);
 	ret = add_columns(counting, events, err) ?: choose_cpus(counting, &cpus, err);
 	if (ret)
 		return ret;

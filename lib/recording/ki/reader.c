@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "recording/ki/reader.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/progress.h"
 #include "recording/ki/ahead.h"
 #include "recording/ki/lane.h"
@@ -33,16 +33,6 @@ struct ki_reader {
 	bool finished;
 	struct ki_trust trust;
 };
-
-static void allow_descriptors(size_t count)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < count + SPARE_DESCRIPTORS) {
-		limit.rlim_cur = min(limit.rlim_max, (rlim_t)count + SPARE_DESCRIPTORS);
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
 
 static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, bool keep_markers,
 		     struct err *err)
@@ -155,7 +145,7 @@ static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *e
 	reader->batch = malloc(sizeof(*reader->batch));
 	if (!reader->lanes || !reader->batch || tournament_init(&reader->tree, count))
 		return fail_memory(err);
-	allow_descriptors(count);
+	allow_open_files(count + SPARE_DESCRIPTORS);
 	for (size_t i = 0; i < count; i++) {
 		int ret = open_lane(reader, &reader->files.data.items[i], keep_markers, err);
 
