@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What each release stored must open, whole, in every later one. Never remake these files.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+V1=$TOP/tests/recordings/v1
+
+# Made in a guest: operf --backend=driver -g --trace --compress --values=rbx demo
+test_version_1_recording() {
+	tar -xf "$V1/recording.tar.xz" --no-same-owner
+
+	opreport --strict -l --json recording >profile.json
+	assert_json '.trust | .samples == 82 and .complete and .backend == "driver"' profile.json
+	assert_json 'any(.events[0].symbols[]; .symbol == "checksum" and .samples == 5)' profile.json
+	opexport --format=folded recording >folded
+	assert_grep '^handler;.*;handler;update_table;checksum 5$' folded
+	opreport --values --json recording >values.json
+	assert_json '.events[0].values[0] | .name == "rbx" and .frequent[0].count == 8' values.json
+
+	likireport --strict --json recording >trace.json
+	assert_json '.trust.records == 1192 and .record_types.sched_switch == 189' trace.json
+	assert_json 'any(.tasks[]; .comm == "indexer" and .span_ns == 230333588)' trace.json
+	assert_json 'any(.files[]; .path == "/tmp/journal" and .writes == 88)' trace.json
+}
+
+test_version_1_settings() {
+	install -D "$V1/daemonrc" .oprofile/daemonrc
+	assert_status 0 opcontrol --status --session-dir=session
+	for line in 'Event 0: cpu-clock:2000000:0:1:1' 'Separate options: thread' \
+		'Call-graph depth: 8' 'TRACE: default'; do
+		assert_grep "^$line$" out
+	done
+}
+
+test_version_1_event_list() {
+	opevents check "$V1/events.xml"
+	OPKI_EVENTS_DIR=$V1 ophelp --cpu-type=GenuineIntel-6-5e --encode=MISS_BURSTS --json >event.json
+	assert_json '.event == 72 and .umask == 1 and .cmask == 4 and .edge' event.json
+}
+
+run_tests "$@"
