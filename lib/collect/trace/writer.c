@@ -10,8 +10,13 @@
 
 #define PREFIX "ki.bin."
 #define ZSTD_SUFFIX ".zst"
-/* The highest that keeps up with a CPU that does nothing but system calls. */
-#define COMPRESSION_LEVEL 3
+/*
+ * The quick level is the highest that keeps up with a CPU that does nothing but system calls. Such
+ * traces shrink well anyway; sparse ones need the thorough level, and can afford it.
+ */
+#define QUICK_LEVEL 3
+#define THOROUGH_LEVEL 9
+#define THOROUGH_BYTES_A_SECOND (4 << 20)
 #define FRAME_ROOM ZSTD_COMPRESSBOUND(KI_CHUNK_SIZE)
 #define MAX_TAG 16
 
@@ -29,6 +34,7 @@ struct ki_writer {
 	const struct dir *dir;
 	char tag[MAX_TAG + 1];
 	ZSTD_CCtx *zstd; /* NULL for plain files */
+	u64 second, bytes_this_second;
 	void *frame;
 	u32 cpu_count;
 	struct cpu_file files[];
@@ -151,7 +157,6 @@ static int prepare(struct ki_writer *writer, bool compress, struct err *err)
 		writer->frame = malloc(FRAME_ROOM);
 		if (!writer->zstd || !writer->frame)
 			return fail_memory(err);
-		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
 	}
 	for (u32 cpu = 0; !ret && cpu < writer->cpu_count; cpu++) {
@@ -253,9 +258,21 @@ static int write_plain(const struct cpu_file *file, const struct ki_chunk *chunk
 		       write_at(file, file->offset, chunk, sizeof(*chunk));
 }
 
+static int choose_level(struct ki_writer *writer, size_t size)
+{
+	u64 second = now_ns() / NS_PER_S;
+
+	if (second != writer->second)
+		writer->bytes_this_second = 0;
+	writer->second = second;
+	writer->bytes_this_second += size;
+	return writer->bytes_this_second <= THOROUGH_BYTES_A_SECOND ? THOROUGH_LEVEL : QUICK_LEVEL;
+}
+
 static int write_frame(struct ki_writer *writer, const struct cpu_file *file,
 		       const struct ki_chunk *chunk, size_t *size)
 {
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, choose_level(writer, *size));
 	*size = ZSTD_compress2(writer->zstd, writer->frame, FRAME_ROOM, chunk, *size);
 	if (ZSTD_isError(*size))
 		return -ENOMEM;
