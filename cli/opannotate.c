@@ -154,6 +154,7 @@ static int annotate(struct request *request, struct err *err)
 	if (ret)
 		return ret;
 	request->options.root = report->inputs.items[0].profile->symbols_options.root;
+	request->options.confined = report->inputs.items[0].profile->selection->archives.count;
 	annotation_build(&annotation, &report->inputs, &report->view, &request->options);
 	ret = print(request, &annotation, err);
 	annotation_free(&annotation);

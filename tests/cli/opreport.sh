@@ -297,6 +297,10 @@ test_names_cannot_lead_out_of_an_archive() {
 	assert_grep 'link.*left out' err
 	assert_equal "$(find deep -type f -not -path 'deep/inside/archive/*')" ""
 	assert_rows 'hot=1' archive:deep/inside/archive
+	opannotate -s archive:deep/inside/archive >out
+	assert_no_grep 'void hot' out
+	opannotate -s --search-dirs=/ archive:deep/inside/archive >out
+	assert_grep 'void hot' out
 
 	ln -sf "$PWD/app" "deep/inside/archive$PWD/app"
 	assert_rows '[unresolved]=1' archive:deep/inside/archive

@@ -68,7 +68,7 @@ static bool find_source(struct source_file *file, const struct annotate_options 
 			if (try_source(file, NULL, options->search_dirs.items[i], tail))
 				return true;
 	return (options->root && try_source(file, options->root, "", path)) ||
-	       try_source(file, NULL, "", path);
+	       (!options->confined && try_source(file, NULL, "", path));
 }
 
 static struct source_file *get_file(struct annotator *annotator, const char *path)

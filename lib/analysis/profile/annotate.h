@@ -10,6 +10,7 @@ struct annotate_options {
 	bool assembly;
 	bool intel_syntax;
 	const char *root;
+	bool confined; /* root is an archive, whose paths may not name files outside it */
 	name_list search_dirs;
 	name_list base_dirs; /* prefixes of recorded paths that the search drops */
 	name_list included_files;

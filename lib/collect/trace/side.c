@@ -41,7 +41,8 @@ void side_print_file(FILE *out, const char *path)
 		fwrite(buffer, 1, size, out);
 }
 
-void side_print_escaped(FILE *out, const char *text, const char *special)
+/* With the backslash, and the characters in special, as octal escapes. */
+static void print_escaped(FILE *out, const char *text, const char *special)
 {
 	for (; *text; text++)
 		if (*text == '\\' || strchr(special, *text))
@@ -131,7 +132,7 @@ void side_files_name(void *context, u64 time, u32 dev, u64 inode, const char *pa
 	side->names_size += fprintf(side->names, "%llu %u:%u %llu ", time, KI_DEV_MAJOR(dev),
 				    KI_DEV_MINOR(dev), inode) +
 			    strlen(path) + 1;
-	side_print_escaped(side->names, path, "\r\n");
+	print_escaped(side->names, path, "\r\n");
 	putc('\n', side->names);
 }
 

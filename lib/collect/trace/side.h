@@ -34,8 +34,6 @@ void side_files_close(struct side_files *side);
 int side_file_write(const struct side_files *side, const char *name,
 		    void (*print)(FILE *out, void *subject), void *subject, struct err *err);
 void side_print_file(FILE *out, const char *path);
-/* With the backslash, and the characters in special, as octal escapes. */
-void side_print_escaped(FILE *out, const char *text, const char *special);
 int side_files_descriptors(const struct side_files *side, struct err *err);
 void side_print_disks(FILE *out, void *unused);
 void side_print_pci(FILE *out, void *unused);
