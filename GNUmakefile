@@ -74,8 +74,9 @@ GENERATED :=
 
 include $(sort $(filter-out $(BUILD)/% build/%,$(wildcard */*.mk */*/*.mk .ci/*.mk)))
 
-.PHONY: all clean
+.PHONY: all test-programs clean
 all: $(PRODUCTS)
+test-programs: all $(TEST_PROGRAMS)
 
 clean:
 	rm -rf $(BUILD)

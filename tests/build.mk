@@ -32,9 +32,7 @@ $(WORKLOADS): $(BUILD)/%: %.c $(wildcard tests/workloads/*.h) | $(BUILD)/package
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(WARNINGS) -O2 -g -fno-omit-frame-pointer -pthread -o $@ $< \
 		$(LDFLAGS) $(WORKLOAD_FLAGS)
 
-.PHONY: test-programs check check-host check-sanitize check-heavy bench soak
-test-programs: all $(TEST_PROGRAMS)
-
+.PHONY: check check-host check-sanitize check-heavy bench soak
 check:
 	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES)
 	@$(MAKE) test-programs

@@ -2,7 +2,7 @@
 # Programs that use libliki.so as anybody else's would.
 
 CHECK_PACKAGES += tmux
-test-programs: $(BUILD)/tests/tools/liki-user
+TEST_PROGRAMS += $(BUILD)/tests/tools/liki-user
 
 $(BUILD)/tests/tools/liki-user: $(BUILD)/obj/tests/liki/user.o $(BUILD)/lib/libliki.so
 	$(call link,-L$(BUILD)/lib -lliki -Xlinker -rpath='$$ORIGIN/../../lib')
