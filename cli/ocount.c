@@ -240,6 +240,7 @@ static int choose_events(struct run *run, struct err *err)
 static void note_limits(struct run *run)
 {
 	bool narrowed = false, stood_in = false;
+	const char *caveat = NULL;
 	struct err why;
 
 	for (size_t i = 0; i < run->counting.columns.count; i++) {
@@ -248,6 +249,7 @@ static void note_limits(struct run *run)
 
 		narrowed |= column->narrowed;
 		stood_in |= column->event.stands_in;
+		caveat = caveat ?: event_caveat(&column->event);
 		if (given(run, OPT_VERBOSE))
 			fprintf(stderr, "%s: perf type %u, config %#llx, config1 %#llx%s\n",
 				column->event.name, code->type, code->config[0], code->config[1],
@@ -260,6 +262,8 @@ static void note_limits(struct run *run)
 	    catalog_can_count(run->catalog, &(struct event){ .kind = EVENT_COUNTER }, &why))
 		count_report_note(&run->report, "counting software events only: %.*s",
 				  (int)strcspn(why.message, ";"), why.message);
+	if (caveat)
+		count_report_note(&run->report, "%s", caveat);
 	if (narrowed)
 		count_report_note(
 			&run->report,

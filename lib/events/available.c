@@ -77,3 +77,15 @@ int catalog_can_count(const struct catalog *catalog, const struct event *event, 
 		return explain_pmu(catalog->sysfs, &catalog->cpu, err);
 	return event_is_ibs(event) ? explain_ibs(catalog->sysfs, &catalog->cpu, err) : 0;
 }
+
+const char *event_caveat(const struct event *event)
+{
+	struct cpu_identity cpu;
+
+	if (event->kind != EVENT_COUNTER)
+		return NULL;
+	cpu_identify_self(&cpu);
+	if (strcmp(cpu.vendor, "GenuineIntel") || cpu.family != 15)
+		return NULL;
+	return "Linux loads a Pentium 4's counters with stale periods, so hardware counts may be wrong; sample with the driver, which corrects it";
+}

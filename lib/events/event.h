@@ -110,5 +110,7 @@ static inline bool event_is_ibs(const struct event *event)
 /* 0 if the kernel offers them here; else the reason. -EIO: the CPU has IBS, but not the kernel. */
 int pmu_available(struct err *err);
 int ibs_available(struct err *err);
+/* A warning for whoever has the kernel count this event here, or NULL. */
+const char *event_caveat(const struct event *event);
 
 #endif

@@ -31,6 +31,10 @@ test_perf_counts() {
 	assert_between "$cycles" 2e8 2e10 cycles
 	assert_between "$(awk "BEGIN { print $instructions / $cycles / $rate }")" 0.9 1.1 \
 		"instructions a cycle, over the simulator's rate"
+	if [[ $PMU == p4 ]]; then
+		assert_status 0 ocount --events=cycles true
+		assert_grep 'hardware counts may be wrong' err
+	fi
 }
 
 # Those of CPU 1 that direct mode writes.

@@ -249,11 +249,14 @@ static int add_group(struct sample_source *s, size_t index, size_t code, bool in
 {
 	const struct event *event = &s->setup->events[index];
 	const char *pmu = event->codes[code].pmu;
+	const char *caveat = event_caveat(event);
 	struct perf_group *group = array_add(&s->feed.groups);
 	char path[128];
 
 	if (!group)
 		return fail_memory(err);
+	if (caveat)
+		sink_warn(s->setup->sink, "%s", caveat);
 	s->origins[s->feed.groups.count - 1].event = index;
 	s->origins[s->feed.groups.count - 1].code = code;
 	group->name = event->name;
