@@ -6,10 +6,10 @@
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../guest/lib.sh"
 
-CALLS=20000
-ROUNDS=5
-# Each run repeats the loop, so that the emulator has translated all of the code by the last.
-LOOP="for i in 1 2 3; do $WORKLOADS/traced getppid $CALLS; done"
+CALLS=1500
+ROUNDS=3
+# The least of many short loops: the first pays for translation, and the host may interrupt any.
+LOOP="for i in \$(seq 25); do $WORKLOADS/traced getppid $CALLS; done"
 
 if [[ -z $IN_GUEST ]]; then
 	guest_run bash "$(realpath "$0")"

@@ -45,17 +45,23 @@ end_job() {
 	wait "$1"
 }
 
+# hog CPU: until the end of the test; $! is its pid. It naps every few milliseconds, because an
+# emulator with one thread runs the other CPU only when this one halts.
+hog() {
+	taskset -c "$1" "$WORKLOADS/wild-frames" forever &
+	defer end_job $!
+}
+
 user_ticks() { cut -d ' ' -f 14 "/proc/$1/stat"; }
 
 has_run_past() { (($(user_ticks "$1") > $2)); }
 
-# Takes CPU 1 offline and brings it back. Only then does hot() run there.
+# Takes CPU 1 offline and brings it back. Only then does wild() run there.
 bounce_cpu1() {
 	local spinner
 
-	taskset -c 0 "$WORKLOADS/split" 100000 &
+	hog 0
 	spinner=$!
-	defer kill $spinner
 	defer sh -c "echo 1 >$CPU1_ONLINE"
 	wait_until has_run_past $spinner 5
 	echo 0 >$CPU1_ONLINE
@@ -66,10 +72,8 @@ bounce_cpu1() {
 }
 
 keep_cpus_busy() {
-	dd if=/dev/zero of=/dev/null bs=1 &
-	defer kill $!
-	"$WORKLOADS/split" 100000 &
-	defer kill $!
+	hog 0
+	hog 1
 }
 
 # kill_cycles COUNT OPTION...: load, start, kill the daemon and unload.

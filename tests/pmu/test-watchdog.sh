@@ -112,7 +112,7 @@ test_hotplug_in_direct_mode() {
 	bounce_cpu1
 	control --shutdown
 	assert_equal "$(<$HELPER/registers)" "$before"
-	assert_profile '.trust.pmu == "direct" and samples("hot") > 20 and warned("CPU 1 was offline")' cpu:1
+	assert_profile '.trust.pmu == "direct" and samples("wild") > 20 and warned("CPU 1 was offline")' cpu:1
 }
 
 # It goes no deeper than freezing tasks, because the guest's root would not survive more.

@@ -7,8 +7,8 @@
 # shellcheck source=tests/guest/driver.sh
 . "$TOP/tests/guest/driver.sh"
 
-WARM_UP=20
 CYCLES=${CYCLES:-200}
+WARM_UP=$((CYCLES / 10))
 
 kernel_kilobytes() {
 	echo 3 >/proc/sys/vm/drop_caches

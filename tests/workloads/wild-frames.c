@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * wild-frames: spins, makes system calls and sleeps in wild(), with each kind of rubbish in turn as
- * its frame pointer, and 0x5eed in the B register.
+ * wild-frames [forever]: spins, makes system calls and sleeps in wild(), with each kind of rubbish
+ * in turn as its frame pointer, and 0x5eed in the B register.
  */
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -24,7 +24,7 @@ static __attribute__((noipa)) void wild(unsigned long frame)
 			 : "rcx", "r11", "memory");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	char *pages =
 		mmap(NULL, 3 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -45,9 +45,11 @@ int main(void)
 		return 1;
 	circle[0] = base;
 	circle[1] = (unsigned long)main;
-	for (unsigned int i = 0; i < sizeof(frames) / sizeof(*frames); i++)
-		for (clock_t end = clock() + CLOCKS_EACH; clock() < end;)
-			wild(frames[i]);
+	do {
+		for (unsigned int i = 0; i < sizeof(frames) / sizeof(*frames); i++)
+			for (clock_t end = clock() + CLOCKS_EACH; clock() < end;)
+				wild(frames[i]);
+	} while (argc > 1);
 	return 0;
 }
 #else
