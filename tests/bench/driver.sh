@@ -25,7 +25,7 @@ for ((round = 0; round < ROUNDS; round++)); do
 	for backend in builtin driver; do
 		operf --backend=$backend --trace --frequency=1 --buffer-size=16M sh -c "$LOOP" \
 			>>$backend 2>err || fail "$(cat err)"
-		likireport --json records >report.json
+		likireport --json records >report.json 2>err
 		assert_json '.trust.lost == 0' report.json
 	done
 done

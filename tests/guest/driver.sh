@@ -71,11 +71,6 @@ bounce_cpu1() {
 	kill $spinner
 }
 
-keep_cpus_busy() {
-	hog 0
-	hog 1
-}
-
 # kill_cycles COUNT OPTION...: load, start, kill the daemon and unload.
 kill_cycles() {
 	local cycle

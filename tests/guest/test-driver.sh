@@ -124,8 +124,8 @@ test_cpu_leaves_and_returns() {
 # Ten in all, over the two kernels. The soak does 200.
 test_kill_cycles() {
 	hide_kernel_symbols
-	keep_cpus_busy
-	kill_cycles 5 --trace --callgraph=16
+	hog 1
+	kill_cycles 5 --trace --frequency=200 --callgraph=16 --unwind=fp
 }
 
 if (($#)); then

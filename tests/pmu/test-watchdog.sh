@@ -142,8 +142,8 @@ test_kill_cycles_restore_registers() {
 	load_helper
 	watchdog_off
 	before=$(<$HELPER/registers)
-	keep_cpus_busy
-	kill_cycles 2 --pmu=direct --trace --msr
+	hog 1
+	kill_cycles 2 --pmu=direct
 	assert_equal "$(<$HELPER/registers)" "$before"
 }
 

@@ -16,13 +16,14 @@ kernel_kilobytes() {
 }
 
 test_kill_cycles() {
-	local registers memory options=(--pmu=direct --trace --msr --callgraph=16)
+	local registers memory options=(--pmu=direct --trace --msr --frequency=200)
+	options+=(--callgraph=16 --unwind=fp)
 
 	hide_kernel_symbols
 	load_helper
 	watchdog_off
 	registers=$(<$HELPER/registers)
-	keep_cpus_busy
+	hog 1
 	kill_cycles $WARM_UP "${options[@]}"
 	memory=$(kernel_kilobytes)
 	kill_cycles $((CYCLES - WARM_UP)) "${options[@]}"
@@ -31,4 +32,5 @@ test_kill_cycles() {
 }
 
 build_helper 6.12
-GUEST_TIMEOUT=7000 GUEST_EXPORT=CYCLES pmu_tests skylake "$@"
+# So many switches of tracepoints are sure to meet the stale int3 of an emulator with two threads.
+GUEST_THREADS=single GUEST_TIMEOUT=7000 GUEST_EXPORT=CYCLES pmu_tests skylake "$@"

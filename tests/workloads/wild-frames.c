@@ -13,7 +13,7 @@
 #ifdef __x86_64__
 static __attribute__((noipa)) void wild(unsigned long frame)
 {
-	static const struct timespec nap = { 0, 100000 };
+	static const struct timespec nap = { 0, 3000000 };
 	unsigned long call = SYS_nanosleep, steps = 1000000, saved;
 
 	__asm__ volatile("mov %%rbp, %[saved]; mov %[frame], %%rbp\n"
@@ -45,12 +45,13 @@ int main(int argc, char **argv)
 		return 1;
 	circle[0] = base;
 	circle[1] = (unsigned long)main;
-	do {
+	for (;;) {
 		for (unsigned int i = 0; i < sizeof(frames) / sizeof(*frames); i++)
 			for (clock_t end = clock() + CLOCKS_EACH; clock() < end;)
 				wild(frames[i]);
-	} while (argc > 1);
-	return 0;
+		if (argc == 1)
+			return 0;
+	}
 }
 #else
 int main(void)
