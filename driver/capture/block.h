@@ -123,7 +123,7 @@ capture_inline void capture_block(const struct capture *c, u32 type, struct requ
 	r->rq.dev = dev;
 	r->rq.pad = 0;
 	r->rq.sector = peek(rq->__sector);
-	r->rq.cmd_flags = (u32)peek(rq->cmd_flags);
+	r->rq.cmd_flags = (__force u32)peek(rq->cmd_flags);
 	if (times > 0)
 		r->start_time = peek(rq->start_time_ns);
 	if (times > 1)

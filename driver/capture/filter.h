@@ -84,7 +84,7 @@ capture_inline void set_marks(const struct capture *c, s32 id, u8 marks)
 
 capture_outline bool in_cgroup(struct task_struct *task, u64 id)
 {
-	struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+	struct cgroup *cgroup = ((__force struct css_set *)task->cgroups)->dfl_cgrp;
 	int depth;
 
 	for (depth = 0; depth < CAPTURE_CGROUP_DEPTH && cgroup; depth++) {

@@ -18,11 +18,11 @@
 /* No reference is taken: if another thread closes the file, peek() reads harmless rubbish. */
 capture_inline struct file *file_of(u32 fd)
 {
-	struct fdtable *table = capture_current()->files->fdt;
+	struct fdtable *table = (__force struct fdtable *)capture_current()->files->fdt;
 
 	if (fd >= table->max_fds)
 		return NULL;
-	return peek(table->fd[fd]);
+	return (__force struct file *)peek(table->fd[fd]);
 }
 
 /* Writes the file's name to the ring, unless that was done lately. */
@@ -99,7 +99,7 @@ capture_outline u64 put_addresses(u8 *to, struct sock *sk, u64 named)
 	if (named)
 		capture_read_user(&named_family, sizeof(named_family), named);
 	if (named_family != family || !capture_read_user(to, size, named))
-		put_inet(to, family, peek(common->skc_dport), remote);
+		put_inet(to, family, (__force u16)peek(common->skc_dport), remote);
 	else if (family == AF_INET)
 		*(u64 *)(to + 8) = 0; /* sin_zero is the caller's rubbish */
 	return 2 * size;

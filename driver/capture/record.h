@@ -12,6 +12,11 @@
  */
 #include "state.h"
 
+/* Tells sparse that a cast drops one of the kernel's annotations on purpose. */
+#ifndef __force
+#define __force
+#endif
+
 #define capture_inline static inline __attribute__((always_inline))
 #define capture_outline static __attribute__((__noinline__, unused))
 
