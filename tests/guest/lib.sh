@@ -112,7 +112,16 @@ guest_run() (
 	rm -f "$results/.status"
 	cd "$work" || exit 125
 	guest_initrd "$kernel" "$module" "$@" >initrd
-	guest_qemu "$kernel" "$results"
+	if [[ $GUEST_THREADS == multi ]]; then
+		guest_qemu "$kernel" "$results" >output
+		if [[ ! -s $results/.status ]] && grep -qE 'int3: 0000' console; then
+			echo "The emulator ran a stale int3; booting again." >&2
+			guest_qemu "$kernel" "$results" >output
+		fi
+		cat output
+	else
+		guest_qemu "$kernel" "$results"
+	fi
 	if [[ ! -s $results/.status ]]; then
 		tail -n 80 console | tr -d '\r' | sed 's/^/    /' >&2
 		exit 125
