@@ -57,23 +57,25 @@ finish_gated() {
 	wait "$GATED"
 }
 
-test_round_trips_are_exact_and_kiinfo_agrees() {
-	local name
-
+test_round_trips_are_exact() {
 	record --trace "$TRACED" pipes 2000
 	assert_round_trips 2000
 	assert_json '[.tasks[].comm] | sort == ["ping", "pong", "traced"]' report.json
 	likitrace --types=sched_switch --comm=ping $RECORDING >switches
 	assert_no_grep 'kernel_stack=\[(bpf_|__bpf|__traceiter|__schedule,|schedule,)' switches
 	assert_grep 'kernel_stack=\[do_task_dead' switches
+}
+
+test_kiinfo_reads_a_recording_in_place() {
+	local name here=$PWD
 
 	need_command kiinfo
-	cp -r $RECORDING copy
-	name=$(echo copy/uname-a.*)
-	(cd copy && kiinfo -kitrace -ts "${name##*.}" >../kitrace 2>&1)
+	record --trace "$TRACED" pipes 2000
+	name=$(echo $RECORDING/uname-a.*)
+	(cd $RECORDING && kiinfo -kitrace -ts "${name##*.}" >"$here/kitrace" 2>&1)
 	assert_equal "$(grep -cE '^ *[0-9]+\.[0-9]+ cpu=' kitrace)" \
 		"$(jq '.trust.records - .record_types.startup' report.json)" "kiinfo's records"
-	(cd copy && kiinfo -kipid -ts "${name##*.}" >../kipid 2>&1)
+	(cd $RECORDING && kiinfo -kipid -ts "${name##*.}" >"$here/kipid" 2>&1)
 	assert_grep '^ *write +2000 ' kipid
 }
 
