@@ -23,7 +23,7 @@ assert_periods_and_values() {
 
 	hide_kernel_symbols
 	load_driver
-	record "--pmu=$1" --event=cycles:4000000 --values=rc0,rbx "$WORKLOADS/wild-frames"
+	record "--pmu=$1" --event=cycles:4000000 --values=instructions,rbx "$WORKLOADS/wild-frames"
 	records session samples >listing
 	sed -n 's/.* period=\([0-9]*\) .* values=5eed,\(.*\)/\1 0x\2/p' listing >pairs
 	while read -r period instructions; do
