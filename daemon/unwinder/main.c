@@ -51,7 +51,7 @@ static bool receive_files(struct unwinder *unwinder)
 
 		if (size <= 0)
 			return size && (errno == EAGAIN || errno == EINTR);
-		if (size >= (ssize_t)sizeof(*header) && header->size <= size &&
+		if (size >= (ssize_t)sizeof(*header) && header->size <= (size_t)size &&
 		    header->type == REC_MMAP && rec_is_valid(header))
 			unwinder_adopt(unwinder, (const void *)record, take_fd(&fd));
 	}
