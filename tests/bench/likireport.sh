@@ -25,7 +25,7 @@ grow() {
 
 # The median wall time of a command that is run in ./trace.
 seconds() {
-	(cd trace && hyperfine --style none --warmup 1 --runs "${RUNS:-7}" --export-json ../time.json "$1")
+	(cd trace && hyperfine --style none --warmup 1 --runs "${RUNS:-7}" --export-json ../time.json "$1" 2>/dev/null)
 	jq '.results[0].median' time.json
 }
 

@@ -22,7 +22,7 @@ cd "$work"
 loop=("$WORKLOADS/traced" getppid 1000000)
 lost=0
 
-for ((round = 0; round < ${RUNS:-7}; round++)); do
+for ((round = 0; round < ${RUNS:-11}; round++)); do
 	"${loop[@]}" >>plain
 	bpf-floor "${loop[@]}" >>floor
 	operf --backend=builtin --trace "${loop[@]}" >>ours 2>/dev/null
@@ -32,14 +32,18 @@ for ((round = 0; round < ${RUNS:-7}; round++)); do
 done
 
 median() { sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
+least() { sort -n "$1" | head -n 1; }
 
-awk -v plain="$(median plain)" -v floor="$(median floor)" -v ours="$(median ours)" \
-	-v perf="$(median peer)" -v lost=$lost 'BEGIN {
-	printf "getppid takes %.0f ns. Added ns, and the ratio to perf:\n", plain
-	printf "  %-30s %6.0f\n", "perf record -e raw_syscalls", perf - plain
-	printf "  %-30s %6.0f  %.2f  (the floor)\n", "empty BPF programs", floor - plain,
-		(floor - plain) / (perf - plain)
-	printf "  %-30s %6.0f  %.2f  (target: at most 0.25)\n", "operf --trace", ours - plain,
-		(ours - plain) / (perf - plain)
-	printf "Records lost, at 1,000,000 calls a run: %d  (target: 0)\n", lost
-}'
+# Other machines on the same host only ever add time, so the least run is the steadier figure.
+for pick in median least; do
+	awk -v pick=$pick -v plain="$($pick plain)" -v floor="$($pick floor)" \
+		-v ours="$($pick ours)" -v perf="$($pick peer)" 'BEGIN {
+		printf "By the %s run, getppid takes %.0f ns. Added ns, and the ratio to perf:\n", pick, plain
+		printf "  %-30s %6.0f\n", "perf record -e raw_syscalls", perf - plain
+		printf "  %-30s %6.0f  %.2f  (the floor)\n", "empty BPF programs", floor - plain,
+			(floor - plain) / (perf - plain)
+		printf "  %-30s %6.0f  %.2f  (target: at most 0.25)\n", "operf --trace", ours - plain,
+			(ours - plain) / (perf - plain)
+	}'
+done
+echo "Records lost, at 1,000,000 calls a run: $lost  (target: 0)"
