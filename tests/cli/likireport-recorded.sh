@@ -59,6 +59,14 @@ test_failing_calls_are_found() {
 	does_not_find errors
 }
 
+test_resolving_paths_is_no_failure() {
+	need_root
+	operf --trace realpath /usr/bin{,,,,,,,,,}{,,,,,,,,,}{,,,,} >/dev/null
+	likireport --json >report.json
+	assert_json 'any(.tasks[].syscalls[]; .name == "readlink" and .errors >= 1000)' report.json
+	does_not_find errors
+}
+
 test_the_time_between_two_runs_is_unknown() {
 	local run
 

@@ -30,6 +30,7 @@ static const char *const calls_by_role[] = {
 	[ROLE_FORK] = " fork vfork clone clone3 ",
 	[ROLE_EXEC] = " execve execveat ",
 	[ROLE_SLEEP] = " nanosleep clock_nanosleep ",
+	[ROLE_READLINK] = " readlink readlinkat ",
 };
 
 static enum call_role role_of(int nr)
@@ -140,8 +141,11 @@ static void futex_exit(struct trace *trace, struct task *task, s64 ret, u64 ns)
 	tally->lock.contenders = tally->count && tally->lock.wakes;
 }
 
-static bool is_everyday(u32 error)
+static bool is_everyday(const struct task *task, u32 error)
 {
+	/* That is how realpath() learns that each part of a path is no link. */
+	if (error == EINVAL)
+		return call_role(task) == ROLE_READLINK;
 	return error == EAGAIN || error == EINTR || error == ETIMEDOUT || error == EINPROGRESS ||
 	       error == ECHILD || (error >= FIRST_RESTART_ERRNO && error <= LAST_RESTART_ERRNO);
 }
@@ -162,8 +166,8 @@ static struct trace_tally *post_call(struct trace *trace, struct task *task, s64
 	tally->call.unknown_ns += call->waited_ns[TRACE_UNKNOWN];
 	if (unlikely(ki_syscall_failed(ret))) {
 		tally->errors++;
-		tally->call.faults += !is_everyday(-ret);
-		if (!tally->call.faults || !is_everyday(-ret))
+		tally->call.faults += !is_everyday(task, -ret);
+		if (!tally->call.faults || !is_everyday(task, -ret))
 			tally->last_error = -ret;
 	}
 	if (unlikely(trace->observer.call))

@@ -92,7 +92,10 @@ static char *describe_victim(const struct trace_cpu *cpu, const struct trace_tas
 	const struct trace_tally *rival = task ? longest(task->tallies[TALLY_RIVAL]) : NULL;
 	__auto_free char *behind = NULL, *victim = NULL;
 
-	if (rival)
+	/* The trace does not show whom an untraced task handed the CPU on to. */
+	if (rival && !rival->of.task->followed)
+		behind = say(", behind untraced tasks; a system-wide trace would name them");
+	else if (rival)
 		behind = say(", longest behind %s", trace_task_label(rival->of.task).text);
 	if (task)
 		victim = say(" %s ran for %s and queued for %s%s.", trace_task_label(task).text,

@@ -280,6 +280,7 @@ enum call_role {
 	ROLE_FORK,
 	ROLE_EXEC,
 	ROLE_SLEEP,
+	ROLE_READLINK,
 };
 
 /* By ABI and number plus one, once calls_init() has run. */
