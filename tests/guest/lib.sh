@@ -154,7 +154,7 @@ GUEST_ARGUMENTS=("$@")
 
 # What a kernel says when the emulator is short of CPU, and when any outside module is loaded.
 HARMLESS_LOG='interrupt took|clocksource|TSC|RT throttling|DL replenish|hogged CPU|taints kernel'
-HARMLESS_LOG+='|tainting kernel|Power-on or device reset'
+HARMLESS_LOG+='|tainting kernel|Power-on or device reset|nmi_check_duration'
 
 # Fails on any warning since the log was last cleared. A test that expects one runs `dmesg -C`.
 assert_log_clean() {
