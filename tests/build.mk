@@ -41,9 +41,11 @@ check:
 check-host: test-programs
 	@$(RUN_TESTS) $(CLI_TESTS) $(UNIT_TESTS)
 
+# A finding must not pass for the status 1 that a test expects.
 check-sanitize:
 	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES)
-	@SANITIZED=1 $(MAKE) check-host BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g1' \
+	@SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+		$(MAKE) check-host BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g1' \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 check-heavy:

@@ -57,11 +57,10 @@ bool profile_has_trace(const struct profile *profile)
 {
 	struct ki_files files;
 	struct err ignored;
+	bool found = !ki_files_find(&files, profile->path, &ignored);
 
-	if (ki_files_find(&files, profile->path, &ignored))
-		return false;
 	ki_files_free(&files);
-	return true;
+	return found;
 }
 
 int profile_load_trace(struct profile *profile, const struct trace_setup *config,
