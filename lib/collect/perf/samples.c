@@ -26,8 +26,8 @@ struct sample_source {
 	struct map owners; /* the one event that speaks for a thread, where it may have two */
 	struct ibs_part ibs_part;
 	u64 samples;
-	union sample_buffer decoded;
 	struct perf_feed feed;
+	union sample_buffer decoded;
 };
 
 static struct sample_source *sample_source(struct source *source)
