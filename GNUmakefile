@@ -2,7 +2,7 @@
 # The layers, the tools and the targets that users type. Each folder's own rules are in its *.mk.
 
 VERSION := 1.0.0
-BUILD ?= build
+BUILD := build
 CFLAGS ?= -O2 -g
 CLANG ?= clang
 PKG_CONFIG ?= pkg-config
