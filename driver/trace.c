@@ -9,7 +9,7 @@
 #include <asm/irq_regs.h>
 
 #include "compat.h"
-#include "trace-private.h"
+#include "trace_private.h"
 
 #define HARDCLOCK_PERIOD (NSEC_PER_SEC / TRACE_HARDCLOCK_HZ)
 

@@ -8,7 +8,7 @@ event_lists := $(BUILD)/share/opki/events
 committed_lists := $(wildcard events/*.xml)
 copied_lists := $(patsubst events/%,$(event_lists)/%,$(committed_lists) events/list.xsd)
 generator_sources := events/generated/generate.c \
-	$(addprefix lib/events/,list.c list-read.c list-write.c suggest.c xml.c) \
+	$(addprefix lib/events/,list.c list_read.c list_write.c suggest.c xml.c) \
 	$(addprefix lib/base/,array.c decode.c err.c file.c options.c text.c units.c)
 
 GENERATED += $(BUILD)/gen/events/list.xsd.h

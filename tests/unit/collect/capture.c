@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The record fillers and the ring, on a made-up kernel. */
-#include "tests/unit/collect/mock-kernel.h"
+#include "tests/unit/collect/mock_kernel.h"
 #include "tests/unit/unit.h"
 
 #define NR_READ 0

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "tests/support/pmu-rig.h"
+#include "tests/support/pmu_rig.h"
 #include "tests/unit/unit.h"
 
 #define EXPECT_CLEAN() EXPECT_STR(rig.sim.first_violation, "")

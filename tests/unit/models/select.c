@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From CPUID to a model. */
 #include "base/util.h"
-#include "tests/support/pmu-rig.h"
+#include "tests/support/pmu_rig.h"
 #include "tests/unit/unit.h"
 
 #define INTEL(last)                                              \

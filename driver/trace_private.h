@@ -2,7 +2,7 @@
 #ifndef OPKI_DRIVER_TRACE_PRIVATE_H
 #define OPKI_DRIVER_TRACE_PRIVATE_H
 
-/* Between trace.c, which attaches the hooks, and trace-probes.c, which is what they call. */
+/* Between trace.c, which attaches the hooks, and trace_probes.c, which is what they call. */
 #include "capture/state.h"
 #include "trace.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "pmu-rig.h"
+#include "pmu_rig.h"
 
 #include "base/util.h"
 

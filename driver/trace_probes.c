@@ -16,7 +16,7 @@
 #include <scsi/scsi_device.h>
 #include <scsi/scsi_host.h>
 
-#include "trace-private.h"
+#include "trace_private.h"
 
 #define capture_has_field(type, field) true
 
