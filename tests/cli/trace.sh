@@ -94,6 +94,7 @@ test_a_stalled_writer_loses_records_but_not_the_count() {
 	local daemon
 
 	start_gated "exec $TRACED writes 50000" --trace=syscall_exit --buffer-size=64K
+	taskset -cp 0 "$GATED" >/dev/null # or each CPU that it visited would keep a ring of records
 	daemon=$(<oprofile_data/lock)
 	kill -STOP "$daemon"
 	defer kill -CONT "$daemon"
