@@ -218,6 +218,20 @@ test_xml() {
 	assert_equal "$(xmllint --xpath 'string(//thread[@tid = 11]/count)' out)" 300
 }
 
+# 32 is also KEY_SYMBOL, and the fifth symbol has the same id as the program.
+test_a_process_is_never_taken_for_a_symbol() {
+	need_command xmllint
+	prepare
+	profile recording <<-END
+		mmap 0 32 $BASE 0x10000 $PWD/app
+		$(printf 'samples 1 5 10 10 0 0 1000 %s\n' "$HOT" "$WARM" "$COLD" "$MAIN" "$(address app _start $BASE)")
+		samples 7 5 32 32 0 0 1000 $HOT
+	END
+	opreport -X --tasks recording >out
+	assert_equal "$(xmllint --xpath 'concat(//process[@pid = 10]/count, " ",
+		//process[@pid = 32]/count)' out)" "5 7"
+}
+
 test_names_stay_text() {
 	need_command xmllint
 	prepare

@@ -280,7 +280,8 @@ static const struct image *owner_of(const struct builder *builder, const struct 
 static struct summary_row *find_child(struct builder *builder, struct summary_row *parent, u32 keys,
 				      struct summary_row *sample)
 {
-	u32 number = number_of_pair(builder, parent->id, keys);
+	/* No pair has the number 0, so starting there keeps a row's id from passing for one. */
+	u32 number = number_of_pair(builder, number_of_pair(builder, 0, parent->id), keys);
 	struct summary_row *row;
 
 	if (keys & KEY_OWNER)
