@@ -7,13 +7,13 @@
 #include "analysis/alltime.h"
 
 #include <fnmatch.h>
-#include <glib.h>
 
 #include "analysis/profile/scan.h"
 #include "analysis/switch_stacks.h"
 #include "recording/ki/files.h"
 #include "recording/recording.h"
 #include "recording/stream.h"
+#include "symbols/memory.h"
 
 #define UNCOUNTED (~0U)
 #define MOST_FRAMES (2 * REC_MAX_DEPTH)
@@ -36,6 +36,7 @@ struct join {
 	bool traced;
 	struct map sampled; /* tid: the sum of its clock samples' periods */
 	struct map ran; /* tid: nanoseconds */
+	struct map ran_on_cpus; /* task id: nanoseconds on the selected CPUs, if some are */
 	GArray *waits;
 	struct map wait_index;
 	struct switch_stacks *switches; /* or NULL */
@@ -73,7 +74,9 @@ int profile_load_trace(struct profile *profile, const struct trace_setup *config
 		return fail(err, -ENOENT,
 			    "%s has no trace to tell of time off the CPU; record with --trace",
 			    profile->path);
-	selected.filter.pids = profile->selection->pids;
+	/* A trace's filter passes a task that is in either list; a selection needs both. */
+	if (!profile->selection->tids.count)
+		selected.filter.pids = profile->selection->pids;
 	selected.filter.tids = profile->selection->tids;
 	selected.filter.cpus = profile->selection->cpus;
 	ret = trace_load(report, profile->path, &selected, 0, err);
@@ -138,22 +141,38 @@ static struct wait *find_wait(struct join *join, const struct wait *like)
 static void note_interval(void *context, const struct trace_interval *interval)
 {
 	const struct trace_task *task = interval->task;
-	struct wait wait = { task, NULL, interval->state, interval->start };
+	struct wait wait = { .task = task,
+			     .state = interval->state,
+			     .first_seen = interval->start };
 	struct join *join = context;
-	const id_list *cpus = &join->profile->selection->cpus;
+	const struct selection *selection = join->profile->selection;
+	u64 ns = interval->end - interval->start;
 
 	if (interval->state == TRACE_RUNQ || interval->state == TRACE_SLEEP)
 		wait.stack = interval->stack;
 	else if (join->switches)
 		map_set(&join->left_at, task->id, interval->end);
-	if (interval->state == TRACE_RUN || join->events[interval->state] == UNCOUNTED ||
-	    (cpus->count && !id_list_has(cpus, interval->cpu)))
+	if (join->events[interval->state] == UNCOUNTED ||
+	    !selection_has_cpu(selection, interval->cpu))
 		return;
+	if (interval->state == TRACE_RUN) {
+		if (selection->cpus.count)
+			must(map_add(&join->ran_on_cpus, task->id, ns));
+		return;
+	}
 	if (wait.stack && join->switches)
 		wait.user = switch_stacks_find(join->switches, task->tid,
 					       map_get(&join->left_at, task->id) ?: interval->start,
 					       interval->end);
-	find_wait(join, &wait)->ns += interval->end - interval->start;
+	find_wait(join, &wait)->ns += ns;
+}
+
+/* The trace's own books are of all the CPUs that a task used. */
+static u64 run_time(const struct join *join, const struct trace_task *task)
+{
+	if (join->profile->selection->cpus.count)
+		return map_get(&join->ran_on_cpus, task->id);
+	return task->state_ns[TRACE_RUN];
 }
 
 static void add_time(struct join *join, enum trace_state state, struct profile_stack *stack, u64 ns)
@@ -220,8 +239,8 @@ static void add_traced(struct join *join, const struct wait *wait, const char *l
 /* Without samples, a task's run time is shared among the trace's hardclock stacks. */
 static void add_unsampled(struct join *join, const struct trace_task *task)
 {
-	struct wait run = { task, NULL, TRACE_RUN, task->end, task->state_ns[TRACE_RUN] };
-	u64 ticks = 0;
+	u64 ns = run_time(join, task), ticks = 0;
+	struct wait run = { .task = task, .state = TRACE_RUN, .first_seen = task->end, .ns = ns };
 
 	tally_for_each(task->tallies[TALLY_PROFILE], tally)
 		ticks += tally->count;
@@ -231,7 +250,7 @@ static void add_unsampled(struct join *join, const struct trace_task *task)
 	}
 	tally_for_each(task->tallies[TALLY_PROFILE], tally) {
 		run.stack = tally->of.stack;
-		run.ns = (u64)((double)task->state_ns[TRACE_RUN] * tally->count / ticks);
+		run.ns = (u64)((double)ns * tally->count / ticks);
 		add_traced(join, &run, NULL);
 	}
 }
@@ -240,12 +259,11 @@ static int sum_periods(const struct rec_header *record, void *context, struct er
 {
 	const struct rec_sample *sample = (const void *)record;
 	struct join *join = context;
-	const id_list *cpus = &join->profile->selection->cpus;
 
-	if (record->type != REC_SAMPLE || !is_clock(join, sample->event) ||
-	    (cpus->count && !id_list_has(cpus, sample->cpu)))
-		return 0;
-	return map_add(&join->sampled, record->tid, sample->period) ? fail_memory(err) : 0;
+	if (record->type == REC_SAMPLE && is_clock(join, sample->event) &&
+	    selection_has_cpu(join->profile->selection, sample->cpu))
+		must(map_add(&join->sampled, record->tid, sample->period));
+	return 0;
 }
 
 static int add_sample(void *context, const struct profile_sample *sample, struct err *err)
@@ -277,8 +295,8 @@ static int add_run_time(struct join *join, const struct trace_result *result, st
 
 		if (!map_get(&join->sampled, task->tid))
 			add_unsampled(join, task);
-		else if (map_add(&join->ran, task->tid, task->state_ns[TRACE_RUN]))
-			ret = fail_memory(err);
+		else
+			must(map_add(&join->ran, task->tid, run_time(join, task)));
 	}
 	return ret;
 }
@@ -361,6 +379,7 @@ static int join_load(struct join *join, struct trace_report **report, struct err
 	map_free(&join->left_at);
 	map_free(&join->sampled);
 	map_free(&join->ran);
+	map_free(&join->ran_on_cpus);
 	return ret;
 }
 

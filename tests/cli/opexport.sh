@@ -102,6 +102,22 @@ test_linuxki_and_oprofile_files_can_be_exported() {
 		"$(opreport --json --session-dir="$data/v13-timer-callgraph" | jq .trust.samples)" samples
 }
 
+test_the_time_of_each_cpu_adds_up() {
+	need_reference_data
+	trace=$(reference_data traces/diskio)
+	opexport --format=folded --time=cpu "$trace" >whole
+	opexport --format=folded --time=cpu --cpu=0 "$trace" >parts
+	opexport --format=folded --time=cpu --cpu=1 "$trace" >>parts
+	assert_between "$(($(sum_folded parts) - $(sum_folded whole)))" -500 500 "microseconds too many"
+}
+
+test_a_task_must_match_both_pid_and_tid() {
+	need_reference_data
+	trace=$(reference_data traces/diskio)
+	opexport --format=jsonl --pid=212 --tid=202,214 "$trace" | jq -s . >rows.json
+	assert_json 'map(select(.type == "task").tid) == [214]' rows.json
+}
+
 test_names_stay_text() {
 	need_root
 	operf --callgraph --trace "$WORKLOADS/spin-sleep" 100 10 $'<i>"\e[m;\n\xff'

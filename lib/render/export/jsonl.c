@@ -62,6 +62,8 @@ static void put_task(const struct export *export, const struct trace_task *task)
 							"unknown_ns" };
 	FILE *out = export->out;
 
+	if (!selection_has_task(export->profile->selection, task->pid, task->tid))
+		return;
 	start_row(export, "task", task->start);
 	put_id(out, "pid", task->pid);
 	put_id(out, "tid", task->tid);
