@@ -39,7 +39,7 @@ static void measure_cpus(double *values, const struct trace_result *result)
 	if (result->features & TRACE_TASK_FILTERS)
 		whole = result->end - result->start;
 	values[HOST_BUSY] = percent(busy, whole);
-	values[HOST_SYSTEM] = percent(ns[TRACE_SYSTEM], whole);
+	values[HOST_SYSTEM] = trace_tells_modes(result) ? percent(ns[TRACE_SYSTEM], whole) : NAN;
 	values[HOST_IRQ] = percent(ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], whole);
 	values[HOST_STEAL] = percent(ns[TRACE_STEAL], whole);
 	values[HOST_RUNQ_P99] = runq.count ? (double)histogram_percentile(&runq, 99) : NAN;
@@ -92,8 +92,11 @@ int fleet_add(struct fleet *fleet, const char *path, const struct trace_report *
 			       .lost = report->lost,
 			       .complete = !report->trust.incomplete };
 	memcpy(host->name, report->host, sizeof(host->name));
-	if (result->findings.count)
+	if (result->findings.count) {
 		host->finding = strdup(result->findings.items[0].text);
+		if (!host->finding)
+			return fail_memory(err);
+	}
 	measure_cpus(host->values, result);
 	measure_tasks(host->values, result);
 	measure_disks(host->values, result);

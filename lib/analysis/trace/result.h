@@ -228,6 +228,12 @@ struct figure trace_task_label(const struct trace_task *task); /* "ping (162)" *
 struct figure trace_dev_text(u32 dev); /* "8:0" */
 struct trace_disk_op trace_disk_total(const struct trace_disk *disk);
 
+/* Only the records of system calls tell user time from system time. */
+static inline bool trace_tells_modes(const struct trace_result *result)
+{
+	return result->types & KI_BIT(KI_SYSCALL_ENTER) && result->types & KI_BIT(KI_SYSCALL_EXIT);
+}
+
 static inline u64 trace_task_span(const struct trace_task *task)
 {
 	return task->end - task->start;

@@ -21,7 +21,7 @@ static struct top_line *timed_row(const struct trace_tally *tally, const char *w
 	return top_line_new(TOP_PLAIN, "%9llu %10s %10s %10s  %s", tally->count,
 			    format_ns(tally->total_ns).text,
 			    top_mean(tally->total_ns, tally->count).text,
-			    top_mean(tally->max_ns, !!tally->max_ns).text, what);
+			    top_time_if(tally->max_ns, tally->max_ns).text, what);
 }
 
 static struct top_line *io_row(const struct trace_tally *tally, const char *what)
@@ -131,13 +131,15 @@ GPtrArray *top_task_details(const struct trace_report *report, const struct trac
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 	const u64 *ns = task->state_ns;
+	bool split = trace_tells_modes(report->result);
 
 	top_add(lines, TOP_HEADING, "Task %d (%s) of process %d%s%s", task->tid, task->comm,
 		task->pid, task->cgroup ? " in " : "", task->cgroup ?: "");
 	top_add(lines, TOP_PLAIN, "ran %s (user %s, system %s), delayed %s, slept %s, unknown %s",
-		format_ns(ns[TRACE_RUN]).text, format_ns(task->mode_ns[TRACE_USER]).text,
-		format_ns(task->mode_ns[TRACE_SYSTEM]).text, format_ns(ns[TRACE_RUNQ]).text,
-		format_ns(ns[TRACE_SLEEP]).text, format_ns(ns[TRACE_UNKNOWN]).text);
+		format_ns(ns[TRACE_RUN]).text, top_time_if(split, task->mode_ns[TRACE_USER]).text,
+		top_time_if(split, task->mode_ns[TRACE_SYSTEM]).text,
+		format_ns(ns[TRACE_RUNQ]).text, format_ns(ns[TRACE_SLEEP]).text,
+		format_ns(ns[TRACE_UNKNOWN]).text);
 	top_add(lines, TOP_PLAIN, "%llu sleeps, %llu preemptions, %llu migrations", task->sleeps,
 		task->preemptions, task->migrations);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)

@@ -63,6 +63,16 @@ static int cpu_order(const void *left, const void *right)
 	return compare(busy_ns(b), busy_ns(a)) ?: compare(a->cpu, b->cpu);
 }
 
+static struct figure mode_percent(const struct trace_result *result, u64 ns)
+{
+	struct figure figure = { "-" };
+
+	if (trace_tells_modes(result))
+		snprintf(figure.text, sizeof(figure.text), "%.1f",
+			 top_percent(ns, result->end - result->start));
+	return figure;
+}
+
 static void add_cpus(GPtrArray *lines, const struct trace_result *result)
 {
 	g_autofree const struct trace_cpu **cpus =
@@ -77,14 +87,15 @@ static void add_cpus(GPtrArray *lines, const struct trace_result *result)
 		const struct trace_cpu *cpu = cpus[i];
 		const u64 *ns = cpu->mode_ns;
 
-		top_add(lines, TOP_PLAIN, "%5d %6.1f %6.1f %6.1f %6.1f %6.1f %7.1f %9llu %10s %10s",
+		top_add(lines, TOP_PLAIN, "%5d %6.1f %6s %6s %6.1f %6.1f %7.1f %9llu %10s %10s",
 			cpu->cpu, top_percent(busy_ns(cpu), span),
-			top_percent(ns[TRACE_USER], span), top_percent(ns[TRACE_SYSTEM], span),
+			mode_percent(result, ns[TRACE_USER]).text,
+			mode_percent(result, ns[TRACE_SYSTEM]).text,
 			top_percent(ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], span),
 			top_percent(ns[TRACE_IDLE], span), top_percent(ns[TRACE_UNSEEN], span),
 			per_second(result, cpu->switches),
 			top_mean(cpu->runq.total, cpu->runq.count).text,
-			top_mean(cpu->runq.max, !!cpu->runq.count).text);
+			top_time_if(cpu->runq.count, cpu->runq.max).text);
 	}
 }
 
@@ -120,7 +131,7 @@ static void add_disks(GPtrArray *lines, const struct trace_result *result)
 				.text,
 			top_mean(all.queue.total, all.queue.count).text,
 			top_mean(all.service.total, all.service.count).text,
-			top_mean(all.service.max, !!all.service.count).text);
+			top_time_if(all.service.count, all.service.max).text);
 	}
 }
 
@@ -143,7 +154,7 @@ static struct top_task *new_task(const struct trace_report *report, const struct
 				 task->tid, task->pid, top_percent(weights[TOP_BY_RUN], span),
 				 top_percent(weights[TOP_BY_RUNQ], span),
 				 top_percent(task->state_ns[TRACE_SLEEP], span),
-				 top_mean(task->runq_max_ns, !!task->runq_waits).text,
+				 top_time_if(task->runq_waits, task->runq_max_ns).text,
 				 per_second(result, weights[TOP_BY_CALLS]),
 				 format_bytes(per_second(result, weights[TOP_BY_DISK])).text,
 				 task->comm, task->dead ? " (exited)" : "");

@@ -59,9 +59,14 @@ static inline double top_percent(u64 part, u64 whole)
 	return whole ? 100.0 * part / whole : 0;
 }
 
+static inline struct figure top_time_if(bool known, u64 ns)
+{
+	return known ? format_ns(ns) : (struct figure){ "-" };
+}
+
 static inline struct figure top_mean(u64 total_ns, u64 count)
 {
-	return count ? format_ns(total_ns / count) : (struct figure){ "-" };
+	return top_time_if(count, count ? total_ns / count : 0);
 }
 
 #endif

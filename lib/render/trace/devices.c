@@ -19,6 +19,14 @@ static void cell_share(struct row *row, const char *key, const char *title, u64 
 	cell_percent(row, NULL, title, ns, rare && !ns ? 0 : page_span(row));
 }
 
+static void cell_mode_share(struct row *row, const char *key, const char *title, u64 ns)
+{
+	bool known = trace_tells_modes(page_of(row)->result);
+
+	cell_ns_if(row, key, NULL, known, ns);
+	cell_percent(row, NULL, title, ns, known ? page_span(row) : 0);
+}
+
 struct idle_state {
 	u32 number;
 	struct trace_idle_state time;
@@ -66,8 +74,8 @@ static void fill_cpu(struct row *row, const void *item)
 	cell_count_if(row, "node", NULL, place && place->node >= 0, place ? place->node : 0);
 	cell_share(row, "busy_ns", "BUSY", page_span(row) - ns[TRACE_IDLE] - ns[TRACE_UNSEEN],
 		   false);
-	cell_share(row, "user_ns", "USER", ns[TRACE_USER], false);
-	cell_share(row, "system_ns", "SYSTEM", ns[TRACE_SYSTEM], false);
+	cell_mode_share(row, "user_ns", "USER", ns[TRACE_USER]);
+	cell_mode_share(row, "system_ns", "SYSTEM", ns[TRACE_SYSTEM]);
 	cell_share(row, "irq_ns", "IRQ", ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], true);
 	cell_ns(row, "softirq_ns", NULL, ns[TRACE_SOFTIRQ]);
 	cell_share(row, "steal_ns", "STEAL", ns[TRACE_STEAL], true);

@@ -135,7 +135,7 @@ static u64 sum_counts(const struct trace_tally *list)
 
 static void cells_books(struct row *row, const struct trace_task *task)
 {
-	bool split = page_traced(row, KI_SYSCALL_ENTER) && page_traced(row, KI_SYSCALL_EXIT);
+	bool split = trace_tells_modes(page_of(row)->result);
 	const u64 *mode_ns = task->mode_ns;
 
 	cell_ns(row, "span_ns", NULL, trace_task_span(task));
@@ -227,10 +227,11 @@ void section_tasks(struct row *row)
 	note_absent_counters(row);
 }
 
-static void cells_cache(struct row *row, bool traced, u64 inserts, u64 evictions)
+static void cells_cache(struct row *row, u64 inserts, u64 evictions)
 {
-	cell_count_if(row, "cache_inserts", "CACHED", traced, inserts);
-	cell_count_if(row, "cache_evictions", "EVICTED", traced, evictions);
+	cell_count_if(row, "cache_inserts", "CACHED", page_traced(row, KI_CACHE_INSERT), inserts);
+	cell_count_if(row, "cache_evictions", "EVICTED", page_traced(row, KI_CACHE_EVICT),
+		      evictions);
 }
 
 static void fill_task_memory(struct row *row, const void *item)
@@ -249,14 +250,14 @@ static void fill_task_memory(struct row *row, const void *item)
 		      sum_counts(task->tallies[TALLY_ALLOCATION]));
 	cell_count_if(row, "pages_freed", "FREED", page_traced(row, KI_MM_PAGE_FREE),
 		      task->pages_freed);
-	cells_cache(row, page_traced(row, KI_CACHE_INSERT), inserts, evictions);
+	cells_cache(row, inserts, evictions);
 }
 
 static void fill_cached_file(struct row *row, const void *item)
 {
 	const struct trace_tally *pages = item;
 
-	cells_cache(row, true, pages->cache.inserts, pages->cache.evictions);
+	cells_cache(row, pages->cache.inserts, pages->cache.evictions);
 	cells_top_task(row, pages);
 	cells_file_name(row, pages->of.file);
 }

@@ -2,6 +2,7 @@
 /* Small traces with one situation each. Times are in milliseconds from the start. */
 #include <asm/unistd_64.h>
 #include <linux/futex.h>
+#include <math.h>
 
 #include "render/trace/report.h"
 #include "tests/support/ki_builder.h"
@@ -26,7 +27,7 @@ static struct ki_at at(double ms, s32 cpu, s32 tid)
 	return KI_AT(TIME(ms), cpu, tid);
 }
 
-static void begin(u64 features)
+static struct ki_startup *begin(u64 features)
 {
 	struct ki_startup *startup;
 
@@ -34,6 +35,7 @@ static void begin(u64 features)
 	startup = ki_build(builder, at(0, 0, 0), KI_STARTUP, sizeof(*startup));
 	startup->types = ~0ULL;
 	startup->features = features;
+	return startup;
 }
 
 static const struct trace_result *end_with(double ms, struct trace_setup config)
@@ -252,11 +254,11 @@ static void switch_with_counters(struct ki_at when, s32 next, struct ki_msr coun
 	memcpy(record->stack, &counters, sizeof(counters));
 }
 
-static const char *tasks_as(enum table_format format)
+static const char *section_as(const char *section, enum table_format format)
 {
 	static char text[8192];
 	__auto_fclose FILE *out = fmemopen(text, sizeof(text), "w");
-	struct trace_view view = { { format }, trace_section_bit("tasks") };
+	struct trace_view view = { { format }, trace_section_bit(section) };
 	struct err err;
 
 	REQUIRE(out && !trace_render(out, &view, report, &err));
@@ -272,10 +274,29 @@ TEST(counters_go_to_the_task_that_ran)
 	EXPECT_EQ(task(0)->msr.instructions, 30);
 	EXPECT_EQ(task(0)->msr.cycles, 20);
 	EXPECT_EQ(task(0)->msr_ns, MS(2));
-	EXPECT_HAS(tasks_as(TABLE_JSON), "\"cycles\": 20, \"ipc\": 1.5, \"llc_references\": null");
-	EXPECT_HAS(tasks_as(TABLE_JSON), "\"clock_mhz\": 0.01, \"smis\": 0");
-	EXPECT_HAS(tasks_as(TABLE_TEXT),
+	EXPECT_HAS(section_as("tasks", TABLE_JSON),
+		   "\"cycles\": 20, \"ipc\": 1.5, \"llc_references\": null");
+	EXPECT_HAS(section_as("tasks", TABLE_JSON), "\"clock_mhz\": 0.01, \"smis\": 0");
+	EXPECT_HAS(section_as("tasks", TABLE_TEXT),
 		   "Absent on this CPU: cache references, cache misses, MPERF");
+}
+
+TEST(what_was_not_traced_is_null)
+{
+	__cleanup(fleet_free) struct fleet fleet = { 0 };
+	struct err err;
+
+	begin(0)->types =
+		KI_BIT(KI_SCHED_SWITCH) | KI_BIT(KI_SCHED_WAKEUP) | KI_BIT(KI_CACHE_INSERT);
+	start(0, 0, 10);
+	leave(at(5, 0, 10), ASLEEP, 0);
+	end(10);
+	EXPECT_HAS(section_as("cpus", TABLE_JSON),
+		   "\"busy_ns\": 5000000, \"user_ns\": null, \"system_ns\": null");
+	EXPECT_HAS(section_as("memory", TABLE_JSON),
+		   "\"cache_inserts\": 0, \"cache_evictions\": null");
+	REQUIRE(!fleet_add(&fleet, "trace", report, &err));
+	EXPECT(isnan(fleet.hosts.items[0].values[HOST_SYSTEM]));
 }
 
 TEST(idle_states_and_frequency)
