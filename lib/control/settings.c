@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "control/settings.h"
 
+#include <ctype.h>
 #include <limits.h>
+
+#include "events/event.h"
 
 enum setting_form {
 	PLAIN,
@@ -171,8 +174,8 @@ int settings_type_events(struct settings *settings, const char *list, struct err
 	settings->events_typed = true;
 	if (!*list || strpbrk(list, "\r\n"))
 		return fail(err, -EINVAL, "'%s' names no event; ophelp lists them", list);
-	if (split_list(list, &settings->events))
-		return fail_memory(err);
+	if (split_events(list, &settings->events, err))
+		return -ENOMEM;
 	if (settings->events.count > COLLECT_MAX_EVENTS)
 		return fail(err, -E2BIG, "more than %d events; choose fewer", COLLECT_MAX_EVENTS);
 	return 0;
@@ -193,10 +196,10 @@ int settings_type_separate(struct settings *settings, const char *list, struct e
 	};
 	__cleanup(name_list_free) name_list words = { 0 };
 	u32 chosen = 0;
-	int ret = 0;
+	int ret = split_words(list, &words, err);
 
-	if (split_list(list, &words))
-		return fail_memory(err);
+	if (ret)
+		return ret;
 	for (size_t i = 0; i < words.count; i++) {
 		int choice = parse_choice("--separate", words.items[i], names, err);
 
@@ -242,28 +245,36 @@ void settings_free(struct settings *settings)
 	*settings = (struct settings){ 0 };
 }
 
-int split_list(const char *text, name_list *words)
+static int split(const char *list, size_t (*first_length)(const char *list), name_list *words,
+		 struct err *err)
 {
-	while (*text) {
-		const char *start = text + strspn(text, " \t"), *end = start;
-		bool in_terms = false;
+	while (*list) {
+		const char *start = list + strspn(list, " \t"), *end = start + first_length(start);
 		__auto_free char *word = NULL;
 
-		/* The commas of pmu/a=1,b=2/ belong to one event. */
-		for (; *end && (*end != ',' || in_terms); end++) {
-			if (*end == '/')
-				in_terms = false;
-			else if (*end == '=' && memchr(start, '/', end - start))
-				in_terms = true;
-		}
-		text = end + !!*end;
-		while (end > start && (end[-1] == ' ' || end[-1] == '\t'))
+		list = *end ? end + 1 : end;
+		while (end > start && isblank((u8)end[-1]))
 			end--;
 		if (end == start)
 			continue;
 		word = strndup(start, end - start);
 		if (!word || name_list_add(words, word))
-			return -ENOMEM;
+			return fail_memory(err);
 	}
 	return 0;
+}
+
+static size_t word_length(const char *list)
+{
+	return strcspn(list, ",");
+}
+
+int split_words(const char *list, name_list *words, struct err *err)
+{
+	return split(list, word_length, words, err);
+}
+
+int split_events(const char *list, name_list *specs, struct err *err)
+{
+	return split(list, event_spec_length, specs, err);
 }

@@ -96,8 +96,10 @@ bool settings_were_typed(const struct settings *settings, enum setting first, en
 const char *setting_key(enum setting setting);
 void settings_free(struct settings *settings);
 
-/* Adds the words of a list with commas, without their spaces. Returns 0 or -ENOMEM. */
-int split_list(const char *text, name_list *words);
+/* Adds the words of a list with commas, without their spaces. Empty ones are left out. */
+int split_words(const char *list, name_list *words, struct err *err);
+/* The same for events, which may have commas of their own. */
+int split_events(const char *list, name_list *specs, struct err *err);
 
 /* Checks every value. Free the config even after a failure. */
 int settings_to_config(const struct settings *settings, struct collect_config *config,

@@ -23,7 +23,7 @@ static int each_word(const char *text, word_fn *take, struct collect_config *con
 		     struct err *err)
 {
 	__cleanup(name_list_free) name_list words = { 0 };
-	int ret = split_list(text, &words) ? fail_memory(err) : 0;
+	int ret = split_words(text, &words, err);
 
 	for (size_t i = 0; !ret && i < words.count; i++)
 		ret = take(words.items[i], config, err);
@@ -210,7 +210,7 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 	case SET_VMLINUX:
 		return take_vmlinux(text, config, err);
 	case SET_IMAGE:
-		return split_list(text, &config->images) ? fail_memory(err) : 0;
+		return split_words(text, &config->images, err);
 	case SET_CPU_BUFFER_SIZE:
 		ret = parse_number("--cpu-buffer-size", text, 0, MAX_BUFFER_SIZE / BYTES_PER_SAMPLE,
 				   &number, err);
@@ -252,7 +252,7 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 		config->stack_size = number & ~7ULL;
 		return ret;
 	case SET_VALUES:
-		return split_list(text, &config->values) ? fail_memory(err) : 0;
+		return split_events(text, &config->values, err);
 	case SET_ADDRESS_RANGE:
 		return parse_range("--address-range", text, '-', &config->address_start,
 				   &config->address_end, err);

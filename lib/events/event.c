@@ -136,8 +136,7 @@ int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, s
 	return ret;
 }
 
-/* The commas in PMU/TERMS/ do not end a specification. */
-static size_t spec_length(const char *list)
+size_t event_spec_length(const char *list)
 {
 	bool in_terms = false;
 	size_t length;
@@ -151,7 +150,7 @@ int event_set_parse(struct catalog *catalog, const char *list, unsigned int flag
 		    struct err *err)
 {
 	do {
-		size_t length = spec_length(list);
+		size_t length = event_spec_length(list);
 		__auto_free char *spec = strndup(list, length);
 		struct event event;
 		int ret = spec && array_reserve(set, set->count + 1) ?

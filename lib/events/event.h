@@ -79,6 +79,8 @@ static inline void cleanup_catalog(struct catalog **catalog)
 /* One specification. "default" is cycles, or the timer with stands_in set. */
 int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, struct event *event,
 		struct err *err);
+/* The length of the first specification in a list. The commas in PMU/TERMS/ do not end it. */
+size_t event_spec_length(const char *list);
 /* Adds the specifications of a list with commas. */
 int event_set_parse(struct catalog *catalog, const char *list, unsigned int flags, event_set *set,
 		    struct err *err);

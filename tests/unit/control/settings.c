@@ -37,13 +37,23 @@ TEST(a_file_cannot_choose_the_tasks)
 
 TEST(the_terms_of_an_event_are_not_a_list)
 {
+	__auto_names name_list specs = { 0 };
+
+	EXPECT_EQ(split_events("a, cpu/event=1,umask=2/:9 ,,cpu/edge,event=1/,b", &specs, &err), 0);
+	REQUIRE(specs.count == 4);
+	EXPECT_STR(specs.items[0], "a");
+	EXPECT_STR(specs.items[1], "cpu/event=1,umask=2/:9");
+	EXPECT_STR(specs.items[2], "cpu/edge,event=1/");
+	EXPECT_STR(specs.items[3], "b");
+}
+
+TEST(a_path_is_not_an_event)
+{
 	__auto_names name_list words = { 0 };
 
-	EXPECT_EQ(split_list("/bin/a, cpu/event=1,umask=2/:9 ,,b", &words), 0);
-	REQUIRE(words.count == 3);
-	EXPECT_STR(words.items[0], "/bin/a");
-	EXPECT_STR(words.items[1], "cpu/event=1,umask=2/:9");
-	EXPECT_STR(words.items[2], "b");
+	EXPECT_EQ(split_words("/opt/a=1, /bin/b", &words, &err), 0);
+	REQUIRE(words.count == 2);
+	EXPECT_STR(words.items[1], "/bin/b");
 }
 
 TEST(filters_become_numbers)
