@@ -281,6 +281,15 @@ static int from_terms(struct request *request, const char *pmu, const char *term
 	return sysfs_encode(catalog->sysfs, pmu, terms, code->config, event, request->err);
 }
 
+/* The list's spelling has the mask in it, which what was typed may not. */
+static void name_with_pmu(struct event *event, const char *pmu)
+{
+	char listed[LIST_MAX_NAME + 1];
+
+	snprintf(listed, sizeof(listed), "%.*s", LIST_MAX_NAME, event->name);
+	snprintf(event->name, sizeof(event->name), "%.16s/%s/", pmu, listed);
+}
+
 /* PMU/TERMS/, where for a core the terms may also be a listed name or a raw code. */
 static int from_pmu(struct request *request, const char *name, const char *mask)
 {
@@ -300,6 +309,8 @@ static int from_pmu(struct request *request, const char *name, const char *mask)
 	cores = cores_of_pmu(request->catalog, pmu);
 	if (cores && !strchr(terms, '='))
 		ret = from_lists(request, cores, terms, mask);
+	if (!ret)
+		name_with_pmu(request->event, pmu);
 	if (cores && ret == -ENOENT && !request->explained)
 		ret = from_raw(request, cores, terms);
 	if (ret == -ENOENT && !request->explained)
@@ -375,13 +386,17 @@ int event_resolve(struct catalog *catalog, const char *name, const char *mask, u
 		ret = from_pmu(&request, name, mask);
 	} else {
 		ret = from_lists(&request, ALL_CORES, name, mask);
-		if (ret != -ENOENT || request.explained)
-			return ret;
-		ret = from_raw(&request, ALL_CORES, name) ? from_published(&request, name) : 0;
+		if (ret == -ENOENT && !request.explained)
+			ret = from_raw(&request, ALL_CORES, name);
+		if (ret == -ENOENT && !request.explained)
+			ret = from_published(&request, name);
 	}
-	if (!ret && !*event->name && mask && strcmp(mask, "0"))
+	if (ret || *event->name)
+		return ret;
+	/* It is in no list, so it goes by what was typed. */
+	if (mask && strcmp(mask, "0"))
 		return fail(err, -EINVAL, "%s takes no unit mask; leave out '%s', or write 0", name,
 			    mask);
 	snprintf(event->name, sizeof(event->name), "%s", name);
-	return ret;
+	return 0;
 }

@@ -27,6 +27,8 @@ TEST(every_syntax)
 	EXPECT_STR(parsed("skl", "L1D:REPLACEMENT:u", 0), "L1D.REPLACEMENT::1:0:1");
 	EXPECT_STR(parsed("skl", "CPU_CLK_UNHALTED:100000:0:1:1", 0),
 		   "CPU_CLK_UNHALTED:100000:0:1:1");
+	EXPECT_STR(parsed("skl", "cpu/uops_issued/::stall_cycles", 0),
+		   "cpu/UOPS_ISSUED.STALL_CYCLES/::1:1:1");
 	EXPECT_STR(parsed("skl", "CS:1", 0), "context-switches:1:0:1:1");
 	EXPECT_STR(parsed("skl", "default", 0), "cycles::0:1:1");
 	EXPECT_STR(parsed("skl", "r1C2:5000", 0), "r1C2:5000:0:1:1");
