@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "events/list.h"
 
-#define LINE_SIZE 256
+#define LINE_SIZE 4096 /* a page: a PMU with a CPU for each core has a long list */
 
 static const struct {
 	const char *term, *format;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "events/catalog.h"
+#include "events/sysfs.h"
 #include "tests/unit/unit.h"
 
 static void publish(const char *file, const char *line)
@@ -120,6 +121,20 @@ TEST(one_name_has_a_code_for_each_kind_of_core)
 	EXPECT(event.nr_codes == 1 && event.codes[0].config[0] == 10ULL << 32);
 	REQUIRE(!event_parse(catalog, "L1D.REPLACEMENT", 0, &event, &err));
 	EXPECT(event.nr_codes == 1 && !strcmp(event.codes[0].pmu, "cpu_core"));
+}
+
+TEST(a_pmu_with_a_cpu_for_each_of_many_cores)
+{
+	char line[2048] = "0";
+	id_list cpus = { 0 };
+	struct err err;
+
+	for (int cpu = 2; cpu < 512; cpu += 2)
+		sprintf(line + strlen(line), ",%d", cpu);
+	publish("cstate_core/cpumask", line);
+	EXPECT_EQ(sysfs_pmu_cpus("sys", "cstate_core", &cpus, &err), 0);
+	EXPECT_EQ(cpus.count, 256);
+	array_free(&cpus);
 }
 
 TEST(events_that_the_kernel_publishes)
