@@ -112,7 +112,8 @@ static int open_screen(struct top *top, struct err *err)
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGHUP, &action, NULL);
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as nohup leaves it */
+		sigaction(SIGHUP, &action, NULL);
 	if (top->batch || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return 0;
 	return top_screen_open(&top->screen, top->order, err);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 
 #include "base/file.h"
 #include "base/options.h"
@@ -290,18 +288,6 @@ static bool target_has_ended(struct run *run)
 	       !any_alive(&target->tids, false);
 }
 
-/* A command ends the run by ending. The terminal has signalled it already; others have not. */
-static bool signal_ends_run(struct run *run, int fd)
-{
-	struct signalfd_siginfo info;
-
-	if (read(fd, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
-		return false;
-	if (run->command.pid && info.ssi_code != SI_KERNEL)
-		kill(run->command.pid, info.ssi_signo);
-	return !run->argv;
-}
-
 static int end_interval(struct run *run, struct err *err)
 {
 	__cleanup(counts_free) struct counts now = {}, difference = {};
@@ -336,7 +322,8 @@ static int watch(struct run *run, int signals, struct err *err)
 		u64 next = min(end, due), wait = next > now ? min(next - now, LIFE_CHECK_NS) : 0;
 
 		ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){ .tv_nsec = wait }, NULL);
-		if (fds[0].revents && signal_ends_run(run, signals))
+		/* With a command, it is the command's end that ends the run. */
+		if (fds[0].revents && command_take_signal(&run->command, signals) && !run->argv)
 			break;
 		if (fds[1].revents)
 			ret = counting_drain(&run->counting, err);
@@ -387,21 +374,6 @@ static int arm(struct run *run, struct err *err)
 	return run->report.out ? 0 : fail_errno(err, "cannot write %s", run->output);
 }
 
-static int open_signals(struct err *err)
-{
-	sigset_t set;
-	int fd;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGHUP);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	fd = signalfd(-1, &set, SFD_CLOEXEC);
-	return fd < 0 ? fail_errno(err, "cannot wait for signals") : fd;
-}
-
 static int count(struct run *run, struct err *err)
 {
 	__auto_close int signals = -1;
@@ -409,8 +381,7 @@ static int count(struct run *run, struct err *err)
 
 	if (ret)
 		return ret;
-	signal(SIGCHLD, SIG_DFL); /* were it ignored, the command's status would be lost */
-	signals = open_signals(err);
+	signals = command_catch_signals(err);
 	if (signals < 0)
 		return signals;
 	run->started = run->interval_started = now_ns();
@@ -420,7 +391,7 @@ static int count(struct run *run, struct err *err)
 	ret = watch(run, signals, err) ?: finish(run, err);
 	counting_close(&run->counting);
 	while (run->argv && !command_has_ended(&run->command))
-		signal_ends_run(run, signals);
+		command_take_signal(&run->command, signals);
 	return ret;
 }
 

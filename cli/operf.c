@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <poll.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include "control/client.h"
 #include "control/command.h"
@@ -141,30 +139,6 @@ static int describe_command(struct job *job, struct err *err)
 	return ret ?: settings_set(&job->settings, SET_ON_EXEC, "1", err);
 }
 
-static bool is_ignored(int number)
-{
-	struct sigaction action;
-
-	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
-}
-
-static int catch_signals(struct job *job, struct err *err)
-{
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGQUIT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-	if (!is_ignored(SIGHUP))
-		sigaddset(&signals, SIGHUP);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	job->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	return job->signal_fd < 0 ? fail_errno(err, "cannot catch signals") : 0;
-}
-
 static int start(struct job *job, struct err *err)
 {
 	enum message_kind request = job->append ? REQUEST_START : REQUEST_START_AFRESH;
@@ -172,10 +146,12 @@ static int start(struct job *job, struct err *err)
 
 	if (job->argv)
 		ret = command_prepare(&job->command, job->argv, err) ?: describe_command(job, err);
-	if (!ret)
-		ret = catch_signals(job, err);
-	if (!ret)
-		ret = client_launch(&job->client, job->settings.values[SET_SESSION_DIR], true, err);
+	if (ret)
+		return ret;
+	job->signal_fd = command_catch_signals(err);
+	if (job->signal_fd < 0)
+		return job->signal_fd;
+	ret = client_launch(&job->client, job->settings.values[SET_SESSION_DIR], true, err);
 	if (!ret)
 		ret = client_send_settings(&job->client, request, &job->settings, err);
 	if (ret)
@@ -188,25 +164,12 @@ static int start(struct job *job, struct err *err)
 	return 0;
 }
 
-/* Returns whether to go on. */
+/* Returns whether to go on. A command has one chance to end by itself. */
 static bool take_signal(struct job *job)
 {
-	struct signalfd_siginfo info;
-	int number;
-
-	if (read(job->signal_fd, &info, sizeof(info)) != sizeof(info))
-		return true;
-	number = info.ssi_signo;
-	if (number == SIGCHLD)
-		return !job->argv || !command_has_ended(&job->command);
-	if (!job->argv)
-		return false;
-	/* The terminal's keys reach the command by themselves. */
-	if (info.ssi_code == SI_KERNEL && number != SIGHUP)
-		return true;
-	/* A shell starts its background jobs deaf to SIGINT. */
-	kill(job->command.pid, is_ignored(number) ? SIGTERM : number);
-	return ++job->signals_passed < 2;
+	if (command_take_signal(&job->command, job->signal_fd))
+		return job->argv && ++job->signals_passed < 2;
+	return !job->argv || !command_has_ended(&job->command);
 }
 
 static void summarize(const struct job *job)

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -125,4 +126,48 @@ int command_close(struct command *command)
 	if (command->pid)
 		waitpid(command->pid, NULL, 0);
 	return 0;
+}
+
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+
+	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
+int command_catch_signals(struct err *err)
+{
+	sigset_t signals;
+	int fd;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGQUIT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	/* A blocked signal arrives even if it is ignored, which would undo nohup. */
+	if (!is_ignored(SIGHUP))
+		sigaddset(&signals, SIGHUP);
+	signal(SIGCHLD, SIG_DFL); /* were it ignored, the command's status would be lost */
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	return fd < 0 ? fail_errno(err, "cannot catch signals") : fd;
+}
+
+bool command_take_signal(const struct command *command, int signal_fd)
+{
+	struct signalfd_siginfo info;
+	int number;
+
+	if (read(signal_fd, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
+		return false;
+	if (!command->pid)
+		return true;
+	number = info.ssi_signo;
+	/* The terminal's keys reach the command by themselves. */
+	if (info.ssi_code == SI_KERNEL && number != SIGHUP)
+		return false;
+	/* A shell starts its background jobs deaf to SIGINT. */
+	kill(command->pid, is_ignored(number) ? SIGTERM : number);
+	return true;
 }

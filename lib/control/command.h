@@ -25,4 +25,15 @@ bool command_has_ended(struct command *command);
 /* Calls off one that is still held. Returns its status: 0 if it never ran, 1 if it still does. */
 int command_close(struct command *command);
 
+/*
+ * Blocks SIGCHLD and the signals that ask a tool to stop, and returns a signalfd for them. Call it
+ * after command_prepare(), if at all, so that the command does not inherit the mask.
+ */
+int command_catch_signals(struct err *err);
+/*
+ * Waits for one of them, and passes it to the command if one runs. True if it asked the tool to
+ * stop; a key at the terminal asks only the command, while there is one.
+ */
+bool command_take_signal(const struct command *command, int signal_fd);
+
 #endif

@@ -73,16 +73,21 @@ test_intervals_count_from_zero_and_add_up() {
 }
 
 test_a_signal_ends_counting_with_a_report() {
-	local counter status=0
+	local counter signal status
 
-	ocount -f counts -e task-clock sh -c 'touch started; exec sleep 60' &
-	counter=$!
-	defer kill "$counter"
-	wait_until test -e started
-	kill -TERM "$counter"
-	wait "$counter" || status=$?
-	assert_equal "$status" 143 "the command's status"
-	assert_grep 'task-clock +[0-9,]+ ' counts
+	# A job in the background ignores SIGINT, so the command gets SIGTERM for it.
+	for signal in TERM INT; do
+		rm -f started counts
+		status=0
+		ocount -f counts -e task-clock sh -c 'touch started; exec sleep 60' &
+		counter=$!
+		defer kill "$counter"
+		wait_until test -e started
+		kill -$signal "$counter"
+		wait "$counter" || status=$?
+		assert_equal "$status" 143 "the command's status after SIG$signal"
+		assert_grep 'task-clock +[0-9,]+ ' counts
+	done
 }
 
 test_the_default_set_says_when_it_is_software_only() {
