@@ -132,11 +132,18 @@ static int show(struct top *top, const struct trace_report *report, struct err *
 		.sections = trace_section_bit("findings") | trace_section_bit("tasks") |
 			    trace_section_bit("cpus") | trace_section_bit("disks"),
 	};
+	struct table_trust trust = trace_trust(report);
 
-	top->missing |= report->lost || report->trust.incomplete;
-	if (top->json)
-		return trace_render(stdout, &view, report, err) ?:
-			       output_finish(stdout, "standard output", err);
+	top->missing |= trust.lost || !trust.complete;
+	if (top->json) {
+		int ret = trace_render(stdout, &view, report, err) ?:
+				  output_finish(stdout, "standard output", err);
+
+		/* A frame shows its warnings itself, but JSON goes to a program. */
+		if (!ret)
+			table_trust_conclude(&trust, false);
+		return ret;
+	}
 
 	struct top_frame *frame = top_frame_new(report);
 

@@ -121,7 +121,7 @@ static void conclude(struct request *r, struct profile *profile)
 	if (profile->trust.lost)
 		warning("%llu samples were lost; record with a larger --buffer-size",
 			profile->trust.lost);
-	r->status |= table_trust_conclude(&opening.trust, r->strict);
+	r->status |= opening_conclude(&opening, r->strict);
 	opening_free(&opening);
 }
 

@@ -6,6 +6,27 @@
 # shellcheck source=tests/recorder.sh
 . "$TOP/tests/recorder.sh"
 
+unpack_recording() { tar -xf "$TOP/tests/recordings/v1/recording.tar.xz" --no-same-owner; }
+
+test_strict_counts_lost_task_events() {
+	unpack_recording
+	assert_status 0 opexport --strict --format=folded recording
+	jq '.lost_task_events = 3' recording/manifest.json >changed
+	mv changed recording/manifest.json
+	assert_status 2 opreport --strict recording
+	assert_status 2 oparchive --strict --list-files recording
+	assert_status 2 opexport --strict --format=folded recording
+}
+
+test_json_of_a_cut_trace_comes_with_a_warning() {
+	unpack_recording
+	truncate -s -100 recording/ki.bin.001.*
+	for tool in likireport likitrace likitop; do
+		assert_status 2 $tool --strict --json recording
+		assert_grep "^$tool: warning: .*ki.bin.001" err
+	done
+}
+
 has_lines() { (($(wc -l <lines) >= $1)); }
 
 # COMMAND prints a few lines at each interval.
