@@ -6,8 +6,10 @@
 
 #include "base/file.h"
 
-static FILE *open_partial(struct output *output, const char *path, mode_t mode)
+/* old is the file that it will replace, or NULL. */
+static FILE *open_partial(struct output *output, const char *path, const struct stat *old)
 {
+	mode_t mode = old ? old->st_mode & 0777 : 0666;
 	const char *slash = strrchr(path, '/');
 	__auto_free char *partial = NULL;
 	__auto_close int fd = -1;
@@ -19,6 +21,8 @@ static FILE *open_partial(struct output *output, const char *path, mode_t mode)
 	fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0)
 		return NULL;
+	if (old)
+		fchmod(fd, mode); /* the umask is for new files */
 	output->partial = take_ptr(partial);
 	file = fdopen(fd, "w");
 	if (file)
@@ -28,16 +32,18 @@ static FILE *open_partial(struct output *output, const char *path, mode_t mode)
 
 int output_open(struct output *output, const char *path, struct err *err)
 {
-	struct stat st = { .st_mode = S_IFREG | 0666 };
+	bool exists, in_place;
+	struct stat old;
 
-	*output = (struct output){ stdout, "standard output" };
+	*output = (struct output){ .file = stdout, .name = "standard output" };
 	if (!path || !strcmp(path, "-"))
 		return 0;
 	output->name = path;
-	lstat(path, &st);
-	output->file = S_ISREG(st.st_mode) ? open_partial(output, path, st.st_mode & 0777) : NULL;
+	exists = !lstat(path, &old);
+	in_place = exists && !S_ISREG(old.st_mode);
+	output->file = in_place ? NULL : open_partial(output, path, exists ? &old : NULL);
 	/* A file may be writable in a folder that is not. */
-	if (!output->file && (!S_ISREG(st.st_mode) || errno == EACCES))
+	if (!output->file && (in_place || errno == EACCES))
 		output->file = fopen(path, "we");
 	return output->file ? 0 : fail_errno(err, "cannot write %s", path);
 }

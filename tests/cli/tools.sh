@@ -27,6 +27,15 @@ test_json_of_a_cut_trace_comes_with_a_warning() {
 	done
 }
 
+test_a_replaced_output_keeps_its_mode() {
+	unpack_recording
+	umask 022
+	install -m 660 /dev/null shared
+	opreport -o shared recording
+	opreport -o new recording
+	assert_equal "$(stat -c %a shared new | xargs)" '660 644'
+}
+
 has_lines() { (($(wc -l <lines) >= $1)); }
 
 # COMMAND prints a few lines at each interval.
