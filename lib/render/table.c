@@ -9,7 +9,7 @@
 /* How many rows of each list are searched for the keys of nested lists. */
 #define ROWS_SURVEYED 200
 
-static void put(struct row *row, const struct cell *cell)
+static void put(struct row *row, const struct table_cell *cell)
 {
 	if (row->pass->cell)
 		row->pass->cell(row, cell);
@@ -17,76 +17,78 @@ static void put(struct row *row, const struct cell *cell)
 
 void cell_count(struct row *row, const char *key, const char *title, u64 count)
 {
-	put(row, &(struct cell){ key, title, CELL_COUNT, .number = count });
+	put(row, &(struct table_cell){ key, title, CELL_COUNT, .number = count });
 }
 
 void cell_signed(struct row *row, const char *key, const char *title, s64 number)
 {
-	put(row, &(struct cell){ key, title, CELL_SIGNED, .number = number });
+	put(row, &(struct table_cell){ key, title, CELL_SIGNED, .number = number });
 }
 
 void cell_ns(struct row *row, const char *key, const char *title, u64 ns)
 {
-	put(row, &(struct cell){ key, title, CELL_NS, .number = ns });
+	put(row, &(struct table_cell){ key, title, CELL_NS, .number = ns });
 }
 
 void cell_bytes(struct row *row, const char *key, const char *title, u64 bytes)
 {
-	put(row, &(struct cell){ key, title, CELL_BYTES, .number = bytes });
+	put(row, &(struct table_cell){ key, title, CELL_BYTES, .number = bytes });
 }
 
 void cell_hex(struct row *row, const char *key, const char *title, u64 number)
 {
-	put(row, &(struct cell){ key, title, CELL_HEX, .number = number });
+	put(row, &(struct table_cell){ key, title, CELL_HEX, .number = number });
 }
 
 void cell_bool(struct row *row, const char *key, const char *title, bool value)
 {
-	put(row, &(struct cell){ key, title, CELL_BOOL, .number = value });
+	put(row, &(struct table_cell){ key, title, CELL_BOOL, .number = value });
 }
 
 void cell_real(struct row *row, const char *key, const char *title, double number)
 {
-	put(row, &(struct cell){ key, title, CELL_REAL, !isfinite(number), .real = number });
+	put(row, &(struct table_cell){ key, title, CELL_REAL, !isfinite(number), .real = number });
 }
 
 void cell_percent(struct row *row, const char *key, const char *title, double part, double whole)
 {
 	double percent = whole ? 100 * part / whole : NAN;
 
-	put(row, &(struct cell){ key, title, CELL_PERCENT, !isfinite(percent), .real = percent });
+	put(row,
+	    &(struct table_cell){ key, title, CELL_PERCENT, !isfinite(percent), .real = percent });
 }
 
 void cell_text(struct row *row, const char *key, const char *title, const char *text)
 {
-	put(row, &(struct cell){ key, title, CELL_TEXT, !text, .text = text });
+	put(row, &(struct table_cell){ key, title, CELL_TEXT, !text, .text = text });
 }
 
 void cell_absent(struct row *row, const char *key, const char *title)
 {
-	put(row, &(struct cell){ key, title, CELL_COUNT, .absent = true });
+	put(row, &(struct table_cell){ key, title, CELL_COUNT, .absent = true });
 }
 
 void cell_id(struct row *row, const char *key, const char *title, s64 id)
 {
-	put(row, &(struct cell){ key, title, CELL_SIGNED, .identifies = true, .number = id });
+	put(row, &(struct table_cell){ key, title, CELL_SIGNED, .identifies = true, .number = id });
 }
 
 void cell_name(struct row *row, const char *key, const char *title, const char *name)
 {
-	put(row, &(struct cell){ key, title, CELL_TEXT, !name, .identifies = true, .text = name });
+	put(row,
+	    &(struct table_cell){ key, title, CELL_TEXT, !name, .identifies = true, .text = name });
 }
 
 void cell_bar(struct row *row, const char *title, double share)
 {
-	put(row, &(struct cell){ NULL, title, CELL_BAR, .real = fmin(fmax(share, 0), 1) });
+	put(row, &(struct table_cell){ NULL, title, CELL_BAR, .real = fmin(fmax(share, 0), 1) });
 }
 
 void cell_words_at(struct row *row, const char *key, const char *separator,
 		   const char *const *words, size_t count, unsigned int indent)
 {
-	put(row, &(struct cell){ key, NULL, CELL_WORDS, .number = count, .text = separator,
-				 .words = words, .indent = indent });
+	put(row, &(struct table_cell){ key, NULL, CELL_WORDS, .number = count, .text = separator,
+				       .words = words, .indent = indent });
 }
 
 void cell_words(struct row *row, const char *key, const char *separator, const char *const *words,
@@ -98,7 +100,7 @@ void cell_words(struct row *row, const char *key, const char *separator, const c
 void row_list(struct row *row, const struct table *table, const void *items, size_t count)
 {
 	if (row->pass->list)
-		row->pass->list(row, &(struct list){ table, items, count });
+		row->pass->list(row, &(struct table_list){ table, items, count });
 }
 
 void row_object(struct row *row, const char *key, const char *title, row_fill *fill,
@@ -170,7 +172,7 @@ static void put_decimal(FILE *out, u64 number)
 	fwrite_unlocked(first, 1, digits + sizeof(digits) - first, out);
 }
 
-void cell_put_number(FILE *out, const struct cell *cell)
+void cell_put_number(FILE *out, const struct table_cell *cell)
 {
 	if (cell->type == CELL_REAL || cell->type == CELL_PERCENT)
 		fprintf(out, "%.6g", cell->real);
@@ -184,7 +186,7 @@ void cell_put_number(FILE *out, const struct cell *cell)
 		put_decimal(out, cell->number);
 }
 
-static const void *list_item(const struct list *list, size_t index)
+static const void *list_item(const struct table_list *list, size_t index)
 {
 	if (!list->table->item_size)
 		return ((const void *const *)list->items)[index];
@@ -213,7 +215,7 @@ struct sort_row {
 	struct place place;
 };
 
-static void sort_cell(struct row *row, const struct cell *cell)
+static void sort_cell(struct row *row, const struct table_cell *cell)
 {
 	struct sort_row *sort = container_of(row, struct sort_row, row);
 	struct place *place = &sort->place;
@@ -240,10 +242,10 @@ static bool sort_wants(const struct row *row, const char *key)
 	return key_matches(key, container_of(row, struct sort_row, row)->key);
 }
 
-static struct place place_item(struct document *document, const struct list *list, size_t index,
-			       const char *key)
+static struct place place_item(struct table_document *document, const struct table_list *list,
+			       size_t index, const char *key)
 {
-	static const struct pass pass = { .cell = sort_cell, .wants = sort_wants };
+	static const struct table_pass pass = { .cell = sort_cell, .wants = sort_wants };
 	struct sort_row sort = { { &pass, document }, key, { .index = index } };
 
 	list->table->fill(&sort.row, list_item(list, index));
@@ -262,7 +264,8 @@ static int by_place(const void *first, const void *second, void *reverse)
 	return *(bool *)reverse ? -order : order;
 }
 
-static void sort_items(struct document *document, const struct list *list, const void **items)
+static void sort_items(struct table_document *document, const struct table_list *list,
+		       const void **items)
 {
 	const char *key = document->options->sort;
 	bool reverse = document->options->reverse;
@@ -291,7 +294,8 @@ static void sort_items(struct document *document, const struct list *list, const
 	}
 }
 
-const void **list_select(struct document *document, const struct list *list, size_t *count)
+const void **list_select(struct table_document *document, const struct table_list *list,
+			 size_t *count)
 {
 	const struct table_options *options = document->options;
 	const void **items = calloc(list->count + 1, sizeof(*items));
@@ -336,7 +340,7 @@ static void names_add(char *names, size_t size, const char *name)
 		snprintf(names + used, size - used, " %s,", name);
 }
 
-static void survey_cell(struct row *row, const struct cell *cell)
+static void survey_cell(struct row *row, const struct table_cell *cell)
 {
 	struct survey *survey = container_of(row, struct survey, row);
 
@@ -344,7 +348,7 @@ static void survey_cell(struct row *row, const struct cell *cell)
 		names_add(survey->keys, sizeof(survey->keys), cell->key);
 }
 
-static void survey_list(struct row *row, const struct list *list)
+static void survey_list(struct row *row, const struct table_list *list)
 {
 	struct survey *survey = container_of(row, struct survey, row);
 	size_t length = strlen(survey->path);
@@ -374,10 +378,10 @@ static bool is_under_empty_list(const char *lists, const char *path)
 	return !strstr(lists, parent);
 }
 
-static int check_options(struct document *document, row_fill *fill, const void *item,
+static int check_options(struct table_document *document, row_fill *fill, const void *item,
 			 struct err *err)
 {
-	static const struct pass pass = { .cell = survey_cell, .list = survey_list };
+	static const struct table_pass pass = { .cell = survey_cell, .list = survey_list };
 	const char *sort = document->options->sort, *list = document->options->list;
 	struct survey survey = { .row = { &pass, document } };
 
@@ -397,7 +401,7 @@ static int check_options(struct document *document, row_fill *fill, const void *
 int table_render(FILE *out, const struct table_options *options, row_fill *fill, const void *item,
 		 struct err *err)
 {
-	struct document document = { .out = out, .options = options };
+	struct table_document document = { .out = out, .options = options };
 	int ret = check_options(&document, fill, item, err);
 
 	if (ret)

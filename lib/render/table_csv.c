@@ -30,7 +30,7 @@ struct search_row {
 	bool *has_header;
 };
 
-static void put_words(struct document *document, const struct cell *cell)
+static void put_words(struct table_document *document, const struct table_cell *cell)
 {
 	__auto_free char *joined = NULL;
 	size_t size;
@@ -44,7 +44,7 @@ static void put_words(struct document *document, const struct cell *cell)
 		text_put_csv(document->out, joined);
 }
 
-static void line_cell(struct row *row, const struct cell *cell)
+static void line_cell(struct row *row, const struct table_cell *cell)
 {
 	struct line_row *line = container_of(row, struct line_row, row);
 	FILE *out = row->document->out;
@@ -86,9 +86,9 @@ static void put_fields(struct line_row *line, const struct lineage *lineage, boo
 	lineage->table->fill(&line->row, lineage->item);
 }
 
-static void put_line(struct document *document, const struct lineage *lineage, bool header)
+static void put_line(struct table_document *document, const struct lineage *lineage, bool header)
 {
-	static const struct pass pass = { .cell = line_cell, .object = line_object };
+	static const struct table_pass pass = { .cell = line_cell, .object = line_object };
 	struct line_row line = { { &pass, document }, .header = header };
 
 	if (header && document->started)
@@ -105,7 +105,7 @@ static bool search_wants(const struct row *row, const char *key)
 	return key && (!path || (strlen(key) == strcspn(path, ".") && strstr(path, key) == path));
 }
 
-static void search_list(struct row *row, const struct list *list)
+static void search_list(struct row *row, const struct table_list *list)
 {
 	struct search_row *search = container_of(row, struct search_row, row);
 	const char *rest = search->path ? strchr(search->path, '.') : NULL;
@@ -133,9 +133,9 @@ static void search_list(struct row *row, const struct list *list)
 	}
 }
 
-void table_print_csv(struct document *document, row_fill *fill, const void *item)
+void table_print_csv(struct table_document *document, row_fill *fill, const void *item)
 {
-	static const struct pass pass = { .list = search_list, .wants = search_wants };
+	static const struct table_pass pass = { .list = search_list, .wants = search_wants };
 	bool has_header = false;
 	struct search_row search = {
 		{ &pass, document }, NULL, document->options->list, &has_header

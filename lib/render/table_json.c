@@ -24,7 +24,7 @@ static void put_key(struct json_row *json, const char *key)
 	fputs_unlocked("\": ", out);
 }
 
-static void json_cell(struct row *row, const struct cell *cell)
+static void json_cell(struct row *row, const struct table_cell *cell)
 {
 	FILE *out = row->document->out;
 
@@ -49,7 +49,7 @@ static void json_cell(struct row *row, const struct cell *cell)
 	}
 }
 
-static void json_list(struct row *row, const struct list *list)
+static void json_list(struct row *row, const struct table_list *list)
 {
 	struct json_row *json = container_of(row, struct json_row, row);
 	__auto_free const void **items = NULL;
@@ -82,7 +82,7 @@ static void json_object(struct row *row, const char *key, const char *title, row
 	put_object(json, fill, item);
 }
 
-static const struct pass json_pass = { json_cell, json_list, json_object };
+static const struct table_pass json_pass = { json_cell, json_list, json_object };
 
 static void put_object(struct json_row *parent, row_fill *fill, const void *item)
 {
@@ -93,7 +93,7 @@ static void put_object(struct json_row *parent, row_fill *fill, const void *item
 	putc_unlocked('}', json.row.document->out);
 }
 
-void table_print_json(struct document *document, row_fill *fill, const void *item)
+void table_print_json(struct table_document *document, row_fill *fill, const void *item)
 {
 	struct json_row json = { { &json_pass, document }, .has_members = true };
 

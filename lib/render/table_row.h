@@ -19,7 +19,7 @@ enum cell_type {
 	CELL_WORDS,
 };
 
-struct cell {
+struct table_cell {
 	const char *key, *title;
 	enum cell_type type;
 	bool absent;
@@ -31,23 +31,23 @@ struct cell {
 	unsigned int indent;
 };
 
-struct list {
+struct table_list {
 	const struct table *table;
 	const void *items;
 	size_t count;
 };
 
 /* Any function may be NULL. Without wants(), a pass wants what it has a function for. */
-struct pass {
-	void (*cell)(struct row *row, const struct cell *cell);
-	void (*list)(struct row *row, const struct list *list);
+struct table_pass {
+	void (*cell)(struct row *row, const struct table_cell *cell);
+	void (*list)(struct row *row, const struct table_list *list);
 	void (*object)(struct row *row, const char *key, const char *title, row_fill *fill,
 		       const void *item);
 	void (*note)(struct row *row, const char *text, bool heading);
 	bool (*wants)(const struct row *row, const char *key);
 };
 
-struct document {
+struct table_document {
 	FILE *out;
 	const struct table_options *options;
 	bool out_of_memory;
@@ -58,21 +58,22 @@ struct document {
 
 /* Each pass embeds this in its own state. */
 struct row {
-	const struct pass *pass;
-	struct document *document;
+	const struct table_pass *pass;
+	struct table_document *document;
 };
 
 /* Sorts a list and applies the limit on rows. Returns the items to print; free the array. */
-const void **list_select(struct document *document, const struct list *list, size_t *count);
+const void **list_select(struct table_document *document, const struct table_list *list,
+			 size_t *count);
 
 /* The longest dotted path of a nested list. */
 #define TABLE_PATH_SIZE 128
 
 /* Prints a cell that is neither text nor words, as programs want it. */
-void cell_put_number(FILE *out, const struct cell *cell);
+void cell_put_number(FILE *out, const struct table_cell *cell);
 
-void table_print_text(struct document *document, row_fill *fill, const void *item);
-void table_print_json(struct document *document, row_fill *fill, const void *item);
-void table_print_csv(struct document *document, row_fill *fill, const void *item);
+void table_print_text(struct table_document *document, row_fill *fill, const void *item);
+void table_print_json(struct table_document *document, row_fill *fill, const void *item);
+void table_print_csv(struct table_document *document, row_fill *fill, const void *item);
 
 #endif

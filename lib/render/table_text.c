@@ -45,7 +45,7 @@ struct phrase_row {
 	bool has_cells;
 };
 
-static const struct pass block_pass;
+static const struct table_pass block_pass;
 
 static size_t text_width(const char *text, size_t length)
 {
@@ -56,7 +56,7 @@ static size_t text_width(const char *text, size_t length)
 	return width;
 }
 
-static const char *format_cell(const struct cell *cell, char text[CELL_SIZE])
+static const char *format_cell(const struct table_cell *cell, char text[CELL_SIZE])
 {
 	size_t length;
 
@@ -97,12 +97,12 @@ static const char *format_cell(const struct cell *cell, char text[CELL_SIZE])
 	return text;
 }
 
-static struct column *next_column(struct grid_row *grid, const struct cell *cell)
+static struct column *next_column(struct grid_row *grid, const struct table_cell *cell)
 {
 	return cell->title && grid->next < MOST_COLUMNS ? &grid->columns[grid->next++] : NULL;
 }
 
-static void measure_cell(struct row *row, const struct cell *cell)
+static void measure_cell(struct row *row, const struct table_cell *cell)
 {
 	struct column *column = next_column(container_of(row, struct grid_row, row), cell);
 	char buffer[CELL_SIZE];
@@ -132,7 +132,7 @@ static void put_aligned(struct grid_row *grid, const struct column *column, cons
 	grid->owed += GUTTER + (column->left ? padding : 0);
 }
 
-static void print_cell(struct row *row, const struct cell *cell)
+static void print_cell(struct row *row, const struct table_cell *cell)
 {
 	struct grid_row *grid = container_of(row, struct grid_row, row);
 	struct column *column = next_column(grid, cell);
@@ -142,21 +142,21 @@ static void print_cell(struct row *row, const struct cell *cell)
 		put_aligned(grid, column, format_cell(cell, buffer));
 }
 
-static void end_line(struct document *document)
+static void end_line(struct table_document *document)
 {
 	fputc('\n', document->out);
 	document->started = true;
 	document->after_heading = false;
 }
 
-static void part_paragraphs(struct document *document)
+static void part_paragraphs(struct table_document *document)
 {
 	if (document->started && !document->after_heading)
 		fputc('\n', document->out);
 }
 
 /* Adds a safe word to the line, which is `column` wide so far. Returns the new width. */
-static size_t put_wrapped(struct document *document, size_t column, unsigned int indent,
+static size_t put_wrapped(struct table_document *document, size_t column, unsigned int indent,
 			  const char *word, size_t length)
 {
 	size_t width = text_width(word, length);
@@ -170,7 +170,7 @@ static size_t put_wrapped(struct document *document, size_t column, unsigned int
 }
 
 /* Lines after the first hang by as much as the text's leading spaces and bullet. */
-static void put_paragraph(struct document *document, unsigned int indent, const char *text)
+static void put_paragraph(struct table_document *document, unsigned int indent, const char *text)
 {
 	size_t size = strlen(text) * 4 + 1, column = 0, bullet;
 	__auto_free char *safe = malloc(size);
@@ -195,7 +195,8 @@ static void put_paragraph(struct document *document, unsigned int indent, const 
 	end_line(document);
 }
 
-static void put_words(struct document *document, unsigned int indent, const struct cell *cell)
+static void put_words(struct table_document *document, unsigned int indent,
+		      const struct table_cell *cell)
 {
 	const char *separator = cell->text + strspn(cell->text, " ");
 	int separator_length = strcspn(separator, " ");
@@ -214,7 +215,7 @@ static void put_words(struct document *document, unsigned int indent, const stru
 		end_line(document);
 }
 
-static void put_heading(struct document *document, unsigned int indent, const char *text)
+static void put_heading(struct table_document *document, unsigned int indent, const char *text)
 {
 	char safe[CELL_SIZE];
 
@@ -231,10 +232,11 @@ static void print_header(struct grid_row *grid, unsigned int indent)
 	end_line(grid->row.document);
 }
 
-static void print_rows(struct document *document, const struct table *table, const void **items,
-		       size_t count, unsigned int indent)
+static void print_rows(struct table_document *document, const struct table *table,
+		       const void **items, size_t count, unsigned int indent)
 {
-	static const struct pass measure = { .cell = measure_cell }, print = { .cell = print_cell };
+	static const struct table_pass measure = { .cell = measure_cell },
+				       print = { .cell = print_cell };
 	struct grid_row grid = { .row = { &measure, document } };
 	struct block_row below = { { &block_pass, document }, .only_words = table->text_details };
 	bool has_columns = false, has_titles = false;
@@ -262,10 +264,10 @@ static void print_rows(struct document *document, const struct table *table, con
 	}
 }
 
-static void block_list(struct row *row, const struct list *list)
+static void block_list(struct row *row, const struct table_list *list)
 {
 	struct block_row *block = container_of(row, struct block_row, row);
-	struct document *document = row->document;
+	struct table_document *document = row->document;
 	const struct table *table = list->table;
 	struct block_row details = { *row, .spaced = true, .no_words = true };
 	__auto_free const void **items = NULL;
@@ -293,7 +295,7 @@ static void block_list(struct row *row, const struct list *list)
 		table->fill(&details.row, items[i]);
 }
 
-static void block_cell(struct row *row, const struct cell *cell)
+static void block_cell(struct row *row, const struct table_cell *cell)
 {
 	struct block_row *block = container_of(row, struct block_row, row);
 	char buffer[CELL_SIZE];
@@ -306,7 +308,7 @@ static void block_cell(struct row *row, const struct cell *cell)
 	}
 }
 
-static void phrase_cell(struct row *row, const struct cell *cell)
+static void phrase_cell(struct row *row, const struct table_cell *cell)
 {
 	struct phrase_row *phrase = container_of(row, struct phrase_row, row);
 	char buffer[CELL_SIZE];
@@ -321,7 +323,7 @@ static void phrase_cell(struct row *row, const struct cell *cell)
 static void block_object(struct row *row, const char *key, const char *title, row_fill *fill,
 			 const void *item)
 {
-	static const struct pass pass = { .cell = phrase_cell };
+	static const struct table_pass pass = { .cell = phrase_cell };
 	struct block_row inner = *container_of(row, struct block_row, row);
 	struct phrase_row phrase = { .row = { &pass, row->document } };
 	__auto_free char *text = NULL;
@@ -356,9 +358,9 @@ static void block_note(struct row *row, const char *text, bool heading)
 	put_heading(row->document, block->indent - min(block->indent, 0U + INDENT), text);
 }
 
-static const struct pass block_pass = { block_cell, block_list, block_object, block_note };
+static const struct table_pass block_pass = { block_cell, block_list, block_object, block_note };
 
-void table_print_text(struct document *document, row_fill *fill, const void *item)
+void table_print_text(struct table_document *document, row_fill *fill, const void *item)
 {
 	struct block_row root = { { &block_pass, document }, .is_root = true, .spaced = true };
 	struct winsize window = { 0 };

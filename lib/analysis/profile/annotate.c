@@ -18,7 +18,7 @@ struct source_file {
 	size_t nr_text_lines;
 };
 
-struct annotator {
+struct annotation_state {
 	const struct annotate_options *options;
 	GHashTable *files; /* by path */
 	GStringChunk *strings;
@@ -32,7 +32,7 @@ static struct tally *add_counts(struct annotation *annotation, struct tally *sum
 
 	if (!sums) {
 		sums = g_new0(struct tally, columns);
-		g_ptr_array_add(annotation->annotator->owned, sums);
+		g_ptr_array_add(annotation->state->owned, sums);
 	}
 	for (size_t i = 0; i < columns; i++)
 		tally_add(&sums[i], counts[i]);
@@ -71,16 +71,16 @@ static bool find_source(struct source_file *file, const struct annotate_options 
 	       (!options->confined && try_source(file, NULL, "", path));
 }
 
-static struct source_file *get_file(struct annotator *annotator, const char *path)
+static struct source_file *get_file(struct annotation_state *state, const char *path)
 {
-	struct source_file *file = g_hash_table_lookup(annotator->files, path);
+	struct source_file *file = g_hash_table_lookup(state->files, path);
 
 	if (file)
 		return file;
 	file = g_new0(struct source_file, 1);
 	file->listing.path = path;
-	g_hash_table_insert(annotator->files, (char *)path, file);
-	if (find_source(file, annotator->options))
+	g_hash_table_insert(state->files, (char *)path, file);
+	if (find_source(file, state->options))
 		for (char *rest = file->text, *line; (line = next_line(&rest));)
 			*array_push(&file->listing.lines) =
 				(struct listing_line){ line, .number = ++file->nr_text_lines };
@@ -112,7 +112,7 @@ static struct listing_line *get_line(struct source_file *file, u32 number)
 const char *annotation_source_text(const struct annotation *annotation,
 				   const struct source_frame *source)
 {
-	struct source_file *file = get_file(annotation->annotator, source->file);
+	struct source_file *file = get_file(annotation->state, source->file);
 
 	return source->line <= file->nr_text_lines ? get_line(file, source->line)->text : NULL;
 }
@@ -145,9 +145,9 @@ static void count_source(struct annotation *annotation, const struct summary_row
 			annotation->samples_without_source += place->counts[i].samples;
 		return;
 	}
-	if (!wants_file(annotation->annotator->options, source->file))
+	if (!wants_file(annotation->state->options, source->file))
 		return;
-	file = get_file(annotation->annotator, source->file);
+	file = get_file(annotation->state, source->file);
 	if (!file->listing.counts)
 		*array_push(&annotation->files) = &file->listing;
 	file->listing.counts = add_counts(annotation, file->listing.counts, place->counts);
@@ -165,13 +165,13 @@ static void annotate_source(struct annotation *annotation, const struct summary_
 		count_source(annotation, function->children.items[i]);
 	if (start) {
 		struct listing_line *line =
-			get_line(get_file(annotation->annotator, start->file), start->line);
+			get_line(get_file(annotation->state, start->file), start->line);
 
 		line->starts = line->starts ?: function;
 	}
 }
 
-static const char *text_of(struct annotator *annotator, const struct instruction *instruction)
+static const char *text_of(struct annotation_state *state, const struct instruction *instruction)
 {
 	const struct location *target = instruction->target;
 	g_autoptr(GString) text = g_string_new(instruction->text);
@@ -181,7 +181,7 @@ static const char *text_of(struct annotator *annotator, const struct instruction
 				       target->address - target->symbol->start);
 	else if (target && target->symbol->size)
 		g_string_append_printf(text, " <%s>", target->symbol->name);
-	return g_string_chunk_insert(annotator->strings, text->str);
+	return g_string_chunk_insert(state->strings, text->str);
 }
 
 static void add_instruction(struct annotation *annotation, struct listing *listing,
@@ -192,8 +192,8 @@ static void add_instruction(struct annotation *annotation, struct listing *listi
 	u32 count;
 
 	line->address = instruction->location->address;
-	line->text = text_of(annotation->annotator, instruction);
-	if (annotation->annotator->options->source)
+	line->text = text_of(annotation->state, instruction);
+	if (annotation->state->options->source)
 		line->source = symbols_source(resolver, instruction->location, &count);
 	if (line->source && !line->source->file)
 		line->source = NULL;
@@ -204,7 +204,7 @@ static void annotate_code(struct annotation *annotation, const struct summary_ro
 	const struct symbol *symbol = function->symbol;
 	const summary_rows *places = &function->children;
 	struct listing *listing = g_new0(struct listing, 1);
-	bool intel_syntax = annotation->annotator->options->intel_syntax;
+	bool intel_syntax = annotation->state->options->intel_syntax;
 	struct instruction instruction;
 	u64 address = symbol->start;
 	size_t next = 0;
@@ -251,14 +251,14 @@ void annotation_build(struct annotation *annotation, const summary_inputs *input
 {
 	const struct summary_options levels = { .levels = { KEY_SYMBOL, KEY_LOCATION },
 						.view = view };
-	struct annotator *annotator = g_new(struct annotator, 1);
+	struct annotation_state *state = g_new(struct annotation_state, 1);
 	const summary_rows *functions;
 
-	*annotator = (struct annotator){
+	*state = (struct annotation_state){
 		options, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
 		g_string_chunk_new(1 << 16), g_ptr_array_new_with_free_func(g_free)
 	};
-	*annotation = (struct annotation){ summary_build(inputs, &levels), .annotator = annotator };
+	*annotation = (struct annotation){ summary_build(inputs, &levels), .state = state };
 	functions = &annotation->summary->root->children;
 	for (size_t i = 0; i < functions->count; i++) {
 		if (options->source)
@@ -273,7 +273,7 @@ void annotation_build(struct annotation *annotation, const summary_inputs *input
 
 void annotation_free(struct annotation *annotation)
 {
-	struct annotator *annotator = annotation->annotator;
+	struct annotation_state *state = annotation->state;
 
 	for (size_t i = 0; i < annotation->functions.count; i++) {
 		array_free(&annotation->functions.items[i]->lines);
@@ -281,9 +281,9 @@ void annotation_free(struct annotation *annotation)
 	}
 	array_free(&annotation->functions);
 	array_free(&annotation->files);
-	g_hash_table_unref(annotator->files);
-	g_string_chunk_free(annotator->strings);
-	g_ptr_array_unref(annotator->owned);
-	g_free(annotator);
+	g_hash_table_unref(state->files);
+	g_string_chunk_free(state->strings);
+	g_ptr_array_unref(state->owned);
+	g_free(state);
 	summary_free(annotation->summary);
 }

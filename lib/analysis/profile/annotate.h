@@ -42,7 +42,7 @@ struct annotation {
 	listings files; /* the most samples first */
 	listings functions;
 	u64 samples_without_source;
-	struct annotator *annotator; /* private */
+	struct annotation_state *state; /* private */
 };
 
 void annotation_build(struct annotation *annotation, const summary_inputs *inputs,

@@ -11,11 +11,12 @@
 /* Healthy hosts differ by this many percentage points, however long they are sampled. */
 #define LEAST_SHARE_SPREAD 2.0
 
-struct change change_measure(const struct summary *summary, const struct summary_row *row)
+struct share_change change_measure(const struct summary *summary, const struct summary_row *row)
 {
 	const struct tally *part = row->counts, *whole = summary->root->counts;
 	double before = tally_percent(part[0], whole[0]), after = tally_percent(part[1], whole[1]);
-	struct change change = { .percent = before > 0 ? 100 * (after - before) / before : NAN };
+	struct share_change change = { .percent =
+					       before > 0 ? 100 * (after - before) / before : NAN };
 	double old_count = whole[0].samples, new_count = whole[1].samples, pooled, error, excess;
 
 	if (!whole[0].samples || !whole[1].samples)

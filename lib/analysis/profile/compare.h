@@ -5,7 +5,7 @@
 /* How profiles differ: two with each other, and each host from the rest. */
 #include "analysis/profile/summary.h"
 
-struct change {
+struct share_change {
 	double percent; /* of the old share; NAN if that was 0 */
 	double sigmas; /* the difference of the shares, in standard errors */
 	bool significant;
@@ -15,7 +15,7 @@ struct change {
  * For a summary whose two columns are the old profile and the new. Were the true shares equal, the
  * chance that any of its rows is marked significant would be under 1 %.
  */
-struct change change_measure(const struct summary *summary, const struct summary_row *row);
+struct share_change change_measure(const struct summary *summary, const struct summary_row *row);
 
 struct host_verdict {
 	const struct profile *profile;

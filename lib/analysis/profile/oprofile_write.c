@@ -11,23 +11,23 @@
 /* A call-graph key has 32 bits for each address, so anonymous memory is cut into such ranges. */
 #define RANGE_MASK 0xffffffffULL
 
-struct output {
+struct sample_file {
 	struct oprofile_header header;
 	struct map counts;
 };
 
 struct writer {
 	struct profile *profile;
-	GHashTable *outputs; /* by path */
+	GHashTable *files; /* by path */
 	GString *path;
 };
 
-static void free_output(void *pointer)
+static void free_file(void *pointer)
 {
-	struct output *output = pointer;
+	struct sample_file *file = pointer;
 
-	map_free(&output->counts);
-	g_free(output);
+	map_free(&file->counts);
+	g_free(file);
 }
 
 static bool is_unbacked(const struct image *image)
@@ -138,19 +138,19 @@ static struct oprofile_header header_for(struct profile *profile, const struct p
 static void add_entry(struct writer *writer, const struct profile_arc *entry)
 {
 	u64 key = key_of(entry->caller);
-	struct output *output;
+	struct sample_file *file;
 
 	name_file(writer, entry);
-	output = g_hash_table_lookup(writer->outputs, writer->path->str);
-	if (!output) {
-		output = g_new0(struct output, 1);
-		output->header = header_for(writer->profile, entry);
-		g_hash_table_insert(writer->outputs, g_strdup(writer->path->str), output);
+	file = g_hash_table_lookup(writer->files, writer->path->str);
+	if (!file) {
+		file = g_new0(struct sample_file, 1);
+		file->header = header_for(writer->profile, entry);
+		g_hash_table_insert(writer->files, g_strdup(writer->path->str), file);
 	}
 	if (entry->callee)
 		key = key << 32 | (u32)key_of(entry->callee);
 	if (entry->samples)
-		must(map_add(&output->counts, key, entry->samples));
+		must(map_add(&file->counts, key, entry->samples));
 }
 
 static void add_entries(struct writer *writer)
@@ -187,19 +187,18 @@ static int write_statistic(const struct dir *dir, const char *name, u64 value, s
 	return write_file(dir, name, text, strlen(text), err);
 }
 
-static int write_outputs(const struct writer *writer, const struct dir *dir, struct err *err)
+static int write_files(const struct writer *writer, const struct dir *dir, struct err *err)
 {
 	const struct profile_trust *trust = &writer->profile->trust;
 	GHashTableIter next;
 	void *path, *value;
 	int ret = 0;
 
-	g_hash_table_iter_init(&next, writer->outputs);
+	g_hash_table_iter_init(&next, writer->files);
 	while (!ret && g_hash_table_iter_next(&next, &path, &value)) {
-		const struct output *output = value;
+		const struct sample_file *file = value;
 		size_t size;
-		g_autofree void *data =
-			oprofile_file_build(&output->header, &output->counts, &size);
+		g_autofree void *data = oprofile_file_build(&file->header, &file->counts, &size);
 
 		ret = write_file(dir, path, data, size, err);
 	}
@@ -212,10 +211,10 @@ int oprofile_write(struct profile *profile, const char *session_dir, struct err 
 {
 	__auto_dir struct dir top = DIR_CLOSED, dir = DIR_CLOSED;
 	__auto_names name_list existing = { 0 };
-	g_autoptr(GHashTable) outputs =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_output);
+	g_autoptr(GHashTable) files =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
 	g_autoptr(GString) path = g_string_new("");
-	struct writer writer = { profile, outputs, path };
+	struct writer writer = { profile, files, path };
 	int ret = dir_open(&top, session_dir, true, err)				  ?:
 			  dir_open_sub(&dir, &top, "samples/" SESSION_CURRENT, true, err) ?:
 			  dir_list(&dir, "", &existing, err);
@@ -226,5 +225,5 @@ int oprofile_write(struct profile *profile, const char *session_dir, struct err 
 		return fail(err, -EEXIST, "%s already holds a session; name another folder",
 			    dir.path);
 	add_entries(&writer);
-	return write_outputs(&writer, &dir, err);
+	return write_files(&writer, &dir, err);
 }

@@ -6,7 +6,8 @@
  */
 #include "analysis/trace/state.h"
 
-static void post_sleep(struct trace *trace, struct task *task, const struct trace_interval *sleep)
+static void post_sleep(struct trace *trace, struct tracked_task *task,
+		       const struct trace_interval *sleep)
 {
 	struct trace_tally *tally = tally_of(trace, task, TALLY_WAIT, sleep->stack);
 	u64 ns = sleep->end - sleep->start;
@@ -19,7 +20,7 @@ static void post_sleep(struct trace *trace, struct task *task, const struct trac
 }
 
 /* Posts the time from task->since to the interval's end. */
-static u64 post(struct trace *trace, struct task *task, struct trace_interval interval)
+static u64 post(struct trace *trace, struct tracked_task *task, struct trace_interval interval)
 {
 	u64 ns = interval.end - task->since;
 
@@ -41,7 +42,7 @@ static u64 post(struct trace *trace, struct task *task, struct trace_interval in
 }
 
 /* Widens hull to take in the gaps, which are in order, that end after `since`. */
-static void widen(struct cpu_gap *hull, const struct cpu_gap *gaps, size_t count, u64 since)
+static void widen(struct trace_gap *hull, const struct trace_gap *gaps, size_t count, u64 since)
 {
 	size_t low = 0, high = count;
 
@@ -60,15 +61,15 @@ static void widen(struct cpu_gap *hull, const struct cpu_gap *gaps, size_t count
 }
 
 /* From the first to the last gap in the present interval, on the CPUs that the task has used. */
-static struct cpu_gap blind_time(const struct trace *trace, const struct task *task)
+static struct trace_gap blind_time(const struct trace *trace, const struct tracked_task *task)
 {
-	struct cpu_gap hull = { KI_FOREVER, 0 };
+	struct trace_gap hull = { KI_FOREVER, 0 };
 
 	if (likely(trace->blind_until <= task->since) || task->state == TRACE_RUN)
 		return hull;
 	widen(&hull, trace->pauses.items, trace->pauses.count, task->since);
 	for (size_t i = 0; i < trace->lossy_cpus.count; i++) {
-		const struct cpu *cpu = trace->lossy_cpus.items[i];
+		const struct tracked_cpu *cpu = trace->lossy_cpus.items[i];
 
 		if (!task->cpu_bits || task->cpu_bits >> cpu->pub.cpu % 64 & 1)
 			widen(&hull, cpu->gaps.items, cpu->gaps.count, task->since);
@@ -77,18 +78,20 @@ static struct cpu_gap blind_time(const struct trace *trace, const struct task *t
 }
 
 /* The end of the last gap that may hide something of the present interval, or 0. */
-u64 account_blind_until(const struct trace *trace, const struct task *task)
+u64 account_blind_until(const struct trace *trace, const struct tracked_task *task)
 {
 	return blind_time(trace, task).until;
 }
 
 /* An interval whose last event implies that the task was in this state just before it. */
-struct trace_interval account_start(const struct task *task, enum trace_state implied, u64 end)
+struct trace_interval account_start(const struct tracked_task *task, enum trace_state implied,
+				    u64 end)
 {
 	return (struct trace_interval){ &task->pub, implied, .end = end, .cpu = task->pub.cpu };
 }
 
-static void cross_gap(struct trace *trace, struct task *task, struct cpu_gap hull, u64 end)
+static void cross_gap(struct trace *trace, struct tracked_task *task, struct trace_gap hull,
+		      u64 end)
 {
 	struct trace_interval before = account_start(task, task->state, min(hull.from, end));
 
@@ -107,9 +110,10 @@ static void cross_gap(struct trace *trace, struct task *task, struct cpu_gap hul
 }
 
 /* Posts everything up to the end of `ending`. Returns how much of it was in the implied state. */
-u64 account_close(struct trace *trace, struct task *task, const struct trace_interval *ending)
+u64 account_close(struct trace *trace, struct tracked_task *task,
+		  const struct trace_interval *ending)
 {
-	struct cpu_gap hull = blind_time(trace, task);
+	struct trace_gap hull = blind_time(trace, task);
 	struct trace_interval last = *ending;
 	bool agreed = task->state == last.state || (!task->seen && last.state == TRACE_SLEEP);
 	u64 ns;
@@ -126,7 +130,7 @@ u64 account_close(struct trace *trace, struct task *task, const struct trace_int
 	return last.state == ending->state ? ns : 0;
 }
 
-void account_enter(struct trace *trace, struct task *task, enum trace_state state)
+void account_enter(struct trace *trace, struct tracked_task *task, enum trace_state state)
 {
 	task->state = state;
 	task->seen = true;
@@ -138,10 +142,10 @@ void account_enter(struct trace *trace, struct task *task, enum trace_state stat
 }
 
 /* For a task whose death was not recorded. Its span ends where it was last known to exist. */
-void account_end_life(struct trace *trace, struct task *task)
+void account_end_life(struct trace *trace, struct tracked_task *task)
 {
 	if (task->state == TRACE_RUN) {
-		struct cpu *cpu = trace->cpus[task->pub.cpu];
+		struct tracked_cpu *cpu = trace->cpus[task->pub.cpu];
 
 		cpu_lose_track(trace, cpu, cpu->last);
 	}

@@ -5,7 +5,7 @@
 /* A sleeper that was woken during a gap would have run again within this time. */
 #define WOKEN_SHOWS_NS NS_PER_S
 
-static void close_task(struct trace *trace, struct task *task)
+static void close_task(struct trace *trace, struct tracked_task *task)
 {
 	u64 blind_until = account_blind_until(trace, task);
 	bool blinded = blind_until;
@@ -38,7 +38,7 @@ void books_close(struct trace *trace)
 		cpu_close_power(trace, trace->cpus[i]);
 	}
 	for (size_t i = 0; i < trace->tasks.count; i++) {
-		struct task *task = trace->tasks.items[i];
+		struct tracked_task *task = trace->tasks.items[i];
 
 		/* In a trace of the whole machine, one that left no record is not reported. */
 		if (!task->pub.dead && task->state != TRACE_RUN &&
@@ -49,7 +49,7 @@ void books_close(struct trace *trace)
 	trace->result.end = trace->now;
 }
 
-static void sum_tallies(struct trace *trace, const struct task *task)
+static void sum_tallies(struct trace *trace, const struct tracked_task *task)
 {
 	for (int kind = 0; kind < TALLY_KINDS; kind++)
 		if (kind != TALLY_WAKER && kind != TALLY_WAKEE && kind != TALLY_RIVAL)
@@ -62,7 +62,7 @@ static void gather_tasks(struct trace *trace)
 	struct map named = { 0 };
 
 	for (size_t i = 0; i < trace->tasks.count; i++) {
-		struct task *task = trace->tasks.items[i];
+		struct tracked_task *task = trace->tasks.items[i];
 		const struct ki_task_name *name = ki_names_task(trace->config.names, task->pub.tid);
 
 		if (!task->pub.pid && name)
@@ -189,7 +189,7 @@ void books_free_result(struct trace *trace)
 #define zero_from(object, member) \
 	memset(&(object)->member, 0, sizeof(*(object)) - offsetof(typeof(*(object)), member))
 
-static void restart_task(struct trace *trace, struct task *task)
+static void restart_task(struct trace *trace, struct tracked_task *task)
 {
 	zero_from(&task->pub, start);
 	task_begin_span(task, trace->now);
@@ -235,7 +235,7 @@ void trace_restart(struct trace *trace)
 	tally_clear(trace);
 	disks_forget_dead_tasks(trace);
 	for (size_t i = 0; i < trace->tasks.count; i++) {
-		struct task *task = trace->tasks.items[i];
+		struct tracked_task *task = trace->tasks.items[i];
 
 		if (task->pub.dead) {
 			task_free(trace, task);

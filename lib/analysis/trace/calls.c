@@ -63,7 +63,7 @@ void calls_init(void)
 }
 
 /* The task was in mode `from` until now, and is now in the other. */
-static inline void change_mode(struct trace *trace, struct cpu *cpu, enum trace_mode from)
+static inline void change_mode(struct trace *trace, struct tracked_cpu *cpu, enum trace_mode from)
 {
 	if (unlikely(cpu->mode != from || cpu->depth))
 		cpu_settle_mode(cpu, from);
@@ -74,13 +74,13 @@ static inline void change_mode(struct trace *trace, struct cpu *cpu, enum trace_
 	cpu->mode = from == TRACE_USER ? TRACE_SYSTEM : TRACE_USER;
 }
 
-void call_enter(struct trace *trace, struct cpu *cpu, const struct ki_syscall_enter *record)
+void call_enter(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_enter *record)
 {
-	struct task *task = cpu->task;
+	struct tracked_task *task = cpu->task;
 	enum call_role role;
 
 	change_mode(trace, cpu, TRACE_USER);
-	task->call = (struct call){
+	task->call = (struct tracked_call){
 		.active = true,
 		.is32bit = record->is32bit,
 		.nr = record->nr,
@@ -94,10 +94,11 @@ void call_enter(struct trace *trace, struct cpu *cpu, const struct ki_syscall_en
 		files_enter(trace, task, record);
 }
 
-static const struct trace_futex *futex_of(struct trace *trace, const struct task *task, u64 ns)
+static const struct trace_futex *futex_of(struct trace *trace, const struct tracked_task *task,
+					  u64 ns)
 {
 	/* Processes that share a futex are taken to have it at the same address. */
-	const struct process *owner =
+	const struct tracked_process *owner =
 		task->call.args[1] & FUTEX_PRIVATE_FLAG ? task->process : NULL;
 	u64 key = hash_mix(hash_mix(1, owner ? owner->image : 0), task->call.args[0]);
 	struct trace_futex *futex = map_get_pointer(&trace->futexes, key);
@@ -119,7 +120,7 @@ static const struct trace_futex *futex_of(struct trace *trace, const struct task
 	return futex;
 }
 
-static void futex_exit(struct trace *trace, struct task *task, s64 ret, u64 ns)
+static void futex_exit(struct trace *trace, struct tracked_task *task, s64 ret, u64 ns)
 {
 	struct trace_tally *tally = tally_of(trace, task, TALLY_FUTEX, futex_of(trace, task, ns));
 
@@ -141,7 +142,7 @@ static void futex_exit(struct trace *trace, struct task *task, s64 ret, u64 ns)
 	tally->lock.contenders = tally->count && tally->lock.wakes;
 }
 
-static bool is_everyday(const struct task *task, u32 error)
+static bool is_everyday(const struct tracked_task *task, u32 error)
 {
 	/* That is how realpath() learns that each part of a path is no link. */
 	if (error == EINVAL)
@@ -150,9 +151,9 @@ static bool is_everyday(const struct task *task, u32 error)
 	       error == ECHILD || (error >= FIRST_RESTART_ERRNO && error <= LAST_RESTART_ERRNO);
 }
 
-static struct trace_tally *post_call(struct trace *trace, struct task *task, s64 ret)
+static struct trace_tally *post_call(struct trace *trace, struct tracked_task *task, s64 ret)
 {
-	const struct call *call = &task->call;
+	const struct tracked_call *call = &task->call;
 	u64 key = (u64)call->is32bit << 32 | (u32)call->nr;
 	struct trace_tally **recent =
 		&task->recent_calls[(u32)call->nr % ARRAY_SIZE(task->recent_calls)];
@@ -177,9 +178,9 @@ static struct trace_tally *post_call(struct trace *trace, struct task *task, s64
 	return tally;
 }
 
-void call_exit(struct trace *trace, struct cpu *cpu, const struct ki_syscall_exit *record)
+void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_exit *record)
 {
-	struct task *task = cpu->task;
+	struct tracked_task *task = cpu->task;
 	enum call_role role = call_role(task);
 
 	change_mode(trace, cpu, TRACE_SYSTEM);

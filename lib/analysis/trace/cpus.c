@@ -2,9 +2,9 @@
 /* The books of each CPU: who is on it and in which mode, its interrupts, idle states and clock. */
 #include "analysis/trace/state.h"
 
-struct cpu *cpu_create(struct trace *trace, s32 number)
+struct tracked_cpu *cpu_create(struct trace *trace, s32 number)
 {
-	struct cpu *cpu = calloc(1, sizeof(*cpu));
+	struct tracked_cpu *cpu = calloc(1, sizeof(*cpu));
 
 	if (!trace_check(trace, cpu))
 		return NULL;
@@ -23,7 +23,7 @@ static enum trace_mode irq_mode(const struct trace_irq *irq)
 	return irq->kind == TRACE_IRQ_SOFT ? TRACE_SOFTIRQ : TRACE_HARDIRQ;
 }
 
-static void charge(struct cpu *cpu, u64 time)
+static void charge(struct tracked_cpu *cpu, u64 time)
 {
 	u64 ns = time - min(time, cpu->mark);
 
@@ -37,7 +37,7 @@ static void charge(struct cpu *cpu, u64 time)
 }
 
 /* The task turns out to be in this mode, and outside any interrupt. */
-void cpu_settle_mode(struct cpu *cpu, enum trace_mode mode)
+void cpu_settle_mode(struct tracked_cpu *cpu, enum trace_mode mode)
 {
 	cpu->slice_ns[mode] += cpu->slice_ns[MODE_UNSURE];
 	cpu->slice_ns[MODE_UNSURE] = 0;
@@ -65,9 +65,9 @@ static void take_steal(u64 *ns, u64 steal_ns)
 	move_time(ns, TRACE_SYSTEM, TRACE_STEAL, min(steal_ns - from_user, ns[TRACE_SYSTEM]));
 }
 
-static void post_run(struct trace *trace, struct cpu *cpu, u64 steal_ns, bool cut)
+static void post_run(struct trace *trace, struct tracked_cpu *cpu, u64 steal_ns, bool cut)
 {
-	struct task *task = cpu->task;
+	struct tracked_task *task = cpu->task;
 	struct trace_interval run = account_start(task, TRACE_RUN, cpu->mark);
 	u64 *ns = cpu->slice_ns;
 
@@ -81,7 +81,7 @@ static void post_run(struct trace *trace, struct cpu *cpu, u64 steal_ns, bool cu
 }
 
 /* Posts the slice so far. The occupant stays, unless the caller then changes it. */
-void cpu_end_slice(struct trace *trace, struct cpu *cpu, u64 time, u64 steal_ns, bool cut)
+void cpu_end_slice(struct trace *trace, struct tracked_cpu *cpu, u64 time, u64 steal_ns, bool cut)
 {
 	bool seen = cpu->task ? cpu->task->pub.followed : !cpu->tid && !trace_is_filtered(trace);
 	u64 *ns = cpu->slice_ns;
@@ -106,7 +106,7 @@ u64 cpus_any_idle_ns(const struct trace *trace)
 	return trace->any_idle_ns + (trace->nr_idle ? trace->now - trace->any_idle_mark : 0);
 }
 
-void cpu_occupy(struct trace *trace, struct cpu *cpu, s32 tid, struct task *task)
+void cpu_occupy(struct trace *trace, struct tracked_cpu *cpu, s32 tid, struct tracked_task *task)
 {
 	trace->any_idle_ns = cpus_any_idle_ns(trace);
 	trace->any_idle_mark = trace->now;
@@ -119,7 +119,7 @@ void cpu_occupy(struct trace *trace, struct cpu *cpu, s32 tid, struct task *task
 }
 
 /* What ran on the CPU after `time` is not known, nor what became of the task that was there. */
-void cpu_lose_track(struct trace *trace, struct cpu *cpu, u64 time)
+void cpu_lose_track(struct trace *trace, struct tracked_cpu *cpu, u64 time)
 {
 	cpu_end_slice(trace, cpu, time, 0, true);
 	if (cpu->task) {
@@ -131,10 +131,10 @@ void cpu_lose_track(struct trace *trace, struct cpu *cpu, u64 time)
 	cpu->idle_state = NULL;
 }
 
-void cpu_gap(struct trace *trace, struct cpu *cpu, const struct ki_gap *gap)
+void cpu_gap(struct trace *trace, struct tracked_cpu *cpu, const struct ki_gap *gap)
 {
-	struct cpu_gap blind = { cpu->pub.records || !cpu->fresh ? trace->now : trace->epoch,
-				 gap->until };
+	struct trace_gap blind = { cpu->pub.records || !cpu->fresh ? trace->now : trace->epoch,
+				   gap->until };
 
 	trace->result.lost += gap->lost;
 	cpu->pub.lost += gap->lost;
@@ -178,7 +178,7 @@ static struct trace_irq *irq_of(struct trace *trace, const struct ki_header *rec
 	return irq;
 }
 
-void cpu_irq_entry(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record)
 {
 	struct trace_irq *irq = irq_of(trace, record);
 
@@ -193,7 +193,7 @@ void cpu_irq_entry(struct trace *trace, struct cpu *cpu, const struct ki_header 
 	cpu->nest[cpu->depth++].ns = 0;
 }
 
-void cpu_irq_exit(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+void cpu_irq_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record)
 {
 	struct trace_irq *irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
 
@@ -207,7 +207,7 @@ void cpu_irq_exit(struct trace *trace, struct cpu *cpu, const struct ki_header *
 }
 
 /* Posts the idle state and the frequency up to now. */
-void cpu_close_power(struct trace *trace, struct cpu *cpu)
+void cpu_close_power(struct trace *trace, struct tracked_cpu *cpu)
 {
 	struct trace_cpu *pub = &cpu->pub;
 
@@ -222,7 +222,7 @@ void cpu_close_power(struct trace *trace, struct cpu *cpu)
 	cpu->idle_since = cpu->khz_since = trace->now;
 }
 
-void cpu_power(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+void cpu_power(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record)
 {
 	const struct ki_power_start *start = (const void *)record;
 	const struct ki_power_freq *change = (const void *)record;

@@ -7,14 +7,14 @@
 #define MOST_REQUESTS 65536
 
 struct request {
-	struct task *task;
+	struct tracked_task *task;
 	u64 queued, issued;
 	bool sequential;
 };
 
-static struct disk *disk_of(struct trace *trace, u32 dev)
+static struct tracked_disk *disk_of(struct trace *trace, u32 dev)
 {
-	struct disk *disk = map_get_pointer(&trace->disks, dev);
+	struct tracked_disk *disk = map_get_pointer(&trace->disks, dev);
 
 	if (disk)
 		return disk;
@@ -76,7 +76,7 @@ static void store(struct trace *trace, struct map *requests, u64 key, struct req
 		free(stored);
 }
 
-static void count_in_flight(struct trace *trace, struct disk *disk, int change)
+static void count_in_flight(struct trace *trace, struct tracked_disk *disk, int change)
 {
 	if (disk->in_flight)
 		disk->pub.busy_ns += trace->now - disk->busy_since;
@@ -85,7 +85,7 @@ static void count_in_flight(struct trace *trace, struct disk *disk, int change)
 	disk->pub.max_in_flight = max(disk->pub.max_in_flight, disk->in_flight);
 }
 
-static void issue(struct trace *trace, struct disk *disk, struct task *task,
+static void issue(struct trace *trace, struct tracked_disk *disk, struct tracked_task *task,
 		  const struct ki_block_issue *record)
 {
 	__auto_free struct request *queued = take(&trace->queued, key_of(trace, &record->rq, 0));
@@ -106,7 +106,7 @@ static void issue(struct trace *trace, struct disk *disk, struct task *task,
 	store(trace, &trace->issued, key, request);
 }
 
-static void post_request(struct trace *trace, struct disk *disk, struct task *task,
+static void post_request(struct trace *trace, struct tracked_disk *disk, struct tracked_task *task,
 			 const struct trace_io *io, bool sequential)
 {
 	struct trace_tally *tally = tally_of(trace, task, TALLY_DISK, disk);
@@ -129,7 +129,7 @@ static void post_request(struct trace *trace, struct disk *disk, struct task *ta
 	histogram_add(&op->service, io->completed - io->issued);
 }
 
-static void complete(struct trace *trace, struct cpu *cpu, struct disk *disk,
+static void complete(struct trace *trace, struct tracked_cpu *cpu, struct tracked_disk *disk,
 		     const struct ki_block_complete *record, const struct request *request)
 {
 	struct trace_io io = {
@@ -157,7 +157,7 @@ static void complete(struct trace *trace, struct cpu *cpu, struct disk *disk,
 }
 
 /* A completion, an abort or a requeue: the device no longer has the request. */
-static void retire(struct trace *trace, struct cpu *cpu, struct disk *disk,
+static void retire(struct trace *trace, struct tracked_cpu *cpu, struct tracked_disk *disk,
 		   const struct ki_block_complete *record)
 {
 	__auto_free struct request *issued =
@@ -175,7 +175,7 @@ static void retire(struct trace *trace, struct cpu *cpu, struct disk *disk,
 	}
 }
 
-static void insert(struct trace *trace, struct task *task, const struct ki_block *record)
+static void insert(struct trace *trace, struct tracked_task *task, const struct ki_block *record)
 {
 	u64 key = key_of(trace, record, 0);
 	const struct request *requeued = map_get_pointer(&trace->queued, key);
@@ -184,10 +184,10 @@ static void insert(struct trace *trace, struct task *task, const struct ki_block
 		store(trace, &trace->queued, key, (struct request){ task, trace->now });
 }
 
-void disk_record(struct trace *trace, struct cpu *cpu, const struct ki_block *record)
+void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_block *record)
 {
-	struct task *task = record->h.tid > 0 ? cpu->task : NULL;
-	struct disk *disk = disk_of(trace, record->dev);
+	struct tracked_task *task = record->h.tid > 0 ? cpu->task : NULL;
+	struct tracked_disk *disk = disk_of(trace, record->dev);
 
 	if (!disk)
 		return;

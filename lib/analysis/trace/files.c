@@ -19,9 +19,9 @@ enum file_key {
 };
 
 /* With a key of 0, the file cannot be looked up. */
-static struct file *file_create(struct trace *trace, u64 key, s32 pid, s32 fd)
+static struct tracked_file *file_create(struct trace *trace, u64 key, s32 pid, s32 fd)
 {
-	struct file *file;
+	struct tracked_file *file;
 
 	if (trace->nr_files >= MOST_FILES) {
 		trace->result.overflowed = true;
@@ -36,15 +36,15 @@ static struct file *file_create(struct trace *trace, u64 key, s32 pid, s32 fd)
 	return file;
 }
 
-static struct file *file_of_path(struct trace *trace, const struct task *task,
-				 const struct ki_syscall_enter *record)
+static struct tracked_file *file_of_path(struct trace *trace, const struct tracked_task *task,
+					 const struct ki_syscall_enter *record)
 {
 	size_t length = 0;
 	const char *path = ki_enter_path(record, &length);
 	/* The same relative path may be another file in another process. */
 	u64 scope = length && *path != '/' ? task->process->image : 0;
 	u64 key = hash_bytes(hash_mix(KEY_PATH, scope), path, length);
-	struct file *file = map_get_pointer(&trace->files, key);
+	struct tracked_file *file = map_get_pointer(&trace->files, key);
 
 	if (file || !path || !length)
 		return file;
@@ -61,9 +61,9 @@ static u64 inode_key(u32 dev, u64 inode)
 	return hash_mix(hash_mix(KEY_INODE, dev), inode);
 }
 
-static struct file *inode_create(struct trace *trace, u32 dev, u64 inode)
+static struct tracked_file *inode_create(struct trace *trace, u32 dev, u64 inode)
 {
-	struct file *file = file_create(trace, inode_key(dev, inode), 0, -1);
+	struct tracked_file *file = file_create(trace, inode_key(dev, inode), 0, -1);
 
 	if (file) {
 		file->pub.dev = dev;
@@ -73,16 +73,16 @@ static struct file *inode_create(struct trace *trace, u32 dev, u64 inode)
 	return file;
 }
 
-struct file *file_of_inode(struct trace *trace, u32 dev, u64 inode)
+struct tracked_file *file_of_inode(struct trace *trace, u32 dev, u64 inode)
 {
 	return map_get_pointer(&trace->files, inode_key(dev, inode)) ?:
 		       inode_create(trace, dev, inode);
 }
 
-static struct file *identify_file(struct trace *trace, const struct file *opened,
-				  const struct ki_endpoint *endpoint)
+static struct tracked_file *identify_file(struct trace *trace, const struct tracked_file *opened,
+					  const struct ki_endpoint *endpoint)
 {
-	struct file *file = file_of_inode(trace, endpoint->dev, endpoint->inode);
+	struct tracked_file *file = file_of_inode(trace, endpoint->dev, endpoint->inode);
 	const char *path = opened && opened->by_path ? opened->pub.path : NULL;
 
 	if (!file || !path)
@@ -119,13 +119,13 @@ static const char *protocol_of(const struct ki_endpoint *endpoint)
 	return endpoint->socket_type == SOCK_DGRAM ? "udp" : "ip";
 }
 
-static struct file *identify_socket(struct trace *trace, const struct task *task, s32 fd,
-				    const struct ki_endpoint *endpoint)
+static struct tracked_file *identify_socket(struct trace *trace, const struct tracked_task *task,
+					    s32 fd, const struct ki_endpoint *endpoint)
 {
 	/* Without ports, only the descriptor tells one socket from another. */
 	u64 scope = endpoint->local.port ? 0 : (u64)task->process->image << 32 | (u32)fd;
 	u64 key = hash_mix(hash_mix(KEY_SOCKET, scope), endpoint->socket_type == SOCK_DGRAM);
-	struct file *file;
+	struct tracked_file *file;
 
 	key = hash_bytes(key, &endpoint->local, sizeof(endpoint->local));
 	key = hash_bytes(key, &endpoint->remote, sizeof(endpoint->remote));
@@ -141,14 +141,16 @@ static struct file *identify_socket(struct trace *trace, const struct task *task
 	return file;
 }
 
-static void set_descriptor(struct trace *trace, struct process *process, u32 fd, struct file *file)
+static void set_descriptor(struct trace *trace, struct tracked_process *process, u32 fd,
+			   struct tracked_file *file)
 {
 	trace_remember(trace, &process->descriptors, fd, file);
 }
 
-static inline struct file *file_of_descriptor(struct trace *trace, struct process *process, u32 fd)
+static inline struct tracked_file *file_of_descriptor(struct trace *trace,
+						      struct tracked_process *process, u32 fd)
 {
-	struct file *file = map_get_pointer(&process->descriptors, fd);
+	struct tracked_file *file = map_get_pointer(&process->descriptors, fd);
 
 	if (unlikely(!file)) {
 		file = file_create(trace, 0, process->pid, fd);
@@ -158,13 +160,13 @@ static inline struct file *file_of_descriptor(struct trace *trace, struct proces
 }
 
 /* The file of a call on its first argument. An appendage is decoded only when it changes. */
-static struct file *file_of_call(struct trace *trace, const struct task *task,
-				 const struct ki_syscall_exit *record)
+static struct tracked_file *file_of_call(struct trace *trace, const struct tracked_task *task,
+					 const struct ki_syscall_exit *record)
 {
 	size_t size = record->h.length - sizeof(*record);
 	u32 fd = task->call.args[0];
 	struct ki_endpoint endpoint;
-	struct file *file;
+	struct tracked_file *file;
 	u64 signature;
 
 	if (!size)
@@ -183,8 +185,8 @@ static struct file *file_of_call(struct trace *trace, const struct task *task,
 	return file;
 }
 
-static inline struct trace_tally *tally_of_file(struct trace *trace, struct task *task,
-						const struct file *file)
+static inline struct trace_tally *tally_of_file(struct trace *trace, struct tracked_task *task,
+						const struct tracked_file *file)
 {
 	struct trace_tally **recent =
 		&task->recent_files[task->call.args[0] % ARRAY_SIZE(task->recent_files)];
@@ -195,8 +197,8 @@ static inline struct trace_tally *tally_of_file(struct trace *trace, struct task
 	return *recent;
 }
 
-static inline u64 post_transfer(struct trace *trace, struct task *task, const struct file *file,
-				bool writes, s64 ret)
+static inline u64 post_transfer(struct trace *trace, struct tracked_task *task,
+				const struct tracked_file *file, bool writes, s64 ret)
 {
 	struct trace_tally *tally = tally_of_file(trace, task, file);
 
@@ -209,8 +211,8 @@ static inline u64 post_transfer(struct trace *trace, struct task *task, const st
 	return ret;
 }
 
-static u64 post_copy(struct trace *trace, struct task *task, u32 from, const struct file *to,
-		     s64 ret)
+static u64 post_copy(struct trace *trace, struct tracked_task *task, u32 from,
+		     const struct tracked_file *to, s64 ret)
 {
 	post_transfer(trace, task, file_of_descriptor(trace, task->process, from), false, ret);
 	return post_transfer(trace, task, to, true, ret);
@@ -224,7 +226,8 @@ static s64 bytes_of_messages(const struct ki_syscall_exit *record)
 	return record->ret < 0 ? record->ret : (s64)endpoint.bytes;
 }
 
-void files_enter(struct trace *trace, struct task *task, const struct ki_syscall_enter *record)
+void files_enter(struct trace *trace, struct tracked_task *task,
+		 const struct ki_syscall_enter *record)
 {
 	const struct ki_iocb *iocbs;
 
@@ -253,7 +256,7 @@ void files_enter(struct trace *trace, struct task *task, const struct ki_syscall
 	}
 }
 
-void descriptors_forget(struct process *process, u32 first, u32 last)
+void descriptors_forget(struct tracked_process *process, u32 first, u32 last)
 {
 	struct map kept = { 0 };
 
@@ -264,9 +267,10 @@ void descriptors_forget(struct process *process, u32 first, u32 last)
 	process->descriptors = kept;
 }
 
-static void change_descriptors(struct trace *trace, struct task *task, enum call_role role, u32 ret)
+static void change_descriptors(struct trace *trace, struct tracked_task *task, enum call_role role,
+			       u32 ret)
 {
-	struct process *process = task->process;
+	struct tracked_process *process = task->process;
 	const u64 *args = task->call.args;
 
 	if (role == ROLE_OPEN && task->opening)
@@ -284,7 +288,7 @@ static void change_descriptors(struct trace *trace, struct task *task, enum call
 }
 
 /* Returns the bytes that the call moved. */
-u64 files_exit(struct trace *trace, struct task *task, const struct ki_syscall_exit *record)
+u64 files_exit(struct trace *trace, struct tracked_task *task, const struct ki_syscall_exit *record)
 {
 	enum call_role role = call_role(task);
 	const u64 *args = task->call.args;
@@ -319,7 +323,7 @@ u64 files_exit(struct trace *trace, struct task *task, const struct ki_syscall_e
 
 /* The side file dates from after the trace, so it holds only for descriptors that are still open.
  */
-void descriptors_name(struct trace *trace, const struct process *process)
+void descriptors_name(struct trace *trace, const struct tracked_process *process)
 {
 	map_for_each(&process->descriptors, slot) {
 		struct trace_file *file = slot->pointer;

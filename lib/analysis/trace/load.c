@@ -8,7 +8,7 @@
 #include "symbols/symbols.h"
 
 /* Something that happened outside ki.bin: a task event, or else the end of a run. */
-struct event {
+struct side_event {
 	u64 time;
 	size_t order;
 	struct rec_header *record;
@@ -21,11 +21,11 @@ struct loader {
 	struct ki_names *names;
 	struct trace *trace;
 	struct trace_setup config;
-	ARRAY(struct event) events;
+	ARRAY(struct side_event) events;
 	size_t next_event;
 };
 
-static int add_event(struct loader *loader, struct event event, struct err *err)
+static int add_event(struct loader *loader, struct side_event event, struct err *err)
 {
 	event.order = loader->events.count;
 	if (!array_add(&loader->events)) {
@@ -47,12 +47,13 @@ static int keep_task_event(const struct rec_header *record, void *loader, struct
 		return fail_memory(err);
 	return add_event(
 		loader,
-		(struct event){ record->time, .record = memcpy(copy, record, record->size) }, err);
+		(struct side_event){ record->time, .record = memcpy(copy, record, record->size) },
+		err);
 }
 
 static int by_time(const void *first, const void *second)
 {
-	const struct event *a = first, *b = second;
+	const struct side_event *a = first, *b = second;
 
 	return compare(a->time, b->time) ?: compare(a->order, b->order);
 }
@@ -67,7 +68,8 @@ static int read_events(struct loader *loader, struct recording *recording, struc
 		const struct manifest_run *run = &manifest->runs.items[i];
 		u64 next_start = i + 1 < manifest->runs.count ? run[1].start : 0;
 
-		ret = add_event(loader, (struct event){ run->end, .next_start = next_start }, err);
+		ret = add_event(loader, (struct side_event){ run->end, .next_start = next_start },
+				err);
 	}
 	array_sort(&loader->events, by_time);
 	return ret;
@@ -96,7 +98,7 @@ static u64 next_event_time(const struct loader *loader)
 static void feed_events(struct loader *loader, u64 next_record)
 {
 	while (next_event_time(loader) < next_record) {
-		const struct event *event = &loader->events.items[loader->next_event++];
+		const struct side_event *event = &loader->events.items[loader->next_event++];
 
 		if (event->record) {
 			trace_task_event(loader->trace, event->record);
@@ -111,7 +113,7 @@ static void feed_events(struct loader *loader, u64 next_record)
 static void feed_last_events(struct loader *loader)
 {
 	for (size_t i = loader->next_event; i < loader->events.count; i++) {
-		const struct event *event = &loader->events.items[i];
+		const struct side_event *event = &loader->events.items[i];
 
 		if (!event->record) {
 			trace_advance(loader->trace, event->time);

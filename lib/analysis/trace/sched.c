@@ -18,12 +18,12 @@ enum softirq {
 	SOFTIRQ_HRTIMER = 8
 };
 
-static void note_cpu(struct task *task, s32 cpu)
+static void note_cpu(struct tracked_task *task, s32 cpu)
 {
 	task->cpu_bits |= 1ULL << (u32)cpu % 64;
 }
 
-static void start_running(struct trace *trace, struct cpu *cpu, struct task *task)
+static void start_running(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task)
 {
 	account_enter(trace, task, TRACE_RUN);
 	if (task->pub.cpu != cpu->pub.cpu && task->pub.cpu >= 0) {
@@ -38,16 +38,17 @@ static void start_running(struct trace *trace, struct cpu *cpu, struct task *tas
 }
 
 /* The task has turned up here, so it has left the CPU that it was thought to be on. */
-static void leave_other_cpu(struct trace *trace, struct task *task)
+static void leave_other_cpu(struct trace *trace, struct tracked_task *task)
 {
 	if (task->state == TRACE_RUN)
 		cpu_lose_track(trace, trace->cpus[task->pub.cpu], trace->cpus[task->pub.cpu]->last);
 }
 
 /* A record shows who is on the CPU, and no switch had said so. */
-void sched_found_running(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+void sched_found_running(struct trace *trace, struct tracked_cpu *cpu,
+			 const struct ki_header *record)
 {
-	struct task *task = record->tid ? task_find(trace, record->tid, record->pid) : NULL;
+	struct tracked_task *task = record->tid ? task_find(trace, record->tid, record->pid) : NULL;
 	bool from_start = cpu->fresh &&
 			  (!task || (task->state != TRACE_RUN && task->since <= cpu->slice_start));
 	struct trace_interval before;
@@ -72,7 +73,7 @@ void sched_found_running(struct trace *trace, struct cpu *cpu, const struct ki_h
 	task->open = true;
 }
 
-static void post_msr(struct trace *trace, struct cpu *cpu, const struct ki_msr *now)
+static void post_msr(struct trace *trace, struct tracked_cpu *cpu, const struct ki_msr *now)
 {
 	const u64 *before = (const u64 *)&cpu->msr, *after = (const u64 *)now;
 	u64 *sums = (u64 *)&cpu->task->pub.msr;
@@ -87,7 +88,7 @@ static void post_msr(struct trace *trace, struct cpu *cpu, const struct ki_msr *
 	cpu->task->pub.msr_ns += trace->now - cpu->msr_time;
 }
 
-static void describe(struct trace *trace, struct task *task, const struct ki_switch *record)
+static void describe(struct trace *trace, struct tracked_task *task, const struct ki_switch *record)
 {
 	/* In a filtered trace, only a followed task would have had this switch recorded. */
 	if (!task->pub.followed && !record->next_tid)
@@ -101,10 +102,10 @@ static void describe(struct trace *trace, struct task *task, const struct ki_swi
 	}
 }
 
-static void switch_out(struct trace *trace, struct cpu *cpu, const struct ki_switch *record)
+static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struct ki_switch *record)
 {
 	enum ki_task_state state = ki_task_state(trace->kernel, record->prev_state);
-	struct task *task = cpu->task;
+	struct tracked_task *task = cpu->task;
 	/* One that is being woken as it leaves sleeps until that wakeup is recorded. */
 	bool runnable = state == KI_TASK_RUNNABLE && !record->prev_state;
 
@@ -127,7 +128,8 @@ static void switch_out(struct trace *trace, struct cpu *cpu, const struct ki_swi
 }
 
 /* idle_ns is how long the CPU had been idle. */
-static void post_wait(struct trace *trace, struct cpu *cpu, struct task *task, u64 idle_ns)
+static void post_wait(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task,
+		      u64 idle_ns)
 {
 	struct trace_interval wait = account_start(task, TRACE_RUNQ, trace->now);
 	bool same_cpu = task->queue_cpu == cpu->pub.cpu;
@@ -160,7 +162,8 @@ static void post_wait(struct trace *trace, struct cpu *cpu, struct task *task, u
 		cpu->pub.idle_elsewhere_ns += min(ns, cpus_any_idle_ns(trace) - task->any_idle_ns);
 }
 
-static void switch_in(struct trace *trace, struct cpu *cpu, struct task *task, u64 idle_ns)
+static void switch_in(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task,
+		      u64 idle_ns)
 {
 	leave_other_cpu(trace, task);
 	note_cpu(task, cpu->pub.cpu);
@@ -181,11 +184,11 @@ static void switch_in(struct trace *trace, struct cpu *cpu, struct task *task, u
 	start_running(trace, cpu, task);
 }
 
-void sched_switch(struct trace *trace, struct cpu *cpu, const struct ki_switch *record)
+void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_switch *record)
 {
 	const struct ki_msr *msr = ki_switch_msr(record);
 	u64 idle_ns = cpu->tid ? 0 : trace->now - cpu->slice_start + 1;
-	struct task *prev = cpu->tid == record->h.tid ? cpu->task : NULL, *next = NULL;
+	struct tracked_task *prev = cpu->tid == record->h.tid ? cpu->task : NULL, *next = NULL;
 
 	if (prev && msr && cpu->has_msr)
 		post_msr(trace, cpu, msr);
@@ -217,8 +220,8 @@ void sched_switch(struct trace *trace, struct cpu *cpu, const struct ki_switch *
 	}
 }
 
-static enum trace_cause interrupt_cause(const struct trace *trace, const struct cpu *cpu,
-					const struct task *task)
+static enum trace_cause interrupt_cause(const struct trace *trace, const struct tracked_cpu *cpu,
+					const struct tracked_task *task)
 {
 	const struct trace_irq *irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
 	s32 softirq = irq && irq->kind == TRACE_IRQ_SOFT ? irq->number : -1;
@@ -243,7 +246,7 @@ static enum trace_cause interrupt_cause(const struct trace *trace, const struct 
  * A worker thread often passes a completion on. And a flush is issued by the kernel itself, so a
  * filtered trace has only the interrupt that ends it.
  */
-static bool waited_for_own_disk(const struct trace *trace, const struct task *task,
+static bool waited_for_own_disk(const struct trace *trace, const struct tracked_task *task,
 				enum trace_cause cause)
 {
 	if (task->io_completed > task->since && trace->now - task->io_completed < COMPLETION_NS)
@@ -251,7 +254,8 @@ static bool waited_for_own_disk(const struct trace *trace, const struct task *ta
 	return cause == CAUSE_INTERRUPT && task->io_completed && call_role(task) == ROLE_SYNC;
 }
 
-static u64 end_sleep(struct trace *trace, struct cpu *cpu, struct task *task, struct task *waker)
+static u64 end_sleep(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task,
+		     struct tracked_task *waker)
 {
 	struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
 
@@ -265,10 +269,11 @@ static u64 end_sleep(struct trace *trace, struct cpu *cpu, struct task *task, st
 	return account_close(trace, task, &sleep);
 }
 
-void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *record)
+void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_wakeup *record)
 {
-	struct task *task = record->target_tid > 0 ? task_find(trace, record->target_tid, 0) : NULL;
-	struct task *waker = record->h.tid > 0 ? cpu->task : NULL;
+	struct tracked_task *task =
+		record->target_tid > 0 ? task_find(trace, record->target_tid, 0) : NULL;
+	struct tracked_task *waker = record->h.tid > 0 ? cpu->task : NULL;
 	s32 target_cpu = (u32)record->target_cpu < KI_MAX_CPUS ? record->target_cpu : -1;
 	u64 slept = 0;
 

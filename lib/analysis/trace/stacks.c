@@ -42,7 +42,7 @@ bool trace_tallies_by_name(tally_array *merged, struct symbols *symbols,
 		size_t place = map_get(&places, key);
 
 		if (place) {
-			tally_add(&merged->items[place - 1], tally);
+			tally_merge(&merged->items[place - 1], tally);
 			continue;
 		}
 		ok = array_add(merged);

@@ -2,7 +2,10 @@
 #ifndef OPKI_ANALYSIS_TRACE_STATE_H
 #define OPKI_ANALYSIS_TRACE_STATE_H
 
-/* Inside the trace analysis: what it remembers between records, and its parts' calls. */
+/*
+ * Inside the trace analysis: what it remembers between records, and its parts' calls. The `pub` of
+ * a struct tracked_X is the struct trace_X that the result points at.
+ */
 #include <stdint.h>
 
 #include "analysis/trace/trace.h"
@@ -23,20 +26,20 @@
 #define MOST_NESTED_IRQS 4
 
 /* Memory that is given out in pieces, zeroed, and freed at once. */
-struct pool {
+struct trace_pool {
 	ARRAY(char *) blocks;
 	size_t used; /* of the last block */
 	size_t total;
 };
 
-struct process {
+struct tracked_process {
 	s32 pid;
 	u32 image; /* changes at each exec, as addresses then change their meaning */
 	u32 references;
 	struct map descriptors;
 };
 
-struct call {
+struct tracked_call {
 	bool active;
 	bool is32bit;
 	s32 nr;
@@ -45,10 +48,10 @@ struct call {
 	u64 waited_ns[TRACE_STATES];
 };
 
-struct task {
+struct tracked_task {
 	struct trace_task pub;
-	struct process *process; /* NULL until a record gives the pid */
-	struct call call;
+	struct tracked_process *process; /* NULL until a record gives the pid */
+	struct tracked_call call;
 	/* The tallies last used, by the low bits of a call's number and of a descriptor. */
 	struct trace_tally *recent_calls[8], *recent_files[4];
 	struct ki_syscall_enter *opening; /* a copy of its latest call to open a path */
@@ -64,7 +67,7 @@ struct task {
 	s32 queue_cpu;
 	u64 cpu_bits; /* where it has been, modulo 64 */
 	const struct trace_stack *stack;
-	struct task *rival;
+	struct tracked_task *rival;
 	u64 any_idle_ns; /* the trace's, when it began to wait */
 	u64 woken_running; /* when; 0 if not in this stay on the CPU */
 	u64 exited;
@@ -72,14 +75,14 @@ struct task {
 	u32 io_dev;
 };
 
-struct cpu_gap {
+struct trace_gap {
 	u64 from, until;
 };
 
-struct cpu {
+struct tracked_cpu {
 	/* A slice is one task's, or the idle loop's, stay on the CPU. */
 	s32 tid;
-	struct task *task;
+	struct tracked_task *task;
 	enum trace_mode mode; /* outside interrupts */
 	u32 depth;
 	u64 last; /* the time of its latest record */
@@ -99,18 +102,18 @@ struct cpu {
 	struct trace_idle_state *idle_state;
 	u64 idle_since;
 	u64 khz, khz_since;
-	ARRAY(struct cpu_gap) gaps;
+	ARRAY(struct trace_gap) gaps;
 	struct trace_cpu pub;
 };
 
-struct file {
+struct tracked_file {
 	struct trace_file pub;
 	u64 signature; /* of the appendage that last identified it */
 	const char *opened_as;
 	bool by_path; /* known only by the path that it was opened with */
 };
 
-struct disk {
+struct tracked_disk {
 	struct trace_disk pub;
 	u64 next_sector;
 	u64 in_flight, busy_since;
@@ -129,31 +132,31 @@ struct trace {
 	u32 kernel;
 	struct trace_result result;
 
-	struct cpu *cpus[KI_MAX_CPUS];
+	struct tracked_cpu *cpus[KI_MAX_CPUS];
 	u32 cpu_limit;
 	u32 nr_idle;
 	u64 any_idle_ns, any_idle_mark; /* a clock that runs while some CPU is idle */
 	u64 last_hold; /* when a runnable task last left a CPU to idle */
-	ARRAY(struct cpu *) lossy_cpus;
-	ARRAY(struct cpu_gap) pauses;
+	ARRAY(struct tracked_cpu *) lossy_cpus;
+	ARRAY(struct trace_gap) pauses;
 	u64 blind_until; /* the latest end of any gap or pause */
 
-	ARRAY(struct task *) tasks;
-	struct task nobody; /* what interrupts and the idle loop do is tallied here */
+	ARRAY(struct tracked_task *) tasks;
+	struct tracked_task nobody; /* what interrupts and the idle loop do is tallied here */
 	struct map tids, pids;
 	u32 last_task_id, last_image;
 	bool has_forked;
 
 	struct map tallies[TALLY_KINDS]; /* those far down their lists, and the totals */
-	struct pool tally_pool;
+	struct trace_pool tally_pool;
 	struct trace_tally spare_tally; /* written to when there is no memory */
 
 	/* What lasts as long as the analysis. */
-	struct pool pool, stack_pool;
+	struct trace_pool pool, stack_pool;
 	struct map stacks, files, futexes, irqs, disks, cgroups;
 	u32 nr_files;
 	ARRAY(struct trace_irq *) irq_list;
-	ARRAY(struct disk *) disk_list;
+	ARRAY(struct tracked_disk *) disk_list;
 	struct map queued, issued;
 };
 
@@ -184,19 +187,19 @@ static inline bool trace_remember(struct trace *trace, struct map *map, u64 key,
 }
 
 /* tally.c */
-void *pool_take(struct trace *trace, struct pool *pool, size_t size);
+void *pool_take(struct trace *trace, struct trace_pool *pool, size_t size);
 char *pool_text(struct trace *trace, const char *text, size_t length);
-void pool_free(struct pool *pool);
+void pool_free(struct trace_pool *pool);
 u64 hash_bytes(u64 hash, const void *bytes, size_t size);
-const struct trace_stack *stack_intern(struct trace *trace, const struct task *task,
+const struct trace_stack *stack_intern(struct trace *trace, const struct tracked_task *task,
 				       const u64 *words, u64 depth);
-struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum trace_tally_kind kind,
-				 u64 key);
-void tally_add(struct trace_tally *sum, const struct trace_tally *part);
-void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct task *task);
+struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
+				 enum trace_tally_kind kind, u64 key);
+void tally_merge(struct trace_tally *sum, const struct trace_tally *part);
+void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct tracked_task *task);
 void tally_clear(struct trace *trace);
 
-static inline struct trace_tally *tally_of(struct trace *trace, struct task *task,
+static inline struct trace_tally *tally_of(struct trace *trace, struct tracked_task *task,
 					   enum trace_tally_kind kind, const void *what)
 {
 	return tally_of_key(trace, task, kind, (uintptr_t)what);
@@ -217,36 +220,38 @@ static inline void count_transfer(struct trace_io_totals *io, bool writes, u64 b
 }
 
 /* tasks.c. A pid of 0 is not known. NULL only for lack of memory. */
-struct task *task_find(struct trace *trace, s32 tid, s32 pid);
-void task_begin_span(struct task *task, u64 time);
-void task_born(struct task *task, u64 time);
-void task_rename(struct trace *trace, struct task *task, const char *comm);
-void task_follow(struct trace *trace, struct task *task);
-void task_select(struct trace *trace, struct task *task);
-void task_exec(struct trace *trace, struct task *task);
-void task_free(struct trace *trace, struct task *task);
+struct tracked_task *task_find(struct trace *trace, s32 tid, s32 pid);
+void task_begin_span(struct tracked_task *task, u64 time);
+void task_born(struct tracked_task *task, u64 time);
+void task_rename(struct trace *trace, struct tracked_task *task, const char *comm);
+void task_follow(struct trace *trace, struct tracked_task *task);
+void task_select(struct trace *trace, struct tracked_task *task);
+void task_exec(struct trace *trace, struct tracked_task *task);
+void task_free(struct trace *trace, struct tracked_task *task);
 
 /* account.c */
-struct trace_interval account_start(const struct task *task, enum trace_state implied, u64 end);
-u64 account_close(struct trace *trace, struct task *task, const struct trace_interval *ending);
-void account_enter(struct trace *trace, struct task *task, enum trace_state state);
-u64 account_blind_until(const struct trace *trace, const struct task *task);
-void account_end_life(struct trace *trace, struct task *task);
+struct trace_interval account_start(const struct tracked_task *task, enum trace_state implied,
+				    u64 end);
+u64 account_close(struct trace *trace, struct tracked_task *task,
+		  const struct trace_interval *ending);
+void account_enter(struct trace *trace, struct tracked_task *task, enum trace_state state);
+u64 account_blind_until(const struct trace *trace, const struct tracked_task *task);
+void account_end_life(struct trace *trace, struct tracked_task *task);
 
 /* cpus.c */
-struct cpu *cpu_create(struct trace *trace, s32 number);
-void cpu_end_slice(struct trace *trace, struct cpu *cpu, u64 time, u64 steal_ns, bool cut);
-void cpu_occupy(struct trace *trace, struct cpu *cpu, s32 tid, struct task *task);
-void cpu_lose_track(struct trace *trace, struct cpu *cpu, u64 time);
-void cpu_settle_mode(struct cpu *cpu, enum trace_mode mode);
+struct tracked_cpu *cpu_create(struct trace *trace, s32 number);
+void cpu_end_slice(struct trace *trace, struct tracked_cpu *cpu, u64 time, u64 steal_ns, bool cut);
+void cpu_occupy(struct trace *trace, struct tracked_cpu *cpu, s32 tid, struct tracked_task *task);
+void cpu_lose_track(struct trace *trace, struct tracked_cpu *cpu, u64 time);
+void cpu_settle_mode(struct tracked_cpu *cpu, enum trace_mode mode);
 u64 cpus_any_idle_ns(const struct trace *trace);
-void cpu_irq_entry(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
-void cpu_irq_exit(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
-void cpu_power(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
-void cpu_close_power(struct trace *trace, struct cpu *cpu);
-void cpu_gap(struct trace *trace, struct cpu *cpu, const struct ki_gap *gap);
+void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
+void cpu_irq_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
+void cpu_power(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
+void cpu_close_power(struct trace *trace, struct tracked_cpu *cpu);
+void cpu_gap(struct trace *trace, struct tracked_cpu *cpu, const struct ki_gap *gap);
 
-static inline struct cpu *cpu_get(struct trace *trace, s32 number)
+static inline struct tracked_cpu *cpu_get(struct trace *trace, s32 number)
 {
 	if (unlikely((u32)number >= KI_MAX_CPUS))
 		return NULL;
@@ -254,9 +259,10 @@ static inline struct cpu *cpu_get(struct trace *trace, s32 number)
 }
 
 /* sched.c */
-void sched_found_running(struct trace *trace, struct cpu *cpu, const struct ki_header *record);
-void sched_switch(struct trace *trace, struct cpu *cpu, const struct ki_switch *record);
-void sched_wakeup(struct trace *trace, struct cpu *cpu, const struct ki_wakeup *record);
+void sched_found_running(struct trace *trace, struct tracked_cpu *cpu,
+			 const struct ki_header *record);
+void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_switch *record);
+void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_wakeup *record);
 
 /* calls.c */
 enum call_role {
@@ -287,25 +293,28 @@ enum call_role {
 extern u8 call_roles[2][KI_SYSCALL_LIMIT + 1];
 
 void calls_init(void);
-void call_enter(struct trace *trace, struct cpu *cpu, const struct ki_syscall_enter *record);
-void call_exit(struct trace *trace, struct cpu *cpu, const struct ki_syscall_exit *record);
+void call_enter(struct trace *trace, struct tracked_cpu *cpu,
+		const struct ki_syscall_enter *record);
+void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_exit *record);
 
-static inline enum call_role call_role(const struct task *task)
+static inline enum call_role call_role(const struct tracked_task *task)
 {
-	const struct call *call = &task->call;
+	const struct tracked_call *call = &task->call;
 
 	return call->active ? call_roles[call->is32bit][call->nr + 1] : ROLE_NONE;
 }
 
 /* files.c */
-void files_enter(struct trace *trace, struct task *task, const struct ki_syscall_enter *record);
-u64 files_exit(struct trace *trace, struct task *task, const struct ki_syscall_exit *record);
-struct file *file_of_inode(struct trace *trace, u32 dev, u64 inode);
-void descriptors_forget(struct process *process, u32 first, u32 last);
-void descriptors_name(struct trace *trace, const struct process *process);
+void files_enter(struct trace *trace, struct tracked_task *task,
+		 const struct ki_syscall_enter *record);
+u64 files_exit(struct trace *trace, struct tracked_task *task,
+	       const struct ki_syscall_exit *record);
+struct tracked_file *file_of_inode(struct trace *trace, u32 dev, u64 inode);
+void descriptors_forget(struct tracked_process *process, u32 first, u32 last);
+void descriptors_name(struct trace *trace, const struct tracked_process *process);
 
 /* disks.c */
-void disk_record(struct trace *trace, struct cpu *cpu, const struct ki_block *record);
+void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_block *record);
 void disks_close(struct trace *trace);
 void disks_doubt_in_flight(struct trace *trace);
 void disks_forget_requests(struct trace *trace);

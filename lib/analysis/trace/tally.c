@@ -5,7 +5,7 @@
 #define POOL_BLOCK (256 << 10)
 #define TALLIES_WALKED 6
 
-void *pool_take(struct trace *trace, struct pool *pool, size_t size)
+void *pool_take(struct trace *trace, struct trace_pool *pool, size_t size)
 {
 	size = KI_ROUND(size);
 	if (!pool->blocks.count || pool->used + size > POOL_BLOCK) {
@@ -29,7 +29,7 @@ char *pool_text(struct trace *trace, const char *text, size_t length)
 	return copy ? memcpy(copy, text, length) : NULL;
 }
 
-void pool_free(struct pool *pool)
+void pool_free(struct trace_pool *pool)
 {
 	for (size_t i = 0; i < pool->blocks.count; i++)
 		free(pool->blocks.items[i]);
@@ -53,7 +53,7 @@ u64 hash_bytes(u64 hash, const void *bytes, size_t size)
 }
 
 /* Stacks are told apart by a 64-bit hash alone: a false match takes billions of them. */
-const struct trace_stack *stack_intern(struct trace *trace, const struct task *task,
+const struct trace_stack *stack_intern(struct trace *trace, const struct tracked_task *task,
 				       const u64 *words, u64 depth)
 {
 	size_t size = depth * sizeof(*words);
@@ -86,14 +86,14 @@ static struct trace_tally *push(struct trace *trace, struct trace_tally **list, 
 }
 
 /* One-to-one for any one task, and all but so across tasks. */
-static u64 slot_of(const struct task *task, u64 key)
+static u64 slot_of(const struct tracked_task *task, u64 key)
 {
 	return key ^ task->pub.id * 0xd6e8feb86659fd93ULL;
 }
 
 /* Most lists are short, and with many tasks a walk misses the cache less than a large table. */
-struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum trace_tally_kind kind,
-				 u64 key)
+struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
+				 enum trace_tally_kind kind, u64 key)
 {
 	struct trace_tally *tally = task->pub.tallies[kind], *last = NULL;
 
@@ -115,7 +115,7 @@ struct trace_tally *tally_of_key(struct trace *trace, struct task *task, enum tr
 	return tally;
 }
 
-void tally_add(struct trace_tally *sum, const struct trace_tally *part)
+void tally_merge(struct trace_tally *sum, const struct trace_tally *part)
 {
 	u64 weight = part->top_weight ?: part->total_ns ?: part->count;
 
@@ -134,7 +134,7 @@ void tally_add(struct trace_tally *sum, const struct trace_tally *part)
 }
 
 /* Adds a task's tallies to the totals. These have the slots of a task with id 0, as none has. */
-void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct task *task)
+void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct tracked_task *task)
 {
 	tally_for_each(task->pub.tallies[kind], part) {
 		u64 key = part->of.key;
@@ -144,7 +144,7 @@ void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct tas
 			sum = push(trace, &trace->result.totals[kind], key);
 			trace_remember(trace, &trace->tallies[kind], key, sum);
 		}
-		tally_add(sum, part);
+		tally_merge(sum, part);
 	}
 }
 

@@ -2,7 +2,7 @@
 /* Tasks and processes: their lifetimes, names and cgroups, and which of them are reported. */
 #include "analysis/trace/state.h"
 
-static void process_put(struct trace *trace, struct process *process)
+static void process_put(struct trace *trace, struct tracked_process *process)
 {
 	if (!process || --process->references)
 		return;
@@ -12,9 +12,9 @@ static void process_put(struct trace *trace, struct process *process)
 	free(process);
 }
 
-static void join_process(struct trace *trace, struct task *task, s32 pid)
+static void join_process(struct trace *trace, struct tracked_task *task, s32 pid)
 {
-	struct process *process = map_get_pointer(&trace->pids, pid);
+	struct tracked_process *process = map_get_pointer(&trace->pids, pid);
 
 	if (!process) {
 		process = calloc(1, sizeof(*process));
@@ -34,7 +34,7 @@ static void join_process(struct trace *trace, struct task *task, s32 pid)
 	task_select(trace, task);
 }
 
-void task_select(struct trace *trace, struct task *task)
+void task_select(struct trace *trace, struct tracked_task *task)
 {
 	const struct ki_filter *filter = &trace->config.filter;
 	struct trace_task *pub = &task->pub;
@@ -42,13 +42,13 @@ void task_select(struct trace *trace, struct task *task)
 	pub->selected = pub->followed && ki_filter_task(filter, pub->pid, pub->tid, pub->comm);
 }
 
-void task_follow(struct trace *trace, struct task *task)
+void task_follow(struct trace *trace, struct tracked_task *task)
 {
 	task->pub.followed = true;
 	task_select(trace, task);
 }
 
-void task_rename(struct trace *trace, struct task *task, const char *comm)
+void task_rename(struct trace *trace, struct tracked_task *task, const char *comm)
 {
 	if (!*comm || !strncmp(task->pub.comm, comm, KI_COMM_LEN))
 		return;
@@ -56,23 +56,23 @@ void task_rename(struct trace *trace, struct task *task, const char *comm)
 	task_select(trace, task);
 }
 
-void task_begin_span(struct task *task, u64 time)
+void task_begin_span(struct tracked_task *task, u64 time)
 {
 	task->pub.start = task->pub.end = task->since = time;
 	task->open = true;
 }
 
 /* For a task that has not been seen yet: it did not exist before then. */
-void task_born(struct task *task, u64 time)
+void task_born(struct tracked_task *task, u64 time)
 {
 	task_begin_span(task, time);
 	task->open = false;
 }
 
-static struct task *task_create(struct trace *trace, s32 tid)
+static struct tracked_task *task_create(struct trace *trace, s32 tid)
 {
 	const struct ki_task_name *name = ki_names_task(trace->config.names, tid);
-	struct task *task = calloc(1, sizeof(*task));
+	struct tracked_task *task = calloc(1, sizeof(*task));
 
 	if (!trace_check(trace, task) || !trace_append(trace, &trace->tasks, task)) {
 		free(task);
@@ -92,9 +92,9 @@ static struct task *task_create(struct trace *trace, s32 tid)
 }
 
 /* The thread id now belongs to a new task, whether or not the old one was seen to die. */
-static struct task *task_replace(struct trace *trace, struct task *old, s32 tid)
+static struct tracked_task *task_replace(struct trace *trace, struct tracked_task *old, s32 tid)
 {
-	struct task *task;
+	struct tracked_task *task;
 
 	if (old && !old->pub.dead)
 		account_end_life(trace, old);
@@ -106,9 +106,9 @@ static struct task *task_replace(struct trace *trace, struct task *old, s32 tid)
 	return task;
 }
 
-struct task *task_find(struct trace *trace, s32 tid, s32 pid)
+struct tracked_task *task_find(struct trace *trace, s32 tid, s32 pid)
 {
-	struct task *task = map_get_pointer(&trace->tids, tid);
+	struct tracked_task *task = map_get_pointer(&trace->tids, tid);
 
 	if (!task)
 		task = task_create(trace, tid);
@@ -119,7 +119,7 @@ struct task *task_find(struct trace *trace, s32 tid, s32 pid)
 	return task;
 }
 
-void task_exec(struct trace *trace, struct task *task)
+void task_exec(struct trace *trace, struct tracked_task *task)
 {
 	if (!task->process)
 		return;
@@ -128,7 +128,7 @@ void task_exec(struct trace *trace, struct task *task)
 	descriptors_forget(task->process, STDERR_FILENO + 1, ~0U);
 }
 
-void task_free(struct trace *trace, struct task *task)
+void task_free(struct trace *trace, struct tracked_task *task)
 {
 	if (map_get_pointer(&trace->tids, task->pub.tid) == task)
 		map_remove(&trace->tids, task->pub.tid);
@@ -139,9 +139,9 @@ void task_free(struct trace *trace, struct task *task)
 
 static void take_fork(struct trace *trace, const struct rec_fork *event)
 {
-	struct task *parent = map_get_pointer(&trace->tids, event->parent_tid);
-	struct task *old = map_get_pointer(&trace->tids, event->h.tid);
-	struct task *task = task_replace(trace, old, event->h.tid);
+	struct tracked_task *parent = map_get_pointer(&trace->tids, event->parent_tid);
+	struct tracked_task *old = map_get_pointer(&trace->tids, event->h.tid);
+	struct tracked_task *task = task_replace(trace, old, event->h.tid);
 
 	/* A flight recorder keeps forks from before its first record. */
 	if (task && event->h.time < trace->epoch)
@@ -166,7 +166,7 @@ static const char *intern_cgroup(struct trace *trace, const char *path)
 
 void trace_task_event(struct trace *trace, const struct rec_header *event)
 {
-	struct task *task;
+	struct tracked_task *task;
 
 	/* Those from before the first record only say what was already there. */
 	if (trace->edge)

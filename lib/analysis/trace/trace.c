@@ -99,7 +99,7 @@ void trace_pause(struct trace *trace, u64 until)
 		trace->cpus[i]->khz = 0;
 	}
 	disks_forget_requests(trace);
-	if (trace_append(trace, &trace->pauses, ((struct cpu_gap){ trace->now, until })))
+	if (trace_append(trace, &trace->pauses, ((struct trace_gap){ trace->now, until })))
 		trace->blind_until = max(trace->blind_until, until);
 	trace_advance(trace, until);
 	trace->epoch = trace->now;
@@ -111,9 +111,10 @@ void trace_pause(struct trace *trace, u64 until)
 	}
 }
 
-static void take_hardclock(struct trace *trace, struct cpu *cpu, const struct ki_hardclock *record)
+static void take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
+			   const struct ki_hardclock *record)
 {
-	struct task *task = cpu->task ?: &trace->nobody;
+	struct tracked_task *task = cpu->task ?: &trace->nobody;
 	const struct trace_stack *stack;
 
 	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
@@ -130,9 +131,10 @@ static u64 pages_of(u32 order)
 	return 1ULL << min(order, 0U + LARGEST_PAGE_ORDER);
 }
 
-static void take_memory(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+static void take_memory(struct trace *trace, struct tracked_cpu *cpu,
+			const struct ki_header *record)
 {
-	struct task *task = record->tid > 0 && cpu->task ? cpu->task : &trace->nobody;
+	struct tracked_task *task = record->tid > 0 && cpu->task ? cpu->task : &trace->nobody;
 	const struct ki_cache_insert *page = (const void *)record;
 	const struct ki_page_alloc *alloc = (const void *)record;
 	struct trace_tally *tally;
@@ -158,7 +160,7 @@ static void take_startup(struct trace *trace, const struct ki_startup *record)
 	trace->result.features = trace->config.features | record->features;
 }
 
-static void take_other(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+static void take_other(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record)
 {
 	switch (record->type) {
 	case KI_SCHED_SWITCH:
@@ -197,7 +199,8 @@ static void take_other(struct trace *trace, struct cpu *cpu, const struct ki_hea
 	}
 }
 
-static inline void take_record(struct trace *trace, struct cpu *cpu, const struct ki_header *record)
+static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
+			       const struct ki_header *record)
 {
 	u32 type = record->type;
 
@@ -220,7 +223,7 @@ bool trace_feed(struct trace *trace, const struct ki_header *const *records, siz
 {
 	for (size_t i = 0; i < count && likely(!trace->out_of_memory); i++) {
 		const struct ki_header *record = records[i];
-		struct cpu *cpu;
+		struct tracked_cpu *cpu;
 
 		if (unlikely(record->time >= trace->edge)) {
 			trace_advance(trace, record->time);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_EXPORT_EXPORT_H
-#define OPKI_EXPORT_EXPORT_H
+#ifndef OPKI_RENDER_EXPORT_EXPORT_H
+#define OPKI_RENDER_EXPORT_EXPORT_H
 
 /* A recording in other programs' formats. */
 #include "analysis/alltime.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_EXPORT_FLAME_H
-#define OPKI_EXPORT_FLAME_H
+#ifndef OPKI_RENDER_EXPORT_FLAME_H
+#define OPKI_RENDER_EXPORT_FLAME_H
 
 /* Flame graphs for the page: call trees, pruned to a size that a browser takes in its stride. */
 #include <glib.h>

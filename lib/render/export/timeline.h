@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_EXPORT_TIMELINE_H
-#define OPKI_EXPORT_TIMELINE_H
+#ifndef OPKI_RENDER_EXPORT_TIMELINE_H
+#define OPKI_RENDER_EXPORT_TIMELINE_H
 
 /* The page's task timeline and latency histograms: a trace summarised to a fixed size. */
 #include <jansson.h>

@@ -98,7 +98,7 @@ static void fill_counts(struct row *row, const struct summary_row *entry)
 static void fill_change(struct row *row, const struct summary *summary,
 			const struct summary_row *entry)
 {
-	struct change change = change_measure(summary, entry);
+	struct share_change change = change_measure(summary, entry);
 
 	cell_real(row, "old_percent", NULL,
 		  tally_percent(entry->counts[0], summary->root->counts[0]));

@@ -108,7 +108,7 @@ static int check_axes(const struct summary *summary, struct err *err)
 
 static void print_change(struct page *page, const struct summary_row *row)
 {
-	struct change change = change_measure(page->summary, row);
+	struct share_change change = change_measure(page->summary, row);
 
 	if (!row->counts[1].samples || isnan(change.percent))
 		put(page, COUNT_WIDTH + 1, row->counts[1].samples ? "+++" : "---");

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/records/listing.h"
 
 #include <pthread.h>
@@ -11,7 +11,7 @@
 #define PIPE_SIZE (1 << 20)
 
 /* Each thread takes a batch and a ticket, describes the batch, and writes when its ticket is up. */
-struct listing {
+struct printer {
 	struct ki_reader *reader;
 	struct annotator *annotator;
 	const struct listing_options *options;
@@ -25,55 +25,55 @@ struct listing {
 	int error;
 };
 
-static bool take_batch(struct listing *listing, struct ki_batch *batch, struct notes *notes,
+static bool take_batch(struct printer *printer, struct ki_batch *batch, struct notes *notes,
 		       u64 *ticket, int *error)
 {
-	pthread_mutex_lock(&listing->reading);
+	pthread_mutex_lock(&printer->reading);
 
-	bool more = ki_reader_fill(listing->reader, batch);
+	bool more = ki_reader_fill(printer->reader, batch);
 
 	if (more) {
-		*error = annotate(listing->annotator, batch, notes);
-		*ticket = listing->next_ticket++;
+		*error = annotate(printer->annotator, batch, notes);
+		*ticket = printer->next_ticket++;
 	}
-	pthread_mutex_unlock(&listing->reading);
+	pthread_mutex_unlock(&printer->reading);
 	return more;
 }
 
-static int write_in_turn(struct listing *listing, const struct line *line, u64 ticket, int error)
+static int write_in_turn(struct printer *printer, const struct line *line, u64 ticket, int error)
 {
-	pthread_mutex_lock(&listing->writing);
-	while (listing->serving != ticket)
-		pthread_cond_wait(&listing->written, &listing->writing);
-	error = listing->error ?:
+	pthread_mutex_lock(&printer->writing);
+	while (printer->serving != ticket)
+		pthread_cond_wait(&printer->written, &printer->writing);
+	error = printer->error ?:
 			error  ?:
-				 write_all(listing->options->fd, line->start, line->at - line->start);
-	listing->error = error;
-	listing->serving++;
-	pthread_cond_broadcast(&listing->written);
-	pthread_mutex_unlock(&listing->writing);
+				 write_all(printer->options->fd, line->start, line->at - line->start);
+	printer->error = error;
+	printer->serving++;
+	pthread_cond_broadcast(&printer->written);
+	pthread_mutex_unlock(&printer->writing);
 	return error;
 }
 
 static void *work(void *argument)
 {
 	__auto_free struct ki_batch *batch = malloc(sizeof(*batch));
-	struct listing *listing = argument;
-	struct line line = { .json = listing->options->json };
+	struct printer *printer = argument;
+	struct line line = { .json = printer->options->json };
 	struct notes notes = { 0 };
 	int error = 0;
 	u64 ticket;
 
 	line_room(&line, 0);
-	while (batch && !error && take_batch(listing, batch, &notes, &ticket, &error)) {
+	while (batch && !error && take_batch(printer, batch, &notes, &ticket, &error)) {
 		line.at = line.start;
-		describe_records(&line, &notes, &listing->options->describe);
-		error = write_in_turn(listing, &line, ticket, error);
+		describe_records(&line, &notes, &printer->options->describe);
+		error = write_in_turn(printer, &line, ticket, error);
 	}
 	array_free(&notes.list);
 	array_free(&notes.frames);
 	free(line.start);
-	return batch ? listing : NULL;
+	return batch ? printer : NULL;
 }
 
 static unsigned int default_jobs(void)
@@ -99,7 +99,7 @@ static int write_trust(int fd, const struct ki_trust *trust)
 int listing_print(struct ki_reader *reader, struct annotator *annotator,
 		  const struct listing_options *options, struct err *err)
 {
-	struct listing listing = {
+	struct printer printer = {
 		reader,
 		annotator,
 		options,
@@ -112,16 +112,16 @@ int listing_print(struct ki_reader *reader, struct annotator *annotator,
 
 	/* A batch then fits in a pipe whole. It is no matter if this is not one. */
 	fcntl(options->fd, F_SETPIPE_SZ, PIPE_SIZE);
-	while (helpers + 1 < jobs && !pthread_create(&threads[helpers], NULL, work, &listing))
+	while (helpers + 1 < jobs && !pthread_create(&threads[helpers], NULL, work, &printer))
 		helpers++;
 
-	bool worked = work(&listing);
+	bool worked = work(&printer);
 
 	while (helpers)
 		pthread_join(threads[--helpers], NULL);
-	if (!worked || listing.error == -ENOMEM)
+	if (!worked || printer.error == -ENOMEM)
 		return fail_memory(err);
-	if (!listing.error && options->json)
-		listing.error = write_trust(options->fd, ki_reader_finish(reader));
-	return listing.error ? fail_code(err, listing.error, "cannot write the output") : 0;
+	if (!printer.error && options->json)
+		printer.error = write_trust(options->fd, ki_reader_finish(reader));
+	return printer.error ? fail_code(err, printer.error, "cannot write the output") : 0;
 }

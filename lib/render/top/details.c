@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* The drill-down into one task. */
 #include "analysis/trace/stacks.h"
 #include "recording/ki/syscalls.h"

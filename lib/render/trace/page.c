@@ -9,8 +9,8 @@ int page_render(FILE *out, const struct trace_view *view, const struct trace_rep
 		row_fill *fill, const void *item, struct err *err)
 {
 	struct table_options options = view->table;
-	struct page page = { view, report, report->result,
-			     .brief = !view->sections && options.format == TABLE_TEXT };
+	struct trace_page page = { view, report, report->result,
+				   .brief = !view->sections && options.format == TABLE_TEXT };
 
 	options.context = &page;
 	return table_render(out, &options, fill, item, err) ?:

@@ -11,7 +11,7 @@
 #define STACK_ROWS 8
 #define NESTED_ROWS 8
 
-struct page {
+struct trace_page {
 	const struct trace_view *view;
 	const struct trace_report *report;
 	const struct trace_result *result;
@@ -19,7 +19,7 @@ struct page {
 	bool out_of_memory;
 };
 
-static inline struct page *page_of(const struct row *row)
+static inline struct trace_page *page_of(const struct row *row)
 {
 	return row_context(row);
 }

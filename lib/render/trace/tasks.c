@@ -212,7 +212,7 @@ void section_tasks(struct row *row)
 {
 	static const struct table counters = { NULL, "Hardware counters", fill_task_msr,
 					       .sort = "counted_ns", .text_rows = SECTION_ROWS };
-	const struct page *page = page_of(row);
+	const struct trace_page *page = page_of(row);
 	struct table table = { "tasks",
 			       "Tasks",
 			       fill_task,
