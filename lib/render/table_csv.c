@@ -116,7 +116,7 @@ static void search_list(struct row *row, const struct table_list *list)
 		return;
 	if (!search->lineage)
 		*search->has_header = false;
-	items = list_select(row->document, list, &count);
+	items = table_select_rows(row->document, list, &count);
 	for (size_t i = 0; i < count; i++) {
 		struct lineage lineage = { search->lineage, list->table, items[i] };
 

@@ -58,7 +58,7 @@ static void json_list(struct row *row, const struct table_list *list)
 
 	if (!list->table->key)
 		return;
-	items = list_select(row->document, list, &count);
+	items = table_select_rows(row->document, list, &count);
 	put_key(json, list->table->key);
 	putc_unlocked('[', out);
 	for (size_t i = 0; i < count; i++) {

@@ -37,7 +37,7 @@ struct table_list {
 	size_t count;
 };
 
-/* Any function may be NULL. Without wants(), a pass wants what it has a function for. */
+/* Any function may be NULL. Without wants(), row_wants() is true of every key. */
 struct table_pass {
 	void (*cell)(struct row *row, const struct table_cell *cell);
 	void (*list)(struct row *row, const struct table_list *list);
@@ -63,11 +63,12 @@ struct row {
 };
 
 /* Sorts a list and applies the limit on rows. Returns the items to print; free the array. */
-const void **list_select(struct table_document *document, const struct table_list *list,
-			 size_t *count);
+const void **table_select_rows(struct table_document *document, const struct table_list *list,
+			       size_t *count);
 
-/* The longest dotted path of a nested list. */
-#define TABLE_PATH_SIZE 128
+/* Fails if the options name a list or a sort key that the document lacks. Prints nothing. */
+int table_check_options(struct table_document *document, row_fill *fill, const void *item,
+			struct err *err);
 
 /* Prints a cell that is neither text nor words, as programs want it. */
 void cell_put_number(FILE *out, const struct table_cell *cell);

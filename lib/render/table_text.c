@@ -276,7 +276,7 @@ static void block_list(struct row *row, const struct table_list *list)
 
 	if (block->only_words || !table->title || (!list->count && !block->is_root))
 		return;
-	items = list_select(document, list, &count);
+	items = table_select_rows(document, list, &count);
 	if (block->spaced && (count || *table->title))
 		part_paragraphs(document);
 	if (*table->title) {

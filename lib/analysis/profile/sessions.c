@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The folders that a selection names. */
+/* Finds and opens the sessions that a selection names. */
 #include "analysis/profile/scan.h"
+#include "analysis/profile/summary.h"
 #include "recording/recording.h"
 
 static int add_all_archived(const struct dir *archive, name_list *paths, struct err *err)
@@ -99,4 +100,27 @@ const char *session_root(const struct selection *selection, const char *path)
 			return archive;
 	}
 	return selection->symbols.root;
+}
+
+int summary_inputs_open(summary_inputs *inputs, const struct selection *selection, u32 group,
+			struct err *err)
+{
+	__auto_names name_list paths = { 0 };
+	int ret = profile_sessions(selection, &paths, err);
+
+	for (size_t i = 0; i < paths.count && !ret; i++) {
+		struct profile *profile;
+
+		ret = profile_open_path(&profile, paths.items[i], selection, err);
+		if (!ret)
+			*array_push(inputs) = (struct summary_input){ profile, group };
+	}
+	return ret;
+}
+
+void summary_inputs_free(summary_inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++)
+		profile_free(inputs->items[i].profile);
+	array_free(inputs);
 }

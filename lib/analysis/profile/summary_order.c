@@ -2,6 +2,8 @@
 /* Which rows of a summary are shown, and in what order. */
 #include "analysis/profile/summary.h"
 
+#include <fnmatch.h>
+
 struct order {
 	const struct summary *summary;
 	const enum sort_key *keys;
@@ -14,6 +16,24 @@ void summary_view_free(struct summary_view *view)
 	array_free(&view->sort);
 	name_list_free(&view->included_symbols);
 	name_list_free(&view->excluded_symbols);
+}
+
+static bool lists_symbol(const name_list *patterns, const struct symbol *symbol)
+{
+	for (size_t i = 0; i < patterns->count; i++) {
+		const char *pattern = patterns->items[i];
+
+		if (!strcmp(pattern, symbol->name) || !fnmatch(pattern, symbol->name, 0) ||
+		    !strcmp(pattern, symbol->raw_name))
+			return true;
+	}
+	return false;
+}
+
+bool summary_view_hides(const struct summary_view *view, const struct symbol *symbol)
+{
+	return lists_symbol(&view->excluded_symbols, symbol) ||
+	       (view->included_symbols.count && !lists_symbol(&view->included_symbols, symbol));
 }
 
 const struct source_frame *summary_row_source(const struct summary_row *row)
