@@ -37,7 +37,7 @@ struct join {
 	struct map sampled; /* tid: the sum of its clock samples' periods */
 	struct map ran; /* tid: nanoseconds */
 	struct map ran_on_cpus; /* task id: nanoseconds on the selected CPUs, if some are */
-	GArray *waits;
+	ARRAY(struct wait) waits;
 	struct map wait_index;
 	struct switch_stacks *switches; /* or NULL */
 	struct map left_at; /* task id: when it last left a CPU */
@@ -132,10 +132,10 @@ static struct wait *find_wait(struct join *join, const struct wait *like)
 		(uintptr_t)like->user);
 
 	if (!map_get(&join->wait_index, key)) {
-		g_array_append_val(join->waits, *like);
-		map_set(&join->wait_index, key, join->waits->len);
+		*array_push(&join->waits) = *like;
+		must(map_set(&join->wait_index, key, join->waits.count));
 	}
-	return &g_array_index(join->waits, struct wait, map_get(&join->wait_index, key) - 1);
+	return &join->waits.items[map_get(&join->wait_index, key) - 1];
 }
 
 static void note_interval(void *context, const struct trace_interval *interval)
@@ -151,7 +151,7 @@ static void note_interval(void *context, const struct trace_interval *interval)
 	if (interval->state == TRACE_RUNQ || interval->state == TRACE_SLEEP)
 		wait.stack = interval->stack;
 	else if (join->switches)
-		map_set(&join->left_at, task->id, interval->end);
+		must(map_set(&join->left_at, task->id, interval->end));
 	if (join->events[interval->state] == UNCOUNTED ||
 	    !selection_has_cpu(selection, interval->cpu))
 		return;
@@ -239,11 +239,9 @@ static void add_traced(struct join *join, const struct wait *wait, const char *l
 /* Without samples, a task's run time is shared among the trace's hardclock stacks. */
 static void add_unsampled(struct join *join, const struct trace_task *task)
 {
-	u64 ns = run_time(join, task), ticks = 0;
+	u64 ns = run_time(join, task), ticks = trace_tallies_count(task->tallies[TALLY_PROFILE]);
 	struct wait run = { .task = task, .state = TRACE_RUN, .first_seen = task->end, .ns = ns };
 
-	tally_for_each(task->tallies[TALLY_PROFILE], tally)
-		ticks += tally->count;
 	if (!ticks) {
 		add_traced(join, &run, "[not sampled]");
 		return;
@@ -311,8 +309,8 @@ static int add_trace(struct join *join, struct trace_report **report, struct err
 	int ret = switch_stacks_load(&join->switches, join->profile, err) ?:
 			  profile_load_trace(join->profile, &config, report, err);
 
-	for (u32 i = 0; !ret && i < join->waits->len; i++) {
-		const struct wait *wait = &g_array_index(join->waits, struct wait, i);
+	for (size_t i = 0; !ret && i < join->waits.count; i++) {
+		const struct wait *wait = &join->waits.items[i];
 
 		add_traced(join, wait, labels[wait->state]);
 	}
@@ -366,14 +364,13 @@ static int join_load(struct join *join, struct trace_report **report, struct err
 	if (join->profile->selection->last_address)
 		return fail(err, -EINVAL,
 			    "time off the CPU has no address; leave out --address-range");
-	join->waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
 	if (join->traced)
 		ret = add_trace(join, report, err);
 	ret = ret ?: profile_scan(join->profile, add_sample, join, err);
 	if (join->traced && join->events[TRACE_RUN] != UNCOUNTED)
 		warn_of_one_mode(join);
 	count_microseconds(join->profile, join->nr_recorded_events);
-	g_array_free(join->waits, TRUE);
+	array_free(&join->waits);
 	map_free(&join->wait_index);
 	switch_stacks_free(join->switches);
 	map_free(&join->left_at);
@@ -415,11 +412,10 @@ int alltime_load(struct profile *profile, enum time_kind kind, struct err *err)
 int alltime_load_states(struct profile *profile, u32 *first_event, struct trace_report **report,
 			struct err *err)
 {
-	static const char *const names[TRACE_STATES] = { "run", "runq", "sleep", "unknown" };
 	struct join join = join_start(profile);
 
 	for (int state = 0; state < TRACE_STATES; state++)
-		join.events[state] = profile_add_event(profile, names[state], true);
+		join.events[state] = profile_add_event(profile, trace_state_names[state], true);
 	*first_event = join.events[0];
 	return join_load(&join, report, err);
 }

@@ -82,7 +82,11 @@ static void json_object(struct row *row, const char *key, const char *title, row
 	put_object(json, fill, item);
 }
 
-static const struct table_pass json_pass = { json_cell, json_list, json_object };
+static const struct table_pass json_pass = {
+	.cell = json_cell,
+	.list = json_list,
+	.object = json_object,
+};
 
 static void put_object(struct json_row *parent, row_fill *fill, const void *item)
 {

@@ -11,6 +11,7 @@
 
 #define MOST_COLUMNS 48
 #define CELL_SIZE 1024
+#define SEPARATOR_SIZE 16
 #define DEFAULT_WIDTH 100
 #define BAR_WIDTH 30
 #define GUTTER 2
@@ -47,6 +48,7 @@ struct phrase_row {
 
 static const struct table_pass block_pass;
 
+/* In characters of UTF-8. */
 static size_t text_width(const char *text, size_t length)
 {
 	size_t width = 0;
@@ -112,9 +114,12 @@ static void measure_cell(struct row *row, const struct table_cell *cell)
 		return;
 	text = format_cell(cell, buffer);
 	if (!column->present)
-		*column =
-			(struct column){ cell->title, max(strlen(cell->title), (size_t)1),
-					 cell->type == CELL_TEXT || cell->type == CELL_BAR, true };
+		*column = (struct column){
+			.title = cell->title,
+			.width = max(strlen(cell->title), (size_t)1),
+			.left = cell->type == CELL_TEXT || cell->type == CELL_BAR,
+			.present = true,
+		};
 	column->width = max(column->width, text_width(text, strlen(text)));
 }
 
@@ -205,9 +210,9 @@ static void put_words(struct table_document *document, unsigned int indent,
 	for (size_t i = 0; i < cell->number; i++) {
 		char word[CELL_SIZE], *end;
 
-		end = strchr(text_safe(word, sizeof(word) - 16, cell->words[i]), '\0');
+		end = strchr(text_safe(word, sizeof(word) - SEPARATOR_SIZE, cell->words[i]), '\0');
 		if (i + 1 < cell->number && separator_length)
-			snprintf(end, 16, "%s%.*s", separator == cell->text ? "" : " ",
+			snprintf(end, SEPARATOR_SIZE, "%s%.*s", separator == cell->text ? "" : " ",
 				 separator_length, separator);
 		column = put_wrapped(document, column, indent, word, strlen(word));
 	}
@@ -358,7 +363,12 @@ static void block_note(struct row *row, const char *text, bool heading)
 	put_heading(row->document, block->indent - min(block->indent, 0U + INDENT), text);
 }
 
-static const struct table_pass block_pass = { block_cell, block_list, block_object, block_note };
+static const struct table_pass block_pass = {
+	.cell = block_cell,
+	.list = block_list,
+	.object = block_object,
+	.note = block_note,
+};
 
 void table_print_text(struct table_document *document, row_fill *fill, const void *item)
 {

@@ -83,7 +83,8 @@ static struct source_file *get_file(struct annotation_state *state, const char *
 	if (find_source(file, state->options))
 		for (char *rest = file->text, *line; (line = next_line(&rest));)
 			*array_push(&file->listing.lines) =
-				(struct listing_line){ line, .number = ++file->nr_text_lines };
+				(struct listing_line){ .text = line,
+						       .number = ++file->nr_text_lines };
 	return file;
 }
 
@@ -255,10 +256,15 @@ void annotation_build(struct annotation *annotation, const summary_inputs *input
 	const summary_rows *functions;
 
 	*state = (struct annotation_state){
-		options, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
-		g_string_chunk_new(1 << 16), g_ptr_array_new_with_free_func(g_free)
+		.options = options,
+		.files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
+		.strings = g_string_chunk_new(1 << 16),
+		.owned = g_ptr_array_new_with_free_func(g_free),
 	};
-	*annotation = (struct annotation){ summary_build(inputs, &levels), .state = state };
+	*annotation = (struct annotation){
+		.summary = summary_build(inputs, &levels),
+		.state = state,
+	};
 	functions = &annotation->summary->root->children;
 	for (size_t i = 0; i < functions->count; i++) {
 		if (options->source)

@@ -37,9 +37,12 @@ static bool plan_binary(struct planner *planner, const char *path, const struct 
 		return same_contents(binary, g_hash_table_lookup(planner->binaries, name));
 	binary_contents(binary, &size);
 	g_hash_table_insert(planner->binaries, name, (void *)binary);
-	*array_push(&planner->plan->entries) =
-		(struct archive_entry){ g_steal_pointer(&name), planner->profile, binary,
-					.size = size };
+	*array_push(&planner->plan->entries) = (struct archive_entry){
+		.name = g_steal_pointer(&name),
+		.profile = planner->profile,
+		.binary = binary,
+		.size = size,
+	};
 	return true;
 }
 
@@ -126,9 +129,12 @@ static int plan_folder(struct planner *planner, const struct dir *dir, const cha
 			char *name = g_build_filename(planner->session, file, NULL);
 
 			g_hash_table_insert(planner->binaries, name, NULL);
-			*array_push(&planner->plan->entries) =
-				(struct archive_entry){ name, planner->profile, NULL,
-							g_steal_pointer(&file), size };
+			*array_push(&planner->plan->entries) = (struct archive_entry){
+				.name = name,
+				.profile = planner->profile,
+				.file = g_steal_pointer(&file),
+				.size = size,
+			};
 		} else if (nesting == MAX_NESTING ||
 			   dir_open_sub(&sub, dir, names.items[i], false, err)) {
 			profile_warn(

@@ -47,17 +47,12 @@ static void consider(host_verdicts *fleet, const double *values, size_t host, do
 	verdict->score = outlier.score;
 }
 
+/* 0 for a recording of a command, whose samples are its work however long that took. */
 static double seconds_of(const struct profile *profile)
 {
-	const struct manifest *manifest = profile->recording ? &profile->recording->manifest : NULL;
-	u64 ns = 0;
-
-	for (size_t i = 0; manifest && manifest->system_wide && i < manifest->runs.count; i++) {
-		const struct manifest_run *run = &manifest->runs.items[i];
-
-		ns += run->end - min(max(run->start, manifest->kept_since), run->end);
-	}
-	return (double)ns / NS_PER_S;
+	if (!profile->recording || !profile->recording->manifest.system_wide)
+		return 0;
+	return (double)profile_duration_ns(profile) / NS_PER_S;
 }
 
 /* A host may do the same as the others, only more of it. */
@@ -132,7 +127,7 @@ void fleet_measure(host_verdicts *fleet, const summary_inputs *inputs)
 	for (u32 i = 0; i < inputs->count; i++) {
 		*array_push(&hosts) = (struct summary_input){ inputs->items[i].profile, i };
 		*array_push(fleet) =
-			(struct host_verdict){ inputs->items[i].profile, .value = NAN };
+			(struct host_verdict){ .profile = inputs->items[i].profile, .value = NAN };
 	}
 	summary = summary_build(&hosts, &options);
 	for (size_t i = 0; i < summary->columns.count; i++)

@@ -44,20 +44,23 @@ static struct ibs_row *find_row(struct ibs_stream *stream, enum ibs_view view, u
 	size_t index = map_get(&stream->index[view], key);
 
 	if (!index) {
-		*array_push(&stream->rows[view]) =
-			(struct ibs_row){ sample->stack.frames[0], sample->stack.task, address };
+		*array_push(&stream->rows[view]) = (struct ibs_row){
+			.location = sample->stack.frames[0],
+			.task = sample->stack.task,
+			.address = address,
+		};
 		index = stream->rows[view].count;
 		must(map_set(&stream->index[view], key, index));
 	}
 	return &stream->rows[view].items[index - 1];
 }
 
-/* The kernel's addresses mean the same in every process. */
 static void add_data(struct ibs_profile *ibs, const struct ibs_facts *facts,
 		     const struct profile_sample *sample)
 {
 	u64 line = facts->data_address & -(u64)IBS_LINE_SIZE;
-	u64 key = hash_mix(hash_mix(0, line), line >> 63 ? 0 : sample->stack.task->pid);
+	u64 key =
+		hash_mix(hash_mix(0, line), ibs_is_kernel_line(line) ? 0 : sample->stack.task->pid);
 	struct ibs_row *row;
 
 	if (ibs->ops.rows[VIEW_DATA].count == IBS_MAX_LINES &&

@@ -62,8 +62,7 @@ struct ibs_stream {
 };
 
 struct ibs_profile {
-	const struct summary_view
-		*view; /* which symbols count, and whether the order is reversed */
+	const struct summary_view *view; /* which symbols count, and whether to reverse */
 	enum ibs_metric rank;
 
 	struct ibs_stream ops, fetches;
@@ -71,6 +70,12 @@ struct ibs_profile {
 	struct profile *profile;
 	u64 undecoded, untracked;
 };
+
+/* The kernel's addresses mean the same in every process. */
+static inline bool ibs_is_kernel_line(u64 address)
+{
+	return address >> 63;
+}
 
 /* Set view and rank first. Fails if the recording has no IBS event. */
 int ibs_profile_load(struct ibs_profile *ibs, struct profile *profile, struct err *err);

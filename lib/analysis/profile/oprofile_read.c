@@ -62,6 +62,7 @@ static int add_file(struct profile *profile, const char *path, struct err *err)
 		return fail(err, -E2BIG,
 			    "%s holds more than %d sample files or %d events; split the session",
 			    session->dir.path, MAX_FILES, MAX_EVENTS);
+	/* A JIT compiler's symbols, which find_image() looks for. */
 	if (g_str_has_suffix(path, ".jo"))
 		return 0;
 	if (!oprofile_name_parse(&name, path)) {
@@ -83,7 +84,7 @@ static int walk(struct profile *profile, const struct dir *parent, const char *e
 {
 	__auto_dir struct dir dir = DIR_CLOSED;
 	__auto_names name_list entries = { 0 };
-	int ret;
+	int ret = 0;
 
 	if (dir_file_size(parent, entry) >= 0)
 		return add_file(profile, path, err);
@@ -95,7 +96,6 @@ static int walk(struct profile *profile, const struct dir *parent, const char *e
 			trust_damage(&profile->oprofile->trust, "%s", err->message);
 		return 0;
 	}
-	ret = 0;
 	for (size_t i = 0; i < entries.count && !ret; i++) {
 		g_autofree char *below = g_strconcat(path, "/", entries.items[i], NULL);
 
@@ -174,10 +174,23 @@ int oprofile_open(struct profile *profile, struct err *err)
 	return ret;
 }
 
+static bool names_the_kernel(const struct oprofile_image *named, bool is_kernel)
+{
+	/* A module's header says kernel too. */
+	if (named->kind == IMAGE_MODULE)
+		return !strcmp(named->path, "no-vmlinux");
+	return is_kernel || !strcmp(named->path, "/proc/kallsyms");
+}
+
 static const struct image *find_image(struct profile *profile, const struct sample_file *file,
 				      const struct oprofile_image *named, bool is_kernel, s64 mtime)
 {
-	struct image_origin origin = { named->kind, named->path, mtime, .base = named->start };
+	struct image_origin origin = {
+		.kind = named->kind,
+		.path = named->path,
+		.mtime = mtime,
+		.base = named->start,
+	};
 	g_autofree char *copy = NULL;
 
 	if (named->kind == IMAGE_ANONYMOUS) {
@@ -186,9 +199,7 @@ static const struct image *find_image(struct profile *profile, const struct samp
 
 		origin.copy = copy = g_strdup_printf(
 			"%.*s}/%u.jo", end ? (int)(end - file->path) : 0, file->path, named->pid);
-	} else if (named->kind == IMAGE_MODULE ?
-			   !strcmp(named->path, "no-vmlinux") :
-			   is_kernel || !strcmp(named->path, "/proc/kallsyms")) {
+	} else if (names_the_kernel(named, is_kernel)) {
 		origin.kind = IMAGE_KERNEL;
 	}
 	return symbols_add_image(profile->symbols, &origin);
@@ -273,8 +284,12 @@ static int scan_file(struct scan *scan, const struct sample_file *file, struct e
 			  image;
 	if (!scan_wants_image(scan, program, image))
 		return 0;
-	task = profile_intern_task(
-		profile, &(struct profile_task){ 0, name->pid, name->tid, program->name, program });
+	task = profile_intern_task(profile, &(struct profile_task){
+						    .pid = name->pid,
+						    .tid = name->tid,
+						    .comm = program->name,
+						    .program = program,
+					    });
 	if (!name->callee.path)
 		return scan_nodes(scan, file, &contents, task, image, err);
 	scan_arcs(profile, file, &contents, task, image);

@@ -161,11 +161,14 @@ static void add_entries(struct writer *writer)
 		const struct profile_stack *stack = &profile->stacks.items[i];
 
 		for (u32 depth = 0; depth < stack->depth; depth++)
-			add_entry(writer,
-				  &(struct profile_arc){ stack->event, stack->cpu, stack->task,
-							 stack->frames[depth],
-							 depth ? stack->frames[depth - 1] : NULL,
-							 stack->samples });
+			add_entry(writer, &(struct profile_arc){
+						  .event = stack->event,
+						  .cpu = stack->cpu,
+						  .task = stack->task,
+						  .caller = stack->frames[depth],
+						  .callee = depth ? stack->frames[depth - 1] : NULL,
+						  .samples = stack->samples,
+					  });
 	}
 	for (size_t i = 0; i < profile->arcs.count; i++)
 		add_entry(writer, &profile->arcs.items[i]);

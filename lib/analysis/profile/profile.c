@@ -22,11 +22,11 @@ static int linuxki_open(struct profile *profile, struct err *err)
 		profile->symbols = symbols_open_linuxki(files.recording.dir.fd, files.tag,
 							&profile->symbols_options);
 	ki_files_free(&files);
-	return profile->symbols ?
-		       0 :
-		       fail(err, -ENOENT,
-			    "there is no recording in %s; make one with operf, or give --session-dir",
-			    profile->path);
+	if (profile->symbols)
+		return 0;
+	return fail(err, -ENOENT,
+		    "there is no recording in %s; make one with operf, or give --session-dir",
+		    profile->path);
 }
 
 int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
@@ -77,6 +77,20 @@ void profile_free(struct profile *profile)
 	g_free(profile);
 }
 
+u64 profile_duration_ns(const struct profile *profile)
+{
+	const struct manifest *manifest = profile->recording ? &profile->recording->manifest : NULL;
+	u64 total = 0;
+
+	for (size_t i = 0; manifest && i < manifest->runs.count; i++) {
+		const struct manifest_run *run = &manifest->runs.items[i];
+		u64 start = max(run->start, manifest->kept_since);
+
+		total += max(run->end, start) - start;
+	}
+	return total;
+}
+
 void profile_warn(struct profile *profile, const char *format, ...)
 {
 	g_autofree char *text = NULL;
@@ -107,10 +121,10 @@ bool scan_wants_image(struct scan *scan, const struct image *program, const stru
 	enum verdict verdict = map_get(&scan->verdicts, key);
 
 	if (!verdict) {
-		verdict = selection_has_image(scan->profile->selection, program, image) &&
-					  recorded_keeps(scan->profile, program, image) ?
-				  VERDICT_KEEP :
-				  VERDICT_DROP;
+		bool keep = selection_has_image(scan->profile->selection, program, image) &&
+			    recorded_keeps(scan->profile, program, image);
+
+		verdict = keep ? VERDICT_KEEP : VERDICT_DROP;
 		must(map_set(&scan->verdicts, key, verdict));
 	}
 	return verdict == VERDICT_KEEP;
@@ -211,11 +225,9 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 				     .tid = tid,
 				     .program = symbols_program(profile->symbols, pid, time) };
 
-	task.comm = comm						   ?:
-			    symbols_task_name(profile->symbols, tid, time) ?:
-			    symbols_task_name(profile->symbols, pid, time) ?:
-			    tid						   ? "[unknown]" :
-									     "swapper";
+	comm = comm ?: symbols_task_name(profile->symbols, tid, time);
+	comm = comm ?: symbols_task_name(profile->symbols, pid, time);
+	task.comm = comm ?: (tid ? "[unknown]" : "swapper");
 	return profile_intern_task(profile, &task);
 }
 

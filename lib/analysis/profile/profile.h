@@ -17,6 +17,9 @@
 /* For a pid, tid or CPU that OProfile's files did not keep apart. */
 #define ID_ALL (~0U)
 
+/* The name of the frame that stands for the missing callers of a cut stack. */
+#define PROFILE_TRUNCATED "[truncated]"
+
 struct profile_event {
 	const char *name;
 	const char *description; /* may be NULL, as may core */
@@ -114,6 +117,8 @@ int profile_sessions(const struct selection *selection, name_list *paths, struct
 int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
 		      struct err *err);
 void profile_free(struct profile *profile);
+/* For how long the samples that were kept were collected; 0 if that is not known. */
+u64 profile_duration_ns(const struct profile *profile);
 
 /*
  * Calls visit for each selected sample, which lasts only for the call; a negative result ends the

@@ -141,9 +141,12 @@ static int visit_sample(struct pass *pass, const struct rec_sample *record, stru
 						 h->flags & REC_SAMPLE_KERNEL, false);
 	image = pass->frames[0]->symbol->image;
 	/* Nothing is known of its program, but it is no kernel thread. */
-	if (image_is_kernel(task->program) && !image_is_kernel(image))
-		task = profile_intern_task(profile, &(struct profile_task){ 0, task->pid, task->tid,
-									    task->comm, image });
+	if (image_is_kernel(task->program) && !image_is_kernel(image)) {
+		struct profile_task in_image = *task;
+
+		in_image.program = image;
+		task = profile_intern_task(profile, &in_image);
+	}
 	if (!scan_wants_image(pass->scan, task->program, image))
 		return 0;
 	sample.stack.task = task;

@@ -95,11 +95,10 @@ static int add_tag(struct selection *selection, const struct tag *tag, const cha
 	if (!*value)
 		return fail(err, -EINVAL, "'%s:' has no value; write one after the colon",
 			    tag->name);
-	if (tag->kind == TAG_IDS)
-		return strcmp(value, "all") ?
-			       parse_id_list(tag->name, value, UINT_MAX - 1, field, err) :
-			       0;
-	names_add_list(field, value);
+	if (tag->kind == TAG_NAMES)
+		names_add_list(field, value);
+	else if (strcmp(value, "all"))
+		return parse_id_list(tag->name, value, UINT_MAX - 1, field, err);
 	return 0;
 }
 
@@ -190,11 +189,11 @@ int selection_option(struct selection *selection, int id, const struct options *
 		return 0;
 	case OPT_ROOT:
 		selection->symbols.root = value;
-		return g_file_test(value, G_FILE_TEST_IS_DIR) ?
-			       0 :
-			       fail(err, -ENOENT,
-				    "%s: %s is not a folder; name the top of the other system's files",
-				    options->flag, value);
+		if (g_file_test(value, G_FILE_TEST_IS_DIR))
+			return 0;
+		return fail(err, -ENOENT,
+			    "%s: %s is not a folder; name the top of the other system's files",
+			    options->flag, value);
 	case OPT_IMAGE_PATH:
 		selection->symbols.image_path = value;
 		return 0;
@@ -213,11 +212,11 @@ int selection_option(struct selection *selection, int id, const struct options *
 		return parse_range(selection, options, err);
 	case OPT_USER_ONLY:
 	case OPT_KERNEL_ONLY:
-		*(id == OPT_USER_ONLY ? &selection->no_kernel : &selection->no_user) = true;
-		return !(selection->no_kernel && selection->no_user) ?
-			       0 :
-			       fail(err, -EINVAL,
-				    "--user-only and --kernel-only leave nothing; give one");
+		selection->no_kernel |= id == OPT_USER_ONLY;
+		selection->no_user |= id == OPT_KERNEL_ONLY;
+		if (!selection->no_kernel || !selection->no_user)
+			return 0;
+		return fail(err, -EINVAL, "--user-only and --kernel-only leave nothing; give one");
 	default:
 		return 0;
 	}

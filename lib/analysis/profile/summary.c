@@ -147,9 +147,9 @@ static void count_calls(struct summary_builder *builder, const struct profile_st
 
 	builder->visit++;
 	for (u32 i = 0; i < stack->depth + stack->truncated; i++) {
-		const struct location *location = i < stack->depth ?
-							  stack->frames[i] :
-							  symbols_pseudo(resolver, "[truncated]");
+		const struct location *location =
+			i < stack->depth ? stack->frames[i] :
+					   symbols_pseudo(resolver, PROFILE_TRUNCATED);
 		const struct source_frame *source =
 			&(struct source_frame){ .symbol = location->symbol };
 		u32 count = 1;

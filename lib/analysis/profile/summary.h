@@ -49,7 +49,7 @@ enum sort_key {
 
 /* Which rows are shown, and in what order. */
 struct summary_view {
-	ARRAY(enum sort_key) sort; /* ties fall to samples, image, program, symbol and address */
+	ARRAY(enum sort_key) sort; /* ties fall to samples, image, symbol, program and address */
 	bool reverse;
 	double threshold; /* in percent of a column */
 	size_t top; /* 0: all */
@@ -90,8 +90,7 @@ struct summary_row {
 	u32 id;
 	u32 keys; /* those of its level */
 	struct summary_row *parent;
-	/* Of the first sample; only what the keys of this level and those above settle is shared.
-	 */
+	/* Of the first sample. The others agree only in the keys of this level and those above. */
 	struct symbols *resolver;
 	const struct profile_task *task;
 	const struct image *program;
@@ -106,6 +105,7 @@ struct summary_row {
 	summary_rows callees;
 	const struct summary_row *target; /* in those lists, the row of that symbol */
 
+	/* Private. */
 	bool hidden;
 	u64 visit;
 };

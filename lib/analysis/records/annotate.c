@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/records/annotate.h"
 
-#include <glib.h>
-
 #include "base/map.h"
 #include "recording/ki/kernel.h"
 #include "recording/ki/record.h"
+#include "symbols/memory.h"
 #include "symbols/symbols.h"
 
 /* Without a filter on names, the first lines should not wait for a pass over the whole trace. */
@@ -55,8 +54,8 @@ struct annotator {
 	u64 blind_until; /* the latest of any CPU's */
 	GStringChunk *comms;
 	struct map tasks;
-	struct map
-		requests; /* to the time of the last step, doubled, plus 1 if its task is shown */
+	/* For each disk request: the time of its last step, doubled, plus 1 if it is shown. */
+	struct map requests;
 	struct cpu cpus[KI_MAX_CPUS];
 };
 
@@ -91,8 +90,7 @@ void annotator_free(struct annotator *a)
 	map_free(&a->tasks);
 	map_free(&a->requests);
 	g_string_chunk_free(a->comms);
-	if (a->symbols)
-		symbols_free(a->symbols);
+	symbols_free(a->symbols);
 	g_free(a);
 }
 
@@ -103,8 +101,7 @@ static struct task *task_of(struct annotator *a, s32 tid)
 	if (task)
 		return task;
 	task = g_new0(struct task, 1);
-	if (map_set_pointer(&a->tasks, tid, task))
-		g_error("out of memory");
+	must(map_set_pointer(&a->tasks, tid, task));
 	return task;
 }
 
@@ -259,7 +256,7 @@ static bool note_block(struct annotator *a, struct note *note, bool shown)
 	if (record->h.type == KI_BLOCK_RQ_COMPLETE || record->h.type == KI_BLOCK_RQ_ABORT)
 		map_remove(&a->requests, key);
 	else
-		map_set(&a->requests, key, record->h.time * 2 + shown);
+		must(map_set(&a->requests, key, record->h.time * 2 + shown));
 	return shown;
 }
 
@@ -379,9 +376,9 @@ static bool note_record(struct annotator *a, struct note *note)
 		take_comm(a, task, (const void *)record);
 	task->pid = record->pid;
 	note->comm = comm_of(a, task, record->tid, record->time);
-	return follow(a, note, task,
-		      ki_filter_task(filter, record->pid, record->tid, note->comm)) &&
-	       record->time >= a->from && record->time <= a->to &&
+	if (!follow(a, note, task, ki_filter_task(filter, record->pid, record->tid, note->comm)))
+		return false;
+	return record->time >= a->from && record->time <= a->to &&
 	       ki_filter_cpu(filter, record->cpu) &&
 	       (!types || (record->type < KI_NR_TYPES && types & KI_BIT(record->type))) &&
 	       on_wanted_disk(filter, record);
@@ -391,8 +388,7 @@ static bool note_stack(struct annotator *a, struct note *note, struct notes *not
 {
 	const struct ki_header *record = note->record;
 	struct ki_stack stack = ki_record_stack(record);
-	/* Only a sample's first kernel frame is where the CPU was, rather than where it returns to.
-	 */
+	/* Only in a sample is the first kernel frame not a return address. */
 	bool sampled = record->type == KI_HARDCLOCK;
 
 	if (!array_reserve(&notes->frames, notes->frames.count + stack.nr_kernel + stack.nr_user))
@@ -418,7 +414,11 @@ int annotate(struct annotator *a, const struct ki_batch *batch, struct notes *no
 		const struct ki_header *record = batch->records[i];
 		struct note *note = &notes->list.items[notes->list.count];
 
-		*note = (struct note){ record, .latency = NO_LATENCY, .runq = NO_LATENCY };
+		*note = (struct note){
+			.record = record,
+			.latency = NO_LATENCY,
+			.runq = NO_LATENCY,
+		};
 		if (record->type == KI_GAP ? !note_gap(a, (const void *)record) :
 					     !note_record(a, note))
 			continue;

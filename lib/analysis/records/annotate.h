@@ -2,8 +2,7 @@
 #ifndef OPKI_ANALYSIS_RECORDS_ANNOTATE_H
 #define OPKI_ANALYSIS_RECORDS_ANNOTATE_H
 
-/* What a listing of records needs from their past: names, latencies, symbols, and whether to show.
- */
+/* What a listing needs to know of each record: names, latencies, symbols, whether to show it. */
 #include "recording/ki/filter.h"
 #include "recording/ki/reader.h"
 
@@ -23,7 +22,7 @@ struct note {
 	u64 runq; /* of the task that a switch brings in */
 	s32 nr; /* of the call that an exit ends */
 	u32 nfds; /* its first argument, which the result of a select needs; or 0 */
-	u32 first_frame;
+	u32 first_frame; /* in notes.frames: the kernel's, then the user's */
 	u16 kernel_frames;
 	u16 user_frames;
 };
@@ -47,8 +46,7 @@ int annotator_new(struct annotator **annotator, struct ki_reader *reader,
 		  struct err *err);
 void annotator_free(struct annotator *annotator);
 
-/* Only a switch away from a task names it, so this looks ahead for those, in a reader of its own.
- */
+/* Only a switch away from a task names it, so this looks ahead for those in a second reader. */
 void annotator_learn_names(struct annotator *annotator, const char *path);
 
 /* Give it every batch, in order. Replaces the notes with those of the records to show. */

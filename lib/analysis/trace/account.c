@@ -87,7 +87,12 @@ u64 account_blind_until(const struct trace *trace, const struct tracked_task *ta
 struct trace_interval account_start(const struct tracked_task *task, enum trace_state implied,
 				    u64 end)
 {
-	return (struct trace_interval){ &task->pub, implied, .end = end, .cpu = task->pub.cpu };
+	return (struct trace_interval){
+		.task = &task->pub,
+		.state = implied,
+		.end = end,
+		.cpu = task->pub.cpu,
+	};
 }
 
 static void cross_gap(struct trace *trace, struct tracked_task *task, struct trace_gap hull,

@@ -93,8 +93,7 @@ static void add_to_container(struct trace_container *container, const struct tra
 	container->held_ns += task->held_ns;
 	for (int state = 0; state < TRACE_STATES; state++)
 		container->state_ns[state] += task->state_ns[state];
-	tally_for_each(task->tallies[TALLY_SYSCALL], calls)
-		container->syscalls += calls->count;
+	container->syscalls += trace_tallies_count(task->tallies[TALLY_SYSCALL]);
 	tally_for_each(task->tallies[TALLY_DISK], disk) {
 		container->disk.reads += disk->io.reads;
 		container->disk.writes += disk->io.writes;
@@ -114,8 +113,9 @@ static void gather_containers(struct trace *trace)
 
 		if (!map_get(&places, key)) {
 			struct trace_container container = {
-				cgroup,
-				cgroup ? ki_names_container(trace->config.names, cgroup) : NULL
+				.cgroup = cgroup,
+				.name = cgroup ? ki_names_container(trace->config.names, cgroup) :
+						 NULL,
 			};
 
 			if (!trace_append(trace, &result->containers, container) ||
@@ -162,8 +162,7 @@ int trace_finish(struct trace *trace, const struct trace_result **result, struct
 	for (size_t i = 0; i < ARRAY_SIZE(trace->result.type_counts); i++)
 		trace->result.records += trace->result.type_counts[i];
 	gather_tasks(trace);
-	tally_for_each(trace->result.totals[TALLY_PROFILE], samples)
-		trace->result.samples += samples->count;
+	trace->result.samples = trace_tallies_count(trace->result.totals[TALLY_PROFILE]);
 	gather_containers(trace);
 	gather_devices(trace);
 	findings_make(trace);
@@ -201,6 +200,7 @@ static void restart_task(struct trace *trace, struct tracked_task *task)
 		task->state == TRACE_RUN && ki_filter_cpu(&trace->config.filter, task->pub.cpu);
 	task->rival = NULL;
 	task->any_idle_ns = cpus_any_idle_ns(trace);
+	/* A wakeup during the call must still be later than the call's new start. */
 	task->woken_running = task->woken_running > task->call.start ? trace->now + 1 : 0;
 	task->call.start = trace->now;
 	zero_from(&task->call, waited_ns);

@@ -111,7 +111,10 @@ static const struct trace_futex *futex_of(struct trace *trace, const struct trac
 		futex = pool_take(trace, &trace->pool, sizeof(*futex));
 		if (!futex || !trace_remember(trace, &trace->futexes, key, futex))
 			return NULL;
-		*futex = (struct trace_futex){ owner ? owner->pid : 0, task->call.args[0] };
+		*futex = (struct trace_futex){
+			.pid = owner ? owner->pid : 0,
+			.address = task->call.args[0],
+		};
 	}
 	if (task->call.waited_ns[TRACE_SLEEP] && task->stack && ns > futex->longest_ns) {
 		futex->longest_ns = ns;
@@ -168,13 +171,22 @@ static struct trace_tally *post_call(struct trace *trace, struct tracked_task *t
 	if (unlikely(ki_syscall_failed(ret))) {
 		tally->errors++;
 		tally->call.faults += !is_everyday(task, -ret);
+		/* An everyday error does not hide a fault. */
 		if (!tally->call.faults || !is_everyday(task, -ret))
 			tally->last_error = -ret;
 	}
-	if (unlikely(trace->observer.call))
-		trace->observer.call(trace->observer.context,
-				     &(struct trace_call){ &task->pub, call->nr, call->is32bit, ret,
-							   call->start, trace->now });
+	if (unlikely(trace->observer.call)) {
+		struct trace_call ended = {
+			.task = &task->pub,
+			.nr = call->nr,
+			.is32bit = call->is32bit,
+			.ret = ret,
+			.start = call->start,
+			.end = trace->now,
+		};
+
+		trace->observer.call(trace->observer.context, &ended);
+	}
 	return tally;
 }
 
@@ -189,7 +201,7 @@ void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_sys
 
 		if (role == ROLE_FUTEX)
 			futex_exit(trace, task, record->ret, trace->now - task->call.start);
-		else if (role != ROLE_NONE && role < ROLE_FUTEX && task->process)
+		else if (role_has_descriptors(role) && task->process)
 			tally->call.bytes += files_exit(trace, task, record);
 	}
 	if (role == ROLE_EXEC && !record->ret)

@@ -80,7 +80,10 @@ static void post_run(struct trace *trace, struct tracked_cpu *cpu, u64 steal_ns,
 	task->mode = cpu->mode;
 }
 
-/* Posts the slice so far. The occupant stays, unless the caller then changes it. */
+/*
+ * Posts the slice so far; `cut` if no switch ended it. The occupant stays, unless the caller then
+ * changes it.
+ */
 void cpu_end_slice(struct trace *trace, struct tracked_cpu *cpu, u64 time, u64 steal_ns, bool cut)
 {
 	bool seen = cpu->task ? cpu->task->pub.followed : !cpu->tid && !trace_is_filtered(trace);
@@ -169,7 +172,7 @@ static struct trace_irq *irq_of(struct trace *trace, const struct ki_header *rec
 	if (!irq || !trace_remember(trace, &trace->irqs, key, irq) ||
 	    !trace_append(trace, &trace->irq_list, irq))
 		return NULL;
-	*irq = (struct trace_irq){ kind, number, record->cpu };
+	*irq = (struct trace_irq){ .kind = kind, .number = number, .cpu = record->cpu };
 	if (kind == TRACE_IRQ_HARD)
 		name = ((const struct ki_irq_entry *)record)->name;
 	else if (kind == TRACE_IRQ_SOFT)
@@ -185,7 +188,7 @@ void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki
 	if (!irq)
 		return;
 	irq->count++;
-	/* Without its exit, an entry would turn all that follows into interrupt time. */
+	/* Without its exit, the next type, an entry would make all that follows interrupt time. */
 	if (cpu->depth == MOST_NESTED_IRQS || !trace_has(trace, record->type + 1))
 		return;
 	charge(cpu, record->time);

@@ -89,7 +89,7 @@ static void issue(struct trace *trace, struct tracked_disk *disk, struct tracked
 		  const struct ki_block_issue *record)
 {
 	__auto_free struct request *queued = take(&trace->queued, key_of(trace, &record->rq, 0));
-	struct request request = { task, .issued = trace->now };
+	struct request request = { .task = task, .issued = trace->now };
 	u64 key = key_of(trace, &record->rq, record->start_time);
 
 	/* One inserted before this request was allocated is the remains of another. */
@@ -181,7 +181,8 @@ static void insert(struct trace *trace, struct tracked_task *task, const struct 
 	const struct request *requeued = map_get_pointer(&trace->queued, key);
 
 	if (!requeued || !requeued->issued)
-		store(trace, &trace->queued, key, (struct request){ task, trace->now });
+		store(trace, &trace->queued, key,
+		      (struct request){ .task = task, .queued = trace->now });
 }
 
 void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_block *record)

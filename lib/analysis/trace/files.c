@@ -321,8 +321,7 @@ u64 files_exit(struct trace *trace, struct tracked_task *task, const struct ki_s
 	}
 }
 
-/* The side file dates from after the trace, so it holds only for descriptors that are still open.
- */
+/* The side file dates from after the trace, so it holds only for descriptors still open. */
 void descriptors_name(struct trace *trace, const struct tracked_process *process)
 {
 	map_for_each(&process->descriptors, slot) {

@@ -50,16 +50,20 @@ static void finding_free(struct trace_finding *finding)
 	free(finding->command);
 }
 
-static void add(struct trace *trace, struct trace_finding finding)
+/* Takes over the three texts. */
+static void add(struct trace *trace, const char *kind, u64 cost_ns, char *text, char *evidence,
+		char *command)
 {
-	if (!trace_check(trace, finding.text && finding.evidence && finding.command) ||
+	struct trace_finding finding = { kind, cost_ns, text, evidence, command };
+
+	if (!trace_check(trace, text && evidence && command) ||
 	    !trace_append(trace, &trace->result.findings, finding))
 		finding_free(&finding);
 }
 
 static u64 span_of(const struct trace *trace)
 {
-	return trace->result.end - trace->result.start;
+	return trace_span(&trace->result);
 }
 
 static bool is_costly(u64 ns, double share, u64 whole_ns)
@@ -124,14 +128,13 @@ static void find_crowding(struct trace *trace)
 
 		if (!is_costly(cpu->crowded_ns, CROWDED_SHARE, span_of(trace)))
 			continue;
-		add(trace, (struct trace_finding){
-				   "runq", cpu->crowded_ns,
-				   say("CPU %d is crowded%s: tasks queued for it for %s in all.%s",
-				       cpu->cpu, beside_idle ? " while another is idle" : "",
-				       format_ns(cpu->crowded_ns).text,
-				       beside_idle ? " Check their CPU affinity." : ""),
-				   describe_victim(cpu, victims[cpu->cpu]),
-				   say("cpus tasks --cpu=%d --sort=runq", cpu->cpu) });
+		add(trace, "runq", cpu->crowded_ns,
+		    say("CPU %d is crowded%s: tasks queued for it for %s in all.%s", cpu->cpu,
+			beside_idle ? " while another is idle" : "",
+			format_ns(cpu->crowded_ns).text,
+			beside_idle ? " Check their CPU affinity." : ""),
+		    describe_victim(cpu, victims[cpu->cpu]),
+		    say("cpus tasks --cpu=%d --sort=runq", cpu->cpu));
 	}
 }
 
@@ -160,18 +163,16 @@ static void find_throttling(struct trace *trace, const struct trace_container *c
 	}
 	if (!worst || holds < THROTTLED_TIMES)
 		return;
-	add(trace,
-	    (struct trace_finding){
-		    "throttled", container->held_ns,
-		    say("A CPU quota throttles %s%s: it was held back for %s. Check cpu.max.",
-			container->cgroup ? "cgroup " : "",
-			container->cgroup ?: trace_task_label(worst).text,
-			format_ns(container->held_ns).text),
-		    say("%llu times a runnable task was taken off a CPU that then went idle. "
-			"%s ran for %s and was held back for %s.",
-			holds, trace_task_label(worst).text,
-			format_ns(worst->state_ns[TRACE_RUN]).text, format_ns(worst->held_ns).text),
-		    say("containers tasks --tid=%d", worst->tid) });
+	add(trace, "throttled", container->held_ns,
+	    say("A CPU quota throttles %s%s: it was held back for %s. Check cpu.max.",
+		container->cgroup ? "cgroup " : "",
+		container->cgroup ?: trace_task_label(worst).text,
+		format_ns(container->held_ns).text),
+	    say("%llu times a runnable task was taken off a CPU that then went idle. "
+		"%s ran for %s and was held back for %s.",
+		holds, trace_task_label(worst).text, format_ns(worst->state_ns[TRACE_RUN]).text,
+		format_ns(worst->held_ns).text),
+	    say("containers tasks --tid=%d", worst->tid));
 }
 
 /* On a lock, those who wait later wake the next. Idle workers only wait; a barrier wakes all. */
@@ -181,16 +182,13 @@ static void find_convoy(struct trace *trace, const struct trace_tally *lock)
 	    lock->count < LOCK_WAITS || lock->lock.woken > lock->lock.wakes ||
 	    !is_costly(lock->total_ns, LOCK_SHARE, span_of(trace)))
 		return;
-	add(trace,
-	    (struct trace_finding){
-		    "lock", lock->total_ns,
-		    say("Lock convoy: %llu tasks take turns at the lock at 0x%llx, and waited %s in all.",
-			lock->lock.contenders, lock->of.futex->address,
-			format_ns(lock->total_ns).text),
-		    say("%llu waits, of %s on average and %s at most. %s waited longest.",
-			lock->count, format_ns(lock->total_ns / lock->count).text,
-			format_ns(lock->max_ns).text, trace_task_label(lock->top_task).text),
-		    say("why --tid=%d", lock->top_task->tid) });
+	add(trace, "lock", lock->total_ns,
+	    say("Lock convoy: %llu tasks take turns at the lock at 0x%llx, and waited %s in all.",
+		lock->lock.contenders, lock->of.futex->address, format_ns(lock->total_ns).text),
+	    say("%llu waits, of %s on average and %s at most. %s waited longest.", lock->count,
+		format_ns(lock->total_ns / lock->count).text, format_ns(lock->max_ns).text,
+		trace_task_label(lock->top_task).text),
+	    say("why --tid=%d", lock->top_task->tid));
 }
 
 static void find_slow_io(struct trace *trace, const struct trace_disk *disk)
@@ -203,37 +201,35 @@ static void find_slow_io(struct trace *trace, const struct trace_disk *disk)
 	if (count < SLOW_IO_REQUESTS || !is_costly(total_ns, SLOW_IO_SHARE, span_of(trace)) ||
 	    (total_ns / count < SLOW_IO_MEAN_NS && tail_ns < SLOW_IO_TAIL_NS))
 		return;
-	add(trace,
-	    (struct trace_finding){
-		    "slow_io", min(total_ns, disk->busy_ns ?: total_ns),
-		    say("Slow I/O on disk %s: a request takes %s on average.",
-			disk->name ?: dev.text, format_ns(total_ns / count).text),
-		    say("%llu requests spent %s in the queue and %s in the device, on average; the 99th "
-			"percentile there is %s. Up to %llu were in flight.",
-			count, format_ns(all.queue.total / count).text,
-			format_ns(all.service.total / count).text, format_ns(tail_ns).text,
-			disk->max_in_flight),
-		    say("disks --dev=%s", dev.text) });
+	add(trace, "slow_io", min(total_ns, disk->busy_ns ?: total_ns),
+	    say("Slow I/O on disk %s: a request takes %s on average.", disk->name ?: dev.text,
+		format_ns(total_ns / count).text),
+	    say("%llu requests spent %s in the queue and %s in the device, on average; the 99th "
+		"percentile there is %s. Up to %llu were in flight.",
+		count, format_ns(all.queue.total / count).text,
+		format_ns(all.service.total / count).text, format_ns(tail_ns).text,
+		disk->max_in_flight),
+	    say("disks --dev=%s", dev.text));
 }
 
 static void find_storm(struct trace *trace, const struct trace_irq *irq)
 {
 	double rate = per_second(trace, irq->count);
 	bool soft = irq->kind == TRACE_IRQ_SOFT;
+	bool heavy = irq->count >= STORM_INTERRUPTS &&
+		     is_costly(irq->total_ns, STORM_SHARE, span_of(trace));
+	bool frequent = !soft && rate >= STORM_HARD_RATE &&
+			is_costly(irq->total_ns, STORM_HARD_SHARE, span_of(trace));
 
-	if (!(irq->count >= STORM_INTERRUPTS &&
-	      is_costly(irq->total_ns, STORM_SHARE, span_of(trace))) &&
-	    !(!soft && rate >= STORM_HARD_RATE &&
-	      is_costly(irq->total_ns, STORM_HARD_SHARE, span_of(trace))))
+	if (!heavy && !frequent)
 		return;
-	add(trace, (struct trace_finding){
-			   "irq_storm", irq->total_ns,
-			   say("Interrupt storm: %s %d (%s) takes %.0f%% of CPU %d.",
-			       soft ? "softirq" : "interrupt", irq->number, irq->name,
-			       100.0 * irq->total_ns / span_of(trace), irq->cpu),
-			   say("%llu of them, %.0f a second, taking %s each on average.",
-			       irq->count, rate, format_ns(irq->total_ns / irq->count).text),
-			   say("irqs cpus --cpu=%d", irq->cpu) });
+	add(trace, "irq_storm", irq->total_ns,
+	    say("Interrupt storm: %s %d (%s) takes %.0f%% of CPU %d.",
+		soft ? "softirq" : "interrupt", irq->number, irq->name,
+		100.0 * irq->total_ns / span_of(trace), irq->cpu),
+	    say("%llu of them, %.0f a second, taking %s each on average.", irq->count, rate,
+		format_ns(irq->total_ns / irq->count).text),
+	    say("irqs cpus --cpu=%d", irq->cpu));
 }
 
 static void find_failures(struct trace *trace, const struct trace_task *task,
@@ -249,18 +245,15 @@ static void find_failures(struct trace *trace, const struct trace_task *task,
 	if ((!failing && !polling) || per_second(trace, calls->errors) < FAILED_RATE)
 		return;
 	cost_ns = (u64)((double)calls->total_ns * calls->errors / calls->count);
-	add(trace,
-	    (struct trace_finding){
-		    "errors", cost_ns,
-		    say("Failing calls: %.0f%% of the %s calls of %s fail%s.",
-			100.0 * calls->errors / calls->count,
-			ki_syscall_name(name, calls->of.is32bit, calls->of.nr),
-			trace_task_label(task).text,
-			failing ? "" : ", as it polls without waiting"),
-		    say("%llu of %llu failed, the last with %s. They took about %s.", calls->errors,
-			calls->count, ki_errno_name(calls->last_error) ?: "an unknown error",
-			format_ns(cost_ns).text),
-		    say("syscalls --tid=%d --sort=errors", task->tid) });
+	add(trace, "errors", cost_ns,
+	    say("Failing calls: %.0f%% of the %s calls of %s fail%s.",
+		100.0 * calls->errors / calls->count,
+		ki_syscall_name(name, calls->of.is32bit, calls->of.nr), trace_task_label(task).text,
+		failing ? "" : ", as it polls without waiting"),
+	    say("%llu of %llu failed, the last with %s. They took about %s.", calls->errors,
+		calls->count, ki_errno_name(calls->last_error) ?: "an unknown error",
+		format_ns(cost_ns).text),
+	    say("syscalls --tid=%d --sort=errors", task->tid));
 }
 
 static void find_steal(struct trace *trace, const struct trace_cpu *cpu)
@@ -269,14 +262,12 @@ static void find_steal(struct trace *trace, const struct trace_cpu *cpu)
 
 	if (!is_costly(steal_ns, STEAL_SHARE, span_of(trace)))
 		return;
-	add(trace,
-	    (struct trace_finding){
-		    "steal", steal_ns,
-		    say("The hypervisor took CPU %d away for %.0f%% of the time.", cpu->cpu,
-			100.0 * steal_ns / span_of(trace)),
-		    say("Its tasks lost %s, and had it for %s.", format_ns(steal_ns).text,
-			format_ns(cpu->mode_ns[TRACE_USER] + cpu->mode_ns[TRACE_SYSTEM]).text),
-		    say("cpus tasks --cpu=%d --sort=steal", cpu->cpu) });
+	add(trace, "steal", steal_ns,
+	    say("The hypervisor took CPU %d away for %.0f%% of the time.", cpu->cpu,
+		100.0 * steal_ns / span_of(trace)),
+	    say("Its tasks lost %s, and had it for %s.", format_ns(steal_ns).text,
+		format_ns(cpu->mode_ns[TRACE_USER] + cpu->mode_ns[TRACE_SYSTEM]).text),
+	    say("cpus tasks --cpu=%d --sort=steal", cpu->cpu));
 }
 
 static int by_cost(const void *first, const void *second)

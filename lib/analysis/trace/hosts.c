@@ -24,20 +24,16 @@ static double percent(double part, double whole)
 
 static void measure_cpus(double *values, const struct trace_result *result)
 {
-	double ns[TRACE_MODES] = { 0 }, whole = 0, busy = 0;
-	struct histogram runq = { 0 };
+	double ns[TRACE_MODES] = { 0 }, busy = 0, whole;
+	struct histogram runq = trace_runq_total(result);
 
 	for (size_t i = 0; i < result->cpus.count; i++) {
-		histogram_merge(&runq, &result->cpus.items[i]->runq);
+		busy += trace_cpu_busy_ns(result->cpus.items[i]);
 		for (int mode = 0; mode < TRACE_MODES; mode++)
 			ns[mode] += result->cpus.items[i]->mode_ns[mode];
 	}
-	for (int mode = 0; mode < TRACE_IDLE; mode++)
-		busy += ns[mode];
 	/* A filtered trace sees only its tasks, wherever they ran: their use is of one CPU. */
-	whole = busy + ns[TRACE_IDLE];
-	if (result->features & TRACE_TASK_FILTERS)
-		whole = result->end - result->start;
+	whole = result->features & TRACE_TASK_FILTERS ? trace_span(result) : busy + ns[TRACE_IDLE];
 	values[HOST_BUSY] = percent(busy, whole);
 	values[HOST_SYSTEM] = trace_tells_modes(result) ? percent(ns[TRACE_SYSTEM], whole) : NAN;
 	values[HOST_IRQ] = percent(ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], whole);
@@ -49,7 +45,7 @@ static void measure_cpus(double *values, const struct trace_result *result)
 static void measure_tasks(double *values, const struct trace_result *result)
 {
 	double runq = 0, held = 0, locked = 0, calls = 0, faults = 0;
-	u64 span = result->end - result->start;
+	u64 span = trace_span(result);
 
 	for (size_t i = 0; i < result->containers.count; i++) {
 		runq += result->containers.items[i].state_ns[TRACE_RUNQ];
@@ -87,7 +83,7 @@ int fleet_add(struct fleet *fleet, const char *path, const struct trace_report *
 	if (!host)
 		return fail_memory(err);
 	*host = (struct host){ .path = path,
-			       .span_ns = result->end - result->start,
+			       .span_ns = trace_span(result),
 			       .records = report->records,
 			       .lost = report->lost,
 			       .complete = !report->trust.incomplete };
@@ -110,9 +106,9 @@ static int by_score(const void *first, const void *second)
 {
 	const struct host_outlier *a = first, *b = second;
 
-	return compare(b->measure.score, a->measure.score) ?:
-		       compare(a->host, b->host)	   ?:
-							     compare(a->metric, b->metric);
+	if (a->measure.score != b->measure.score)
+		return compare(b->measure.score, a->measure.score);
+	return compare(a->host, b->host) ?: compare(a->metric, b->metric);
 }
 
 int fleet_compare(struct fleet *fleet, struct err *err)

@@ -38,17 +38,15 @@ static int add_event(struct loader *loader, struct side_event event, struct err 
 
 static int keep_task_event(const struct rec_header *record, void *loader, struct err *err)
 {
-	void *copy;
+	struct side_event event = { .time = record->time };
 
 	if (record->type < REC_COMM || record->type > REC_CGROUP)
 		return 0;
-	copy = malloc(record->size);
-	if (!copy)
+	event.record = malloc(record->size);
+	if (!event.record)
 		return fail_memory(err);
-	return add_event(
-		loader,
-		(struct side_event){ record->time, .record = memcpy(copy, record, record->size) },
-		err);
+	memcpy(event.record, record, record->size);
+	return add_event(loader, event, err);
 }
 
 static int by_time(const void *first, const void *second)
@@ -68,7 +66,8 @@ static int read_events(struct loader *loader, struct recording *recording, struc
 		const struct manifest_run *run = &manifest->runs.items[i];
 		u64 next_start = i + 1 < manifest->runs.count ? run[1].start : 0;
 
-		ret = add_event(loader, (struct side_event){ run->end, .next_start = next_start },
+		ret = add_event(loader,
+				(struct side_event){ .time = run->end, .next_start = next_start },
 				err);
 	}
 	array_sort(&loader->events, by_time);
@@ -280,8 +279,7 @@ void trace_report_free(struct trace_report *report)
 	array_free(&loader->config.filter.devs);
 	name_list_free(&loader->config.filter.disks);
 	trace_free(loader->trace);
-	if (report->symbols)
-		symbols_free(report->symbols);
+	symbols_free(report->symbols);
 	trust_free(&report->trust);
 	ki_names_free(loader->names);
 	ki_reader_close(loader->reader);

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/trace/result.h"
+#include "analysis/trace/trace.h"
+
+const char *const trace_state_names[TRACE_STATES] = { "run", "runq", "sleep", "unknown" };
+const char *const trace_op_names[TRACE_OPS] = { "read", "write", "other" };
+const char *const trace_cause_names[TRACE_CAUSES] = {
+	NULL, "task", "disk", "network", "timer", "interrupt",
+};
 
 struct figure trace_task_label(const struct trace_task *task)
 {
@@ -35,4 +41,31 @@ struct trace_disk_op trace_disk_total(const struct trace_disk *disk)
 		histogram_merge(&total.size, &op->size);
 	}
 	return total;
+}
+
+u64 trace_cpu_busy_ns(const struct trace_cpu *cpu)
+{
+	u64 busy = 0;
+
+	for (int mode = 0; mode < TRACE_IDLE; mode++)
+		busy += cpu->mode_ns[mode];
+	return busy;
+}
+
+struct histogram trace_runq_total(const struct trace_result *result)
+{
+	struct histogram total = { 0 };
+
+	for (size_t i = 0; i < result->cpus.count; i++)
+		histogram_merge(&total, &result->cpus.items[i]->runq);
+	return total;
+}
+
+u64 trace_tallies_count(const struct trace_tally *list)
+{
+	u64 count = 0;
+
+	tally_for_each(list, tally)
+		count += tally->count;
+	return count;
 }

@@ -30,10 +30,9 @@ enum trace_mode {
 
 /* Each distinct stack of a process is kept once. */
 struct trace_stack {
-	u32 id; /* dense, from 1 */
 	s32 pid;
-	u64 time; /* when it was first seen: the time to look its symbols up at */
 	u32 depth;
+	u64 time; /* when it was first seen: the time to look its symbols up at */
 	u64 words[]; /* as in ki.bin, markers included */
 };
 
@@ -41,7 +40,7 @@ struct trace_io_totals {
 	u64 reads, writes, read_bytes, write_bytes;
 };
 
-/* What tallies count, and what their "of" points at. Past the limits it is NULL. */
+/* What tallies count, and what their `of` points at. Past the limits in state.h it is NULL. */
 enum trace_tally_kind {
 	TALLY_SYSCALL, /* nothing; see nr */
 	TALLY_WAIT, /* stack of a sleep, or NULL */
@@ -75,7 +74,7 @@ struct trace_tally {
 	u64 count, total_ns, max_ns;
 	u64 errors; /* for a futex, timeouts */
 	union {
-		u64 sums[5];
+		u64 sums[5]; /* all of the members below, for adding them up */
 		struct trace_io_totals io;
 		struct {
 			u64 runq_ns, sleep_ns, unknown_ns, bytes;
@@ -224,9 +223,22 @@ struct trace_result {
 
 #define TRACE_TASK_FILTERS (KI_FILTER_TASK | KI_FILTER_TASK_GROUP | KI_FILTER_FAMILY)
 
+extern const char *const trace_state_names[TRACE_STATES];
+extern const char *const trace_op_names[TRACE_OPS];
+
 struct figure trace_task_label(const struct trace_task *task); /* "ping (162)" */
 struct figure trace_dev_text(u32 dev); /* "8:0" */
 struct trace_disk_op trace_disk_total(const struct trace_disk *disk);
+u64 trace_cpu_busy_ns(const struct trace_cpu *cpu);
+/* The waits for all the CPUs. */
+struct histogram trace_runq_total(const struct trace_result *result);
+/* The sum of a list's counts. */
+u64 trace_tallies_count(const struct trace_tally *list);
+
+static inline u64 trace_span(const struct trace_result *result)
+{
+	return result->end - result->start;
+}
 
 /* Only the records of system calls tell user time from system time. */
 static inline bool trace_tells_modes(const struct trace_result *result)

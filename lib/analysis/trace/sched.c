@@ -127,7 +127,7 @@ static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struc
 		task->stack = stack_intern(trace, task, record->stack, record->depth);
 }
 
-/* idle_ns is how long the CPU had been idle. */
+/* idle_ns is how long the CPU had been idle, and is 0 only if it was busy. */
 static void post_wait(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task,
 		      u64 idle_ns)
 {

@@ -56,7 +56,7 @@ struct tracked_task {
 	struct trace_tally *recent_calls[8], *recent_files[4];
 	struct ki_syscall_enter *opening; /* a copy of its latest call to open a path */
 	enum trace_state state;
-	u64 since;
+	u64 since; /* its time is posted up to here */
 	bool seen; /* a record has shown its state */
 	bool open; /* the present interval began at an edge, not at an event */
 	bool blocked; /* the sleep is uninterruptible */
@@ -64,14 +64,14 @@ struct tracked_task {
 	bool is_kernel;
 	bool visited_cpu, used_disk; /* one that the report's filter names */
 	enum trace_mode mode; /* in which it left the CPU */
-	s32 queue_cpu;
+	s32 queue_cpu; /* where it began to wait, or -1 */
 	u64 cpu_bits; /* where it has been, modulo 64 */
-	const struct trace_stack *stack;
-	struct tracked_task *rival;
+	const struct trace_stack *stack; /* on which it left the CPU, or NULL */
+	struct tracked_task *rival; /* whom its present wait for a CPU is put down to, or NULL */
 	u64 any_idle_ns; /* the trace's, when it began to wait */
 	u64 woken_running; /* when; 0 if not in this stay on the CPU */
-	u64 exited;
-	u64 io_completed;
+	u64 exited; /* the time of its exit among the task events, or 0 */
+	u64 io_completed; /* when its latest disk request did, on io_dev */
 	u32 io_dev;
 };
 
@@ -84,7 +84,7 @@ struct tracked_cpu {
 	s32 tid;
 	struct tracked_task *task;
 	enum trace_mode mode; /* outside interrupts */
-	u32 depth;
+	u32 depth; /* of the interrupts in nest */
 	u64 last; /* the time of its latest record */
 	u64 mark; /* slice_ns accounts for the time up to here */
 	u64 slice_ns[TRACE_MODES];
@@ -97,8 +97,8 @@ struct tracked_cpu {
 		struct trace_irq *irq;
 		u64 ns;
 	} nest[MOST_NESTED_IRQS];
-	u32 completed_dev; /* by the interrupt now running; 0 if none */
-	u64 completed;
+	u64 completed; /* when the interrupt now running completed a disk request, or 0 */
+	u32 completed_dev;
 	struct trace_idle_state *idle_state;
 	u64 idle_since;
 	u64 khz, khz_since;
@@ -157,7 +157,7 @@ struct trace {
 	u32 nr_files;
 	ARRAY(struct trace_irq *) irq_list;
 	ARRAY(struct tracked_disk *) disk_list;
-	struct map queued, issued;
+	struct map queued, issued; /* disk requests */
 };
 
 static inline bool trace_has(const struct trace *trace, enum ki_type type)
@@ -186,7 +186,7 @@ static inline bool trace_remember(struct trace *trace, struct map *map, u64 key,
 	return trace_check(trace, !map_set_pointer(map, key, pointer));
 }
 
-/* tally.c */
+/* tally.c. Without memory these return NULL, but tally_of_key() returns the spare tally. */
 void *pool_take(struct trace *trace, struct trace_pool *pool, size_t size);
 char *pool_text(struct trace *trace, const char *text, size_t length);
 void pool_free(struct trace_pool *pool);
@@ -267,7 +267,6 @@ void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 /* calls.c */
 enum call_role {
 	ROLE_NONE,
-	/* Those that concern descriptors come first. */
 	ROLE_READ,
 	ROLE_WRITE,
 	ROLE_RECEIVE_MANY,
@@ -288,6 +287,11 @@ enum call_role {
 	ROLE_SLEEP,
 	ROLE_READLINK,
 };
+
+static inline bool role_has_descriptors(enum call_role role)
+{
+	return role >= ROLE_READ && role <= ROLE_FCNTL;
+}
 
 /* By ABI and number plus one, once calls_init() has run. */
 extern u8 call_roles[2][KI_SYSCALL_LIMIT + 1];

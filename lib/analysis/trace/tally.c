@@ -69,7 +69,7 @@ const struct trace_stack *stack_intern(struct trace *trace, const struct tracked
 	stack = pool_take(trace, &trace->stack_pool, sizeof(*stack) + size);
 	if (!stack || !trace_remember(trace, &trace->stacks, key, stack))
 		return NULL;
-	*stack = (struct trace_stack){ trace->stacks.count, task->pub.pid, trace->now, depth };
+	*stack = (struct trace_stack){ .pid = task->pub.pid, .time = trace->now, .depth = depth };
 	memcpy(stack->words, words, size);
 	return stack;
 }
@@ -91,7 +91,10 @@ static u64 slot_of(const struct tracked_task *task, u64 key)
 	return key ^ task->pub.id * 0xd6e8feb86659fd93ULL;
 }
 
-/* Most lists are short, and with many tasks a walk misses the cache less than a large table. */
+/*
+ * The first few of a list are found by walking it, and only the rest are in the table. Most lists
+ * are short, and with many tasks a walk misses the cache less than a large table would.
+ */
 struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
 				 enum trace_tally_kind kind, u64 key)
 {
@@ -107,6 +110,7 @@ struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
 		tally = map_get_pointer(&trace->tallies[kind], slot_of(task, key));
 		if (tally)
 			return tally;
+		/* The new tally pushes this one out of the walk's reach. */
 		trace_remember(trace, &trace->tallies[kind], slot_of(task, last->of.key), last);
 	}
 	tally = push(trace, &task->pub.tallies[kind], key);

@@ -19,7 +19,10 @@ enum trace_cause {
 	CAUSE_NETWORK,
 	CAUSE_TIMER,
 	CAUSE_INTERRUPT,
+	TRACE_CAUSES,
 };
+
+extern const char *const trace_cause_names[TRACE_CAUSES]; /* NULL for CAUSE_NONE */
 
 /* A task's intervals come in order, and cover its span without overlap. None is empty. */
 struct trace_interval {
@@ -71,10 +74,9 @@ struct trace_setup {
 	struct trace_observer observer;
 	/* For use until a startup record says. No types means all of them. */
 	u64 types, features;
-	/* With a filter by thread or cgroup, task events also tell of tasks that are not followed.
-	 */
+	/* Under a filter by thread or cgroup, task events also tell of tasks not followed. */
 	bool events_of_bystanders;
-	id_list traced_tids;
+	id_list traced_tids; /* those that are followed even so */
 };
 
 /* NULL if there is no memory. */
@@ -92,8 +94,7 @@ void trace_pause(struct trace *trace, u64 until);
 
 /* Closes the books. The result belongs to the analysis. */
 int trace_finish(struct trace *trace, const struct trace_result **result, struct err *err);
-/* For live views: after trace_finish(), zeroes the figures but remembers what each task is doing.
- */
+/* For live views, after trace_finish(): zeroes the figures, but keeps what each task is doing. */
 void trace_restart(struct trace *trace);
 
 #endif

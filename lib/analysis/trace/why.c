@@ -80,7 +80,13 @@ static void explain(struct explainer *explainer, struct why_node *parent,
 		    const struct trace_task *task, const struct entry *entry, u64 from,
 		    unsigned int hops)
 {
-	struct why_node like = { task, entry->state, entry->held, entry->stack, entry->cause };
+	struct why_node like = {
+		.task = task,
+		.state = entry->state,
+		.held = entry->held,
+		.stack = entry->stack,
+		.cause = entry->cause,
+	};
 	bool has_room = explainer->nodes.count < MOST_NODES;
 	struct why_node *node;
 
@@ -107,7 +113,11 @@ static void explain_sleep(struct explainer *explainer, struct why_node *node,
 	const struct entry *entry = entry_at(explainer, sleep->wakers_latest);
 	u64 number = sleep->wakers_latest;
 	/* The waker's stay on the CPU was not over, so it had no entry yet. */
-	struct entry rest = { entry ? entry->end : sleep->end, sleep->end, .state = TRACE_RUN };
+	struct entry rest = {
+		.start = entry ? entry->end : sleep->end,
+		.end = sleep->end,
+		.state = TRACE_RUN,
+	};
 
 	if (!number && sleep->waker->followed)
 		rest.start = min(sleep->waker->start, sleep->end);
@@ -118,7 +128,11 @@ static void explain_sleep(struct explainer *explainer, struct why_node *node,
 		number = entry->previous;
 	}
 	explainer->why.forgot |= number && rest.start > from;
-	rest = (struct entry){ from, rest.start, .state = TRACE_UNKNOWN };
+	rest = (struct entry){
+		.start = from,
+		.end = rest.start,
+		.state = TRACE_UNKNOWN,
+	};
 	explain(explainer, node, sleep->waker, &rest, from, hops);
 }
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Callgrind's format, for KCachegrind and callgrind_annotate: costs by line, and by call. */
-#include <glib.h>
-
 #include "base/text.h"
 #include "render/export/export.h"
+#include "symbols/memory.h"
 
 /* The cost of one instruction itself, or of the calls that it makes to one function. */
 struct cost {
@@ -38,7 +37,7 @@ static void charge(struct callgrind *c, const struct location *at, const struct 
 		cost = g_malloc0(sizeof(*cost) + c->profile->events.count * sizeof(u64));
 		cost->at = at;
 		cost->callee = callee;
-		map_set_pointer(&c->cost_index, key, cost);
+		must(map_set_pointer(&c->cost_index, key, cost));
 		g_ptr_array_add(c->costs, cost);
 	}
 	cost->counts[event] += count;
@@ -53,7 +52,7 @@ static void charge_stack(struct callgrind *c, const struct profile_stack *stack,
 
 		if (map_get(&c->charged, callee->symbol->id) == number)
 			continue;
-		map_set(&c->charged, callee->symbol->id, number);
+		must(map_set(&c->charged, callee->symbol->id, number));
 		charge(c, stack->frames[i], callee, stack->event, stack->samples);
 	}
 }
@@ -84,7 +83,7 @@ static u32 put_function(struct callgrind *c, const struct location *at, bool cal
 	source += count - 1;
 	if (!file) {
 		file = source->file ?: symbol->image->path;
-		map_set_pointer(&c->files, symbol->id, (void *)file);
+		must(map_set_pointer(&c->files, symbol->id, (void *)file));
 	}
 	put_name(c, called ? "cob" : "ob", NAME_OBJECT, symbol->image->path);
 	put_name(c, called ? "cfl" : "fl", NAME_FILE, file);

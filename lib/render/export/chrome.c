@@ -3,17 +3,16 @@
  * Chrome's trace events, for Perfetto and chrome://tracing: a timeline of tasks, their calls, the
  * CPUs and the disks, with an arrow for each wakeup. Events are written as the trace is read.
  */
-#include <glib.h>
-
 #include "base/text.h"
 #include "recording/ki/syscalls.h"
 #include "render/export/export.h"
+#include "symbols/memory.h"
 
-/* Above every real id. Calls have a track beside their thread's, as they do not nest with states.
- */
+/* Above every real id. Calls do not nest with states, so they have a track of their own. */
 #define CALL_TRACK (1 << 23)
 #define CPUS_PID (1 << 24)
 #define DISKS_PID (CPUS_PID + 1)
+#define CPU_TRACK (DISKS_PID + 1)
 
 #define MOST_FRAMES 32
 #define EVENTS_FOR_A_VIEWER 2000000
@@ -30,7 +29,7 @@ struct chrome {
 	FILE *out;
 	u64 events;
 	u64 last_id;
-	GArray *tracks;
+	ARRAY(struct track) tracks;
 	struct map track_index;
 	struct map cpus;
 };
@@ -66,12 +65,10 @@ static bool is_shown(const struct chrome *c, const struct trace_task *task)
 static struct track *track_of(struct chrome *c, const struct trace_task *task)
 {
 	if (!map_get(&c->track_index, task->id)) {
-		struct track track = { task, task->pid ?: task->tid };
-
-		g_array_append_val(c->tracks, track);
-		map_set(&c->track_index, task->id, c->tracks->len);
+		*array_push(&c->tracks) = (struct track){ task, task->pid ?: task->tid };
+		must(map_set(&c->track_index, task->id, c->tracks.count));
 	}
-	return &g_array_index(c->tracks, struct track, map_get(&c->track_index, task->id) - 1);
+	return &c->tracks.items[map_get(&c->track_index, task->id) - 1];
 }
 
 static void put_stack(struct chrome *c, const struct trace_stack *stack)
@@ -110,17 +107,11 @@ static void put_arrow(struct chrome *c, const struct trace_interval *sleep)
 static void put_interval(void *context, const struct trace_interval *interval)
 {
 	static const char *const states[TRACE_STATES] = { "run", "run queue", "sleep", "unknown" };
-	static const char *const causes[] = {
-		[CAUSE_TASK] = "task",		 [CAUSE_DISK] = "disk",
-		[CAUSE_NETWORK] = "network",	 [CAUSE_TIMER] = "timer",
-		[CAUSE_INTERRUPT] = "interrupt",
-	};
 	const struct trace_task *task = interval->task;
 	struct chrome *c = context;
-	const id_list *cpus = &c->export->profile->selection->cpus;
 	bool woken = interval->state == TRACE_SLEEP && interval->cause;
 
-	if (!is_shown(c, task) || (cpus->count && !id_list_has(cpus, interval->cpu)))
+	if (!is_shown(c, task) || !selection_has_cpu(c->export->profile->selection, interval->cpu))
 		return;
 	start_slice(c, "state", states[interval->state], track_of(c, task)->pid, task->tid,
 		    interval->start, interval->end);
@@ -128,7 +119,7 @@ static void put_interval(void *context, const struct trace_interval *interval)
 	if (interval->open_ended)
 		fputs(",\"open_ended\":true", c->out);
 	if (woken)
-		fprintf(c->out, ",\"woken_by\":\"%s\"", causes[interval->cause]);
+		fprintf(c->out, ",\"woken_by\":\"%s\"", trace_cause_names[interval->cause]);
 	if (interval->state == TRACE_SLEEP && interval->stack)
 		put_stack(c, interval->stack);
 	fputs("}}", c->out);
@@ -137,9 +128,9 @@ static void put_interval(void *context, const struct trace_interval *interval)
 		put_arrow(c, interval);
 	if (interval->state == TRACE_RUN && interval->cpu >= 0) {
 		start_slice(c, "cpu", task->comm[0] ? task->comm : "task", CPUS_PID,
-			    CPUS_PID + 2 + interval->cpu, interval->start, interval->end);
+			    CPU_TRACK + interval->cpu, interval->start, interval->end);
 		fprintf(c->out, ",\"args\":{\"tid\":%d}}", task->tid);
-		map_set(&c->cpus, interval->cpu, 1);
+		must(map_set(&c->cpus, interval->cpu, 1));
 	}
 }
 
@@ -164,7 +155,6 @@ static void put_call(void *context, const struct trace_call *call)
 /* Requests overlap, so they are asynchronous events. */
 static void put_io(void *context, const struct trace_io *io)
 {
-	static const char *const ops[TRACE_OPS] = { "read", "write", "other" };
 	struct chrome *c = context;
 	const struct selection *selection = c->export->profile->selection;
 	u64 id = ++c->last_id;
@@ -172,8 +162,7 @@ static void put_io(void *context, const struct trace_io *io)
 
 	if (io->task ? !is_shown(c, io->task) : selection->pids.count || selection->tids.count)
 		return;
-	snprintf(name, sizeof(name), "%u:%u %s", KI_DEV_MAJOR(io->dev), KI_DEV_MINOR(io->dev),
-		 ops[io->op]);
+	snprintf(name, sizeof(name), "%s %s", trace_dev_text(io->dev).text, trace_op_names[io->op]);
 	start_event(c, 'b', name, DISKS_PID, DISKS_PID, io->queued ?: io->issued ?: io->completed);
 	fprintf(c->out,
 		",\"cat\":\"disk\",\"id\":%llu,\"args\":{\"sector\":%llu,\"bytes\":%llu,\"tid\":%d}}",
@@ -206,10 +195,10 @@ static void name_tracks(struct chrome *c)
 	for (s32 cpu = 0; cpu < KI_MAX_CPUS; cpu++) {
 		snprintf(name, sizeof(name), "CPU %d", cpu);
 		if (map_get(&c->cpus, cpu))
-			name_track(c, "thread", CPUS_PID, CPUS_PID + 2 + cpu, name, cpu);
+			name_track(c, "thread", CPUS_PID, CPU_TRACK + cpu, name, cpu);
 	}
-	for (u32 i = 0; i < c->tracks->len; i++) {
-		const struct track *track = &g_array_index(c->tracks, struct track, i);
+	for (size_t i = 0; i < c->tracks.count; i++) {
+		const struct track *track = &c->tracks.items[i];
 		const struct trace_task *task = track->task;
 
 		if (task->tid == track->pid)
@@ -227,13 +216,14 @@ int export_chrome(const struct export *export, struct err *err)
 	struct chrome c = { export, export->out };
 	struct trace_setup config = {
 		.filter = { .from = export->from_ns, .to = export->to_ns },
-		.observer = { put_interval, put_io, put_call, &c },
+		.observer = { .interval = put_interval,
+			      .io = put_io,
+			      .call = put_call,
+			      .context = &c },
 	};
 	struct trace_report *report = NULL;
-	int ret;
+	int ret = profile_load_trace(export->profile, &config, &report, err);
 
-	c.tracks = g_array_new(FALSE, FALSE, sizeof(struct track));
-	ret = profile_load_trace(export->profile, &config, &report, err);
 	if (!ret) {
 		name_tracks(&c);
 		fputs("\n],\"displayTimeUnit\":\"ns\"}\n", c.out);
@@ -244,7 +234,7 @@ int export_chrome(const struct export *export, struct err *err)
 			"%llu events may be more than a viewer can open; narrow them with --from and --to, or --pid",
 			c.events);
 	trace_report_free(report);
-	g_array_free(c.tracks, TRUE);
+	array_free(&c.tracks);
 	map_free(&c.track_index);
 	map_free(&c.cpus);
 	return ret;

@@ -21,7 +21,7 @@ u32 export_frames(const struct export *export, const struct profile_stack *stack
 	u32 count = 0;
 
 	if (stack->truncated)
-		frames[count++] = (struct export_frame){ EXPORT_TRUNCATED };
+		frames[count++] = (struct export_frame){ PROFILE_TRUNCATED };
 	for (u32 i = min(stack->depth, EXPORT_MAX_FRAMES - 1U); i--;) {
 		const struct location *location = stack->frames[i];
 		const struct source_frame *source = NULL;
@@ -51,18 +51,4 @@ u64 export_wall_time(const struct profile *profile, u64 time)
 		continue;
 	run = &manifest->runs.items[i];
 	return run->wall_start + (max(time, run->start) - run->start);
-}
-
-u64 export_duration(const struct profile *profile)
-{
-	const struct manifest *manifest = profile->recording ? &profile->recording->manifest : NULL;
-	u64 total = 0;
-
-	for (size_t i = 0; manifest && i < manifest->runs.count; i++) {
-		const struct manifest_run *run = &manifest->runs.items[i];
-		u64 start = max(run->start, manifest->kept_since);
-
-		total += max(run->end, start) - start;
-	}
-	return total;
 }

@@ -25,11 +25,10 @@ exporter export_folded, export_pprof, export_callgrind, export_chrome, export_ht
 int export_load(const struct export *export, struct err *err);
 
 #define EXPORT_MAX_FRAMES 4096
-#define EXPORT_TRUNCATED "[truncated]"
 
 struct export_frame {
 	const char *name;
-	const struct location *location; /* NULL for EXPORT_TRUNCATED */
+	const struct location *location; /* NULL for PROFILE_TRUNCATED */
 };
 
 /* The functions on a stack, outermost first, inlined ones included. Returns how many. */
@@ -38,7 +37,5 @@ u32 export_frames(const struct export *export, const struct profile_stack *stack
 
 /* CLOCK_REALTIME at a time in the recording, in nanoseconds; 0 if that is not known. */
 u64 export_wall_time(const struct profile *profile, u64 time);
-/* How long collection was on; 0 if that is not known. */
-u64 export_duration(const struct profile *profile);
 
 #endif

@@ -2,6 +2,7 @@
 #include "render/export/flame.h"
 
 #include "base/text.h"
+#include "symbols/memory.h"
 
 #define LONGEST_TEXT 1024
 #define LONGEST_NAME 160
@@ -72,11 +73,16 @@ static u32 child_of(struct tree *tree, u32 parent, const char *name, enum flame_
 	child = map_get(&tree->children, key);
 	if (!child) {
 		struct node *above = node_at(tree, parent);
-		struct node node = { name, kind, above->depth + 1, 0, above->first_child };
+		struct node node = {
+			.name = name,
+			.kind = kind,
+			.depth = above->depth + 1,
+			.next_sibling = above->first_child,
+		};
 
 		child = above->first_child = tree->nodes->len;
 		g_array_append_val(tree->nodes, node);
-		map_set(&tree->children, key, child);
+		must(map_set(&tree->children, key, child));
 	}
 	return child;
 }
@@ -143,7 +149,7 @@ json_t *flame_graph(const struct export *export, u32 first_event, u32 last_event
 	const struct profile *profile = export->profile;
 	struct tree tree = { g_array_new(FALSE, FALSE, sizeof(struct node)),
 			     g_hash_table_new(g_str_hash, g_str_equal) };
-	struct node root = { "all", FLAME_TASK };
+	struct node root = { .name = "all", .kind = FLAME_TASK };
 	json_t *list = json_array();
 
 	g_array_append_val(tree.nodes, root);

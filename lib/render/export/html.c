@@ -78,8 +78,7 @@ static int add_trace(struct page *page, struct err *err)
 		json_object_set_new(page->data, "findings", describe_findings(result));
 		json_object_set_new(page->data, "trace",
 				    json_pack("{sI sI sI}", "records", result->records, "lost",
-					      report->lost, "span_ns",
-					      result->end - result->start));
+					      report->lost, "span_ns", trace_span(result)));
 		ret = timeline_describe(page->export, result, page->data, err);
 	}
 	trace_report_free(report);
@@ -121,7 +120,7 @@ static json_t *describe_recording(const struct profile *profile)
 	set_text(object, "backend", trust->backend);
 	set_text(object, "pmu", trust->pmu);
 	set_number(object, "started_ms", export_wall_time(profile, 0) / NS_PER_MS);
-	set_number(object, "duration_ns", export_duration(profile));
+	set_number(object, "duration_ns", profile_duration_ns(profile));
 	set_number(object, "samples", trust->samples);
 	set_number(object, "lost", trust->lost);
 	set_number(object, "unresolved", trust->unresolved);
@@ -161,7 +160,11 @@ static void put_page(const json_t *data, FILE *out)
 
 int export_html(const struct export *export, struct err *err)
 {
-	struct page page = { export, json_object(), json_array() };
+	struct page page = {
+		.export = export,
+		.data = json_object(),
+		.graphs = json_array(),
+	};
 	int ret;
 
 	flame_names_init(&page.names);

@@ -82,7 +82,7 @@ static void put_trust(const struct export *export)
 	FILE *out = export->out;
 
 	start_row(export, "recording", 0);
-	put_number(out, "span_ns", export_duration(export->profile));
+	put_number(out, "span_ns", profile_duration_ns(export->profile));
 	put_number(out, "lost_samples", trust->lost);
 	put_number(out, "lost_records", trust->lost_records);
 	put_number(out, "unresolved", trust->unresolved);

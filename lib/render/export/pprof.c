@@ -3,12 +3,12 @@
  * pprof's gzipped protocol buffer. Messages of one type that follow each other read as one merged
  * message, so each sample, location or string is written at once, as a Profile of its own.
  */
-#include <glib.h>
 #include <pprof.pb-c.h>
 #include <zlib.h>
 
 #include "base/text.h"
 #include "render/export/export.h"
+#include "symbols/memory.h"
 
 #define MOST_INLINED 64
 
@@ -66,7 +66,7 @@ static u64 function_id(struct pprof *p, const char *name, const char *raw_name, 
 	function.id = map_get(&p->functions, key);
 	if (!function.id) {
 		function.id = p->functions.count + 1;
-		map_set(&p->functions, key, function.id);
+		must(map_set(&p->functions, key, function.id));
 		emit(p, function, &function);
 	}
 	return function.id;
@@ -80,7 +80,7 @@ static u64 mapping_id(struct pprof *p, const struct image *image)
 	mapping.id = image->id + 1;
 	if (map_get(&p->mappings, mapping.id))
 		return mapping.id;
-	map_set(&p->mappings, mapping.id, 1);
+	must(map_set(&p->mappings, mapping.id, 1));
 	mapping.memory_limit = UINT64_MAX;
 	mapping.filename = string(p, image->path);
 	mapping.build_id = string(p, image->build_id);
@@ -101,7 +101,7 @@ static u64 location_id(struct pprof *p, const struct location *at)
 	location.id = at->id + 1;
 	if (map_get(&p->locations, location.id))
 		return location.id;
-	map_set(&p->locations, location.id, 1);
+	must(map_set(&p->locations, location.id, 1));
 	source = symbols_source(symbols, at, &count);
 	for (u32 i = count - min(count, most); i < count; i++) {
 		bool inlined = i + 1 < count;
@@ -148,7 +148,7 @@ static void emit_sample(struct pprof *p, const struct profile_stack *stack)
 		ids[sample.n_location_id++] = location_id(p, stack->frames[i]);
 	if (stack->truncated)
 		ids[sample.n_location_id++] =
-			location_id(p, symbols_pseudo(profile->symbols, EXPORT_TRUNCATED));
+			location_id(p, symbols_pseudo(profile->symbols, PROFILE_TRUNCATED));
 	sample.location_id = ids;
 	if (!p->export->by_time)
 		values[column++] = stack->samples;
@@ -204,7 +204,7 @@ static void emit_head(struct pprof *p)
 			event->samples && !p->export->by_time ? event->weight / event->samples : 1;
 	}
 	head.time_nanos = export_wall_time(profile, 0);
-	head.duration_nanos = export_duration(profile);
+	head.duration_nanos = profile_duration_ns(profile);
 	pprof__profile__pack_to_buffer(&head, &p->buffer);
 	for (size_t i = 0; i < profile->trust.warnings.count; i++)
 		emit(p, comment, string(p, profile->trust.warnings.items[i]));

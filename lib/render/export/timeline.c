@@ -5,10 +5,12 @@
 
 #include "recording/ki/syscalls.h"
 #include "render/export/flame.h"
+#include "symbols/memory.h"
 
 #define MOST_LANES 80
 #define COLUMNS 4096
 #define MOST_CALLS 8
+#define LEAST_CALL_COUNT 10
 #define MOST_DISKS 8
 /* A column's share in each state is one of these characters. */
 #define LEVELS "0123456789abcdefghijklmnopqrstuvwxyz"
@@ -87,7 +89,7 @@ static void choose_lanes(struct timeline *t, const struct trace_result *result)
 	t->lanes = g_new0(struct lane, t->nr_lanes);
 	for (size_t i = 0; i < t->nr_lanes; i++) {
 		t->lanes[i].task = tasks[i];
-		map_set_pointer(&t->lane_index, tasks[i]->id, &t->lanes[i]);
+		must(map_set_pointer(&t->lane_index, tasks[i]->id, &t->lanes[i]));
 	}
 }
 
@@ -105,7 +107,7 @@ static void choose_calls(struct timeline *t, const struct trace_result *result)
 	GPtrArray *tallies = g_ptr_array_new();
 
 	tally_for_each(result->totals[TALLY_SYSCALL], tally)
-		if (tally->count >= 10)
+		if (tally->count >= LEAST_CALL_COUNT)
 			g_ptr_array_add(tallies, (void *)tally);
 	g_ptr_array_sort(tallies, longest_first);
 	for (; t->nr_calls < min(tallies->len, (u32)MOST_CALLS); t->nr_calls++)
@@ -152,19 +154,17 @@ static void add_histogram(json_t *list, const char *title, const struct histogra
 
 static json_t *describe_histograms(const struct timeline *t, const struct trace_result *result)
 {
-	struct histogram runq = { 0 };
+	struct histogram runq = trace_runq_total(result);
 	json_t *list = json_array();
 	char title[64], name[24];
 
-	for (size_t i = 0; i < result->cpus.count; i++)
-		histogram_merge(&runq, &result->cpus.items[i]->runq);
 	add_histogram(list, "Wait for a CPU", &runq);
 	for (size_t i = 0; i < min(result->disks.count, (size_t)MOST_DISKS); i++) {
 		const struct trace_disk *disk = result->disks.items[i];
 
 		for (int op = TRACE_READ; op <= TRACE_WRITE; op++) {
-			snprintf(title, sizeof(title), "Disk %u:%u %s", KI_DEV_MAJOR(disk->dev),
-				 KI_DEV_MINOR(disk->dev), op == TRACE_READ ? "reads" : "writes");
+			snprintf(title, sizeof(title), "Disk %s %ss",
+				 trace_dev_text(disk->dev).text, trace_op_names[op]);
 			add_histogram(list, title, &disk->ops[op].service);
 		}
 	}
@@ -181,9 +181,14 @@ static json_t *describe_histograms(const struct timeline *t, const struct trace_
 int timeline_describe(const struct export *export, const struct trace_result *result, json_t *page,
 		      struct err *err)
 {
-	struct timeline t = { export->profile->selection, result->start,
-			      (result->end - result->start) / COLUMNS + 1 };
-	struct trace_setup config = { .observer = { note_interval, NULL, note_call, &t } };
+	struct timeline t = {
+		.selection = export->profile->selection,
+		.start = result->start,
+		.column_ns = trace_span(result) / COLUMNS + 1,
+	};
+	struct trace_setup config = {
+		.observer = { .interval = note_interval, .call = note_call, .context = &t },
+	};
 	struct trace_report *again = NULL;
 	json_t *lanes = json_array();
 	int ret;

@@ -33,8 +33,11 @@ static void fill_line(struct row *row, const void *item)
 static void fill_listing(struct row *row, const void *item)
 {
 	const struct listing *listing = item;
-	const struct table lines = { listing->function ? "instructions" : "lines",
-				     .fill = fill_line, .item_size = sizeof(struct listing_line) };
+	const struct table lines = {
+		.key = listing->function ? "instructions" : "lines",
+		.fill = fill_line,
+		.item_size = sizeof(struct listing_line),
+	};
 
 	if (listing->function) {
 		cell_name(row, "symbol", NULL, listing->function->symbol->name);
@@ -49,8 +52,8 @@ static void fill_listing(struct row *row, const void *item)
 
 static void fill_event(struct row *row, const void *item)
 {
-	static const struct table files = { "files", .fill = fill_listing },
-				  symbols = { "symbols", .fill = fill_listing };
+	static const struct table files = { .key = "files", .fill = fill_listing };
+	static const struct table symbols = { .key = "symbols", .fill = fill_listing };
 	struct document *document = row_context(row);
 	const struct annotation *annotation = document->annotation;
 	const struct summary_column *column = item;
@@ -64,8 +67,11 @@ static void fill_event(struct row *row, const void *item)
 
 static void fill_document(struct row *row, const void *item)
 {
-	static const struct table events = { "events", .fill = fill_event,
-					     .item_size = sizeof(struct summary_column) };
+	static const struct table events = {
+		.key = "events",
+		.fill = fill_event,
+		.item_size = sizeof(struct summary_column),
+	};
 	const struct document *document = item;
 	const struct summary *summary = document->annotation->summary;
 
@@ -78,6 +84,7 @@ int annotation_print_json(FILE *out, const struct annotation *annotation,
 {
 	struct document document = { annotation, report };
 
-	return table_render(out, &(struct table_options){ TABLE_JSON, .context = &document },
+	return table_render(out,
+			    &(struct table_options){ .format = TABLE_JSON, .context = &document },
 			    fill_document, &document, err);
 }

@@ -57,11 +57,18 @@ static void fill_sources(struct row *row, const void *item)
 		cell_count(row, source_names[i], NULL, sum->sources[i]);
 }
 
+static void cell_mean_latency(struct row *row, const struct ibs_row *sum)
+{
+	u64 timed = sum->metrics[METRIC_TIMED];
+
+	cell_real(row, "mean_latency_cycles", "MEAN",
+		  timed ? (double)sum->metrics[METRIC_LATENCY] / timed : NAN);
+}
+
 static void put_metrics(struct row *row, const struct ibs_row *sum, enum use use)
 {
 	const struct ibs_profile *ibs = context_of(row)->ibs;
 	u32 known = (use == FOR_FETCHES ? ibs->fetches.known : ibs->ops.known) | 1U << ALWAYS;
-	u64 timed = sum->metrics[METRIC_TIMED];
 
 	for (const struct column *c = columns; c < columns + ARRAY_SIZE(columns); c++) {
 		if (!(c->use & use))
@@ -71,8 +78,7 @@ static void put_metrics(struct row *row, const struct ibs_row *sum, enum use use
 		else
 			cell_absent(row, c->key, c->title);
 	}
-	cell_real(row, "mean_latency_cycles", "MEAN",
-		  timed ? (double)sum->metrics[METRIC_LATENCY] / timed : NAN);
+	cell_mean_latency(row, sum);
 	cell_count(row, "max_latency_cycles", NULL, sum->max_latency);
 	if (use != FOR_FETCHES && row_format(row) == TABLE_JSON)
 		row_object(row, "loads_from", NULL, fill_sources, sum);
@@ -126,7 +132,7 @@ static void fill_data(struct row *row, const void *item)
 
 	put_metrics(row, sum, FOR_DATA);
 	cell_hex(row, "address", "LINE", sum->address);
-	if (sum->address >> 63)
+	if (ibs_is_kernel_line(sum->address))
 		cell_absent(row, "pid", "PID");
 	else
 		cell_id(row, "pid", "PID", sum->task->pid);
@@ -136,15 +142,14 @@ static void fill_data(struct row *row, const void *item)
 static void fill_source(struct row *row, const void *item)
 {
 	const struct ibs_row *sum = item;
-	u64 loads = sum->metrics[METRIC_LOADS], timed = sum->metrics[METRIC_TIMED];
+	u64 loads = sum->metrics[METRIC_LOADS];
 
 	cell_name(row, "source", "SOURCE", source_names[sum->address]);
 	cell_count(row, "loads", "LOADS", loads);
 	cell_percent(row, "percent", "SHARE", loads,
 		     context_of(row)->ibs->ops.total.metrics[METRIC_LOADS]);
 	cell_count(row, "latency_cycles", "LATENCY", sum->metrics[METRIC_LATENCY]);
-	cell_real(row, "mean_latency_cycles", "MEAN",
-		  timed ? (double)sum->metrics[METRIC_LATENCY] / timed : NAN);
+	cell_mean_latency(row, sum);
 	cell_count(row, "max_latency_cycles", "MAX", sum->max_latency);
 }
 
@@ -222,8 +227,11 @@ int ibs_print(FILE *out, const struct report *report, const struct ibs_profile *
 	      struct err *err)
 {
 	struct context context = { report, ibs };
-	struct table_options options = { json ? TABLE_JSON : TABLE_TEXT, report->view.top,
-					 .context = &context };
+	struct table_options options = {
+		.format = json ? TABLE_JSON : TABLE_TEXT,
+		.top = report->view.top,
+		.context = &context,
+	};
 
 	return table_render(out, &options, fill_document, &context, err);
 }

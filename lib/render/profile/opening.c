@@ -67,8 +67,12 @@ static void fill_reason(struct row *row, const void *item)
 
 void row_opening(struct row *row, const struct opening *opening)
 {
-	static const struct table table = { "unresolved", .fill = fill_reason,
-					    .item_size = sizeof(struct reason), .whole = true };
+	static const struct table table = {
+		.key = "unresolved",
+		.fill = fill_reason,
+		.item_size = sizeof(struct reason),
+		.whole = true,
+	};
 	struct reason reasons[UNRESOLVED_KINDS];
 	size_t count = 0;
 
@@ -101,7 +105,7 @@ void opening_print(FILE *out, const struct opening *opening, const char *prefix)
 	FILE *memory = open_memstream(&text, &size);
 
 	must(!memory);
-	table_render(memory, &(struct table_options){ TABLE_TEXT }, fill_opening, opening,
+	table_render(memory, &(struct table_options){ .format = TABLE_TEXT }, fill_opening, opening,
 		     &ignored);
 	must(fclose(memory));
 	for (char *rest = text, *line; (line = next_line(&rest));)

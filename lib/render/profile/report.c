@@ -76,8 +76,13 @@ static void fill_outlier(struct row *row, const void *item)
 
 void row_fleet(struct row *row, const void *item)
 {
-	static const struct table table = { "hosts", "", fill_host, sizeof(struct host_verdict),
-					    .whole = true };
+	static const struct table table = {
+		.key = "hosts",
+		.title = "",
+		.fill = fill_host,
+		.item_size = sizeof(struct host_verdict),
+		.whole = true,
+	};
 	const struct report *report = item;
 	const host_verdicts *fleet = &report->fleet;
 

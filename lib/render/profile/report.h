@@ -35,7 +35,7 @@ struct report {
 	bool accumulated;
 	bool global_percent;
 	bool no_header;
-	bool microseconds; /* of this kind of time are counted, in place of samples */
+	bool microseconds; /* count microseconds of `time` in place of samples */
 	enum time_kind time;
 	const char *command;
 };
@@ -44,7 +44,9 @@ int report_print_text(FILE *out, const struct report *report, struct err *err);
 int report_print_json(FILE *out, const struct report *report, struct err *err);
 int report_print_xml(FILE *out, const struct report *report, struct err *err);
 
-/* Shared by those three. All but the levels. */
+/* The rest is for those three. */
+
+/* The caller adds the levels. */
 struct summary_options report_summary_options(const struct report *report);
 /* Fails unless the summary has one column for each side. */
 int report_check_sides(const struct summary *summary, struct err *err);

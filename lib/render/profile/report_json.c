@@ -27,7 +27,7 @@ static void fill_entry(struct row *row, const void *item);
 
 static void list_entries(struct row *row, const char *key, const summary_rows *rows)
 {
-	row_list(row, &(struct table){ key, .fill = fill_entry, .whole = true }, rows->items,
+	row_list(row, &(struct table){ .key = key, .fill = fill_entry, .whole = true }, rows->items,
 		 rows->count);
 }
 
@@ -71,8 +71,12 @@ static void fill_share(struct row *row, const void *item)
 
 static void fill_counts(struct row *row, const struct summary_row *entry)
 {
-	static const struct table table = { "separated", .fill = fill_share,
-					    .item_size = sizeof(struct share), .whole = true };
+	static const struct table table = {
+		.key = "separated",
+		.fill = fill_share,
+		.item_size = sizeof(struct share),
+		.whole = true,
+	};
 	const struct document *document = row_context(row);
 	const struct summary *summary = document->summary;
 	struct tally sum = sum_of(document, entry->counts);
@@ -128,9 +132,12 @@ static void fill_frame(struct row *row, const void *item)
 
 static void fill_location(struct row *row, const struct summary_row *entry, bool lines)
 {
-	static const struct table table = { "frames", .fill = fill_frame,
-					    .item_size = sizeof(struct source_frame),
-					    .whole = true };
+	static const struct table table = {
+		.key = "frames",
+		.fill = fill_frame,
+		.item_size = sizeof(struct source_frame),
+		.whole = true,
+	};
 	const struct source_frame *frames;
 	u32 count;
 
@@ -244,8 +251,12 @@ static void fill_event(struct row *row, const void *item)
 
 static void fill_document(struct row *row, const void *item)
 {
-	static const struct table table = { "events", .fill = fill_event,
-					    .item_size = sizeof(struct event_part), .whole = true };
+	static const struct table table = {
+		.key = "events",
+		.fill = fill_event,
+		.item_size = sizeof(struct event_part),
+		.whole = true,
+	};
 	const struct document *document = item;
 
 	row_opening(row, &document->report->opening);
@@ -303,7 +314,8 @@ int report_print_json(FILE *out, const struct report *report, struct err *err)
 		return ret;
 	for (size_t i = report->compare; i < events->columns.count; i++)
 		add_event(&document, events->columns.items[i].event);
-	ret = table_render(out, &(struct table_options){ TABLE_JSON, .context = &document },
+	ret = table_render(out,
+			   &(struct table_options){ .format = TABLE_JSON, .context = &document },
 			   fill_document, &document, err);
 	for (size_t i = 0; i < document.events.count; i++)
 		for (int j = 0; j < LISTS; j++)

@@ -7,6 +7,8 @@
 #include "symbols/memory.h"
 
 #define COUNT_WIDTH 9
+#define RUNNING_COUNT_WIDTH 14
+#define RUNNING_SHARE_WIDTH 11
 #define NAME_WIDTH 25
 #define SOURCE_WIDTH 28
 #define BOX_WIDTH 17
@@ -59,7 +61,7 @@ static const char *unit_of(const struct page *page)
 	return page->report->microseconds ? "microsec" : "samples";
 }
 
-static bool varies_by_event(const struct summary *summary)
+static bool is_titled_by_event(const struct summary *summary)
 {
 	const struct summary_column *columns = summary->columns.items;
 
@@ -123,20 +125,23 @@ static const struct tally *totals_for(const struct page *page, const struct summ
 	return page->report->global_percent ? page->totals : row->parent->counts;
 }
 
+/* Without accumulate, the row has no part in the running totals. */
 static void print_counts(struct page *page, const struct tally *counts, const struct tally *totals,
 			 bool accumulate)
 {
 	for (size_t i = page->first_column; i < page->summary->columns.count; i++) {
+		struct tally *running = &page->running[i];
+
 		put_format(page, COUNT_WIDTH, "%llu", counts[i].samples);
 		if (accumulate)
-			tally_add(&page->running[i], counts[i]);
+			tally_add(running, counts[i]);
 		if (page->report->accumulated)
-			put_format(page, 14, accumulate ? "%llu" : "-", page->running[i].samples);
+			put_format(page, RUNNING_COUNT_WIDTH, accumulate ? "%llu" : "-",
+				   running->samples);
 		put(page, COUNT_WIDTH, format_percent(tally_percent(counts[i], totals[i])).text);
 		if (page->report->accumulated)
-			put(page, 11,
-			    accumulate ? format_percent(tally_percent(page->running[i], totals[i]))
-						 .text :
+			put(page, RUNNING_SHARE_WIDTH,
+			    accumulate ? format_percent(tally_percent(*running, totals[i])).text :
 					 "-");
 	}
 }
@@ -232,10 +237,10 @@ static void print_titles(struct page *page)
 	for (size_t i = page->first_column; i < page->summary->columns.count; i++) {
 		put(page, COUNT_WIDTH, unit_of(page));
 		if (report->accumulated)
-			put(page, 14, "cum. samples");
+			put(page, RUNNING_COUNT_WIDTH, "cum. samples");
 		put(page, COUNT_WIDTH, "%");
 		if (report->accumulated)
-			put(page, 11, "cum. %");
+			put(page, RUNNING_SHARE_WIDTH, "cum. %");
 	}
 	if (report->compare)
 		put(page, 0, "diff %    change");
@@ -291,7 +296,7 @@ static void print_box_titles(struct page *page, const char *indent)
 		char title[256];
 
 		text_safe(title, sizeof(title),
-			  varies_by_event(summary) ? name : column_title(summary, column).text);
+			  is_titled_by_event(summary) ? name : column_title(summary, column).text);
 		if (strlen(title) > BOX_WIDTH)
 			fprintf(out, "%.*s...|", BOX_WIDTH - 3, title);
 		else
@@ -356,12 +361,12 @@ static void print_opening(const struct page *page)
 
 	opening_print(page->out, &report->opening, "");
 	if (report->fleet.count) {
-		table_render(page->out, &(struct table_options){ TABLE_TEXT }, row_fleet, report,
-			     &ignored);
+		table_render(page->out, &(struct table_options){ .format = TABLE_TEXT }, row_fleet,
+			     report, &ignored);
 		fputs("\nAll the recordings together:\n", page->out);
 	}
 	opening_print_events(page->out, report->inputs.items[0].profile, summary, "");
-	if (report->compare || !report->symbols || varies_by_event(summary))
+	if (report->compare || !report->symbols || is_titled_by_event(summary))
 		return;
 	for (size_t i = 0; i < summary->columns.count; i++) {
 		const struct summary_column *column = &summary->columns.items[i];
@@ -398,12 +403,14 @@ int report_print_text(FILE *out, const struct report *report, struct err *err)
 	__auto_summary struct summary *summary = summarize(report);
 	g_autofree struct tally *running = g_new0(struct tally, summary->columns.count + 1);
 	g_autofree struct tally *totals = g_new0(struct tally, summary->columns.count + 1);
-	struct page page = { out,
-			     report,
-			     summary,
-			     .first_column = report->compare,
-			     .running = running,
-			     .totals = totals };
+	struct page page = {
+		.out = out,
+		.report = report,
+		.summary = summary,
+		.first_column = report->compare,
+		.running = running,
+		.totals = totals,
+	};
 	int ret = report->compare ? report_check_sides(summary, err) : check_axes(summary, err);
 
 	if (ret)

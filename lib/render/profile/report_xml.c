@@ -209,8 +209,7 @@ static void put_setup(FILE *out, const struct summary *summary)
 	fputs("</classes>\n", out);
 }
 
-/* The schema has no place for trust. The warnings, whose text could end a comment, are on stderr.
- */
+/* The schema has no place for trust. A warning's text could end the comment, so none is in it. */
 static void put_head(FILE *out, const struct report *report)
 {
 	const struct profile *profile = report->inputs.items[0].profile;

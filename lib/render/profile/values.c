@@ -21,8 +21,12 @@ static void fill_slot(struct row *row, const void *item)
 
 static void fill_series(struct row *row, const void *item)
 {
-	static const struct table slots = { "frequent", NULL, fill_slot, sizeof(struct sketch_slot),
-					    .whole = true };
+	static const struct table slots = {
+		.key = "frequent",
+		.fill = fill_slot,
+		.item_size = sizeof(struct sketch_slot),
+		.whole = true,
+	};
 	const struct value_series *series = item;
 
 	cell_name(row, "name", NULL, series->name);
@@ -32,11 +36,17 @@ static void fill_series(struct row *row, const void *item)
 
 static void fill_site(struct row *row, const void *item)
 {
-	static const struct table series = { "values", NULL, fill_series,
-					     sizeof(struct value_series), .whole = true };
-	static const struct table children[] = { { "threads", NULL, fill_site },
-						 { "symbols", NULL, fill_site },
-						 { "instructions", NULL, fill_site } };
+	static const struct table series = {
+		.key = "values",
+		.fill = fill_series,
+		.item_size = sizeof(struct value_series),
+		.whole = true,
+	};
+	static const struct table children[] = {
+		[LEVEL_EVENT] = { .key = "threads", .fill = fill_site },
+		[LEVEL_THREAD] = { .key = "symbols", .fill = fill_site },
+		[LEVEL_SYMBOL] = { .key = "instructions", .fill = fill_site },
+	};
 	const struct value_site *site = item;
 
 	if (site->level == LEVEL_EVENT) {
@@ -61,7 +71,7 @@ static void fill_site(struct row *row, const void *item)
 
 static void fill_document(struct row *row, const void *item)
 {
-	static const struct table events = { "events", NULL, fill_site, .whole = true };
+	static const struct table events = { .key = "events", .fill = fill_site, .whole = true };
 	const struct document *document = item;
 
 	row_opening(row, &document->report->opening);
@@ -130,7 +140,7 @@ static void print_site(FILE *out, const struct report *report, const struct valu
 int values_print(FILE *out, const struct report *report, const struct values *values, bool json,
 		 struct err *err)
 {
-	struct table_options options = { TABLE_JSON, report->view.top };
+	struct table_options options = { .format = TABLE_JSON, .top = report->view.top };
 
 	if (json)
 		return table_render(out, &options, fill_document,

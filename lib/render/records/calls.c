@@ -64,7 +64,7 @@ static void put_argument(struct line *line, char kind, u64 value, bool is32bit)
 	}
 }
 
-/* The mode of an open is rubbish unless the flags before it create a file. */
+/* An open's mode is rubbish unless the argument before it, of kind O, asks to create a file. */
 static bool is_unused_mode(const char *name, const u64 *value)
 {
 	return *name == 'm' && !strcmp(name, "mode:o") && name[-2] == 'O' &&
@@ -209,7 +209,7 @@ static void put_endpoint(struct line *line, const struct note *note)
 		field_text(line, "file", note->subject);
 	} else if (endpoint.kind == KI_ENDPOINT_SOCKET) {
 		if (endpoint.socket_type)
-			field_constant(line, "socket", 'T', endpoint.socket_type);
+			field_constant(line, "socket", CONSTANT_SOCKET_TYPE, endpoint.socket_type);
 		field_text(line, "local", ki_address_format(text, &endpoint.local));
 		field_text(line, "remote", ki_address_format(text, &endpoint.remote));
 	}

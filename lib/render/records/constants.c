@@ -240,7 +240,7 @@ static const struct set {
 	['O'] = { O_ACCMODE, open_modes, open_flags },
 	['P'] = { ~0U, no_protection, protections },
 	['S'] = { ~0U, signals },
-	['T'] = { 0xf, socket_types, socket_flags },
+	[CONSTANT_SOCKET_TYPE] = { 0xf, socket_types, socket_flags },
 	['V'] = { ~0U, advice },
 	['W'] = { ~0U, whences },
 	['X'] = { ~0U, no_access, access_modes },

@@ -10,6 +10,7 @@
 #define CONSTANT_POLICY 'Y'
 #define CONSTANT_SCSI_OPCODE 'Z'
 #define CONSTANT_AIO_OPCODE 'I'
+#define CONSTANT_SOCKET_TYPE 'T' /* also an argument */
 
 /* As "O_RDWR|O_CLOEXEC". What has no name is given as a number. */
 void put_constant(struct line *line, char kind, u32 value);

@@ -45,9 +45,9 @@ static int write_in_turn(struct printer *printer, const struct line *line, u64 t
 	pthread_mutex_lock(&printer->writing);
 	while (printer->serving != ticket)
 		pthread_cond_wait(&printer->written, &printer->writing);
-	error = printer->error ?:
-			error  ?:
-				 write_all(printer->options->fd, line->start, line->at - line->start);
+	error = printer->error ?: error;
+	if (!error)
+		error = write_all(printer->options->fd, line->start, line->at - line->start);
 	printer->error = error;
 	printer->serving++;
 	pthread_cond_broadcast(&printer->written);
@@ -55,6 +55,7 @@ static int write_in_turn(struct printer *printer, const struct line *line, u64 t
 	return error;
 }
 
+/* Returns NULL if it had no memory to start with. */
 static void *work(void *argument)
 {
 	__auto_free struct ki_batch *batch = malloc(sizeof(*batch));
@@ -100,9 +101,9 @@ int listing_print(struct ki_reader *reader, struct annotator *annotator,
 		  const struct listing_options *options, struct err *err)
 {
 	struct printer printer = {
-		reader,
-		annotator,
-		options,
+		.reader = reader,
+		.annotator = annotator,
+		.options = options,
 		.reading = PTHREAD_MUTEX_INITIALIZER,
 		.writing = PTHREAD_MUTEX_INITIALIZER,
 		.written = PTHREAD_COND_INITIALIZER,

@@ -3,6 +3,7 @@
 #include "analysis/trace/stacks.h"
 #include "recording/ki/syscalls.h"
 #include "render/top/frame.h"
+#include "symbols/memory.h"
 
 #define MOST_ROWS 6
 #define FRAMES_SHOWN 5
@@ -112,11 +113,10 @@ static void add_section(GPtrArray *lines, const struct trace_report *report,
 	tally_array tallies = { 0 };
 
 	if (section->kind == TALLY_WAIT)
-		trace_tallies_by_name(&tallies, report->symbols, list, FRAMES_SHOWN);
+		must(!trace_tallies_by_name(&tallies, report->symbols, list, FRAMES_SHOWN));
 	else
 		tally_for_each(list, tally)
-			if (array_add(&tallies))
-				tallies.items[tallies.count - 1] = *tally;
+			*array_push(&tallies) = *tally;
 	array_sort(&tallies, tally_order);
 	top_add(lines, TOP_HEADING, "%s", section->heading);
 	for (size_t i = 0; i < tallies.count && i < MOST_ROWS; i++)

@@ -27,7 +27,7 @@ struct top_line *top_line_new(enum top_style style, const char *format, ...)
 
 static u64 per_second(const struct trace_result *result, u64 count)
 {
-	u64 span = result->end - result->start;
+	u64 span = trace_span(result);
 
 	return span ? (double)count * NS_PER_S / span + 0.5 : 0;
 }
@@ -37,22 +37,13 @@ static void add_summary(GPtrArray *lines, const struct trace_report *report)
 	const struct trace_result *result = report->result;
 
 	top_add(lines, TOP_PLAIN, "likitop: %s%s%s, %zu tasks, %llu records, %llu lost%s%s",
-		report->host, report->host[0] ? ", " : "",
-		format_ns(result->end - result->start).text, result->tasks.count, result->records,
-		result->lost, report->backend ? ", back end " : "", report->backend ?: "");
+		report->host, report->host[0] ? ", " : "", format_ns(trace_span(result)).text,
+		result->tasks.count, result->records, result->lost,
+		report->backend ? ", back end " : "", report->backend ?: "");
 	for (size_t i = 0; i < report->trust.warnings.count; i++)
 		top_add(lines, TOP_ALERT, "warning: %s", report->trust.warnings.items[i]);
 	for (size_t i = 0; i < result->findings.count && i < MOST_FINDINGS; i++)
 		top_add(lines, TOP_ALERT, "%s", result->findings.items[i].text);
-}
-
-static u64 busy_ns(const struct trace_cpu *cpu)
-{
-	u64 busy = 0;
-
-	for (int mode = 0; mode < TRACE_IDLE; mode++)
-		busy += cpu->mode_ns[mode];
-	return busy;
 }
 
 static int cpu_order(const void *left, const void *right)
@@ -60,7 +51,7 @@ static int cpu_order(const void *left, const void *right)
 	const struct trace_cpu *a = *(struct trace_cpu *const *)left,
 			       *b = *(struct trace_cpu *const *)right;
 
-	return compare(busy_ns(b), busy_ns(a)) ?: compare(a->cpu, b->cpu);
+	return compare(trace_cpu_busy_ns(b), trace_cpu_busy_ns(a)) ?: compare(a->cpu, b->cpu);
 }
 
 static struct figure mode_percent(const struct trace_result *result, u64 ns)
@@ -69,7 +60,7 @@ static struct figure mode_percent(const struct trace_result *result, u64 ns)
 
 	if (trace_tells_modes(result))
 		snprintf(figure.text, sizeof(figure.text), "%.1f",
-			 top_percent(ns, result->end - result->start));
+			 top_percent(ns, trace_span(result)));
 	return figure;
 }
 
@@ -77,7 +68,7 @@ static void add_cpus(GPtrArray *lines, const struct trace_result *result)
 {
 	g_autofree const struct trace_cpu **cpus =
 		g_memdup2(result->cpus.items, result->cpus.count * sizeof(*cpus));
-	u64 span = result->end - result->start;
+	u64 span = trace_span(result);
 
 	top_add(lines, TOP_HEADING,
 		"  CPU  BUSY%%  USER%%   SYS%%   IRQ%%  IDLE%% UNSEEN%%  SWITCH/s  AVG DELAY  MAX DELAY");
@@ -88,7 +79,7 @@ static void add_cpus(GPtrArray *lines, const struct trace_result *result)
 		const u64 *ns = cpu->mode_ns;
 
 		top_add(lines, TOP_PLAIN, "%5d %6.1f %6s %6s %6.1f %6.1f %7.1f %9llu %10s %10s",
-			cpu->cpu, top_percent(busy_ns(cpu), span),
+			cpu->cpu, top_percent(trace_cpu_busy_ns(cpu), span),
 			mode_percent(result, ns[TRACE_USER]).text,
 			mode_percent(result, ns[TRACE_SYSTEM]).text,
 			top_percent(ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], span),
@@ -120,15 +111,14 @@ static void add_disks(GPtrArray *lines, const struct trace_result *result)
 		const struct trace_disk *disk = disks[i];
 		struct trace_disk_op all = trace_disk_total(disk);
 		struct figure number = trace_dev_text(disk->dev);
+		u64 bytes = disk->ops[TRACE_READ].bytes + disk->ops[TRACE_WRITE].bytes;
 
 		top_add(lines, TOP_PLAIN, "%-14s %6.1f %7llu %7llu %11s %10s %10s %10s",
 			disk->name ? basename(disk->name) : number.text,
-			top_percent(disk->busy_ns, result->end - result->start),
+			top_percent(disk->busy_ns, trace_span(result)),
 			per_second(result, disk->ops[TRACE_READ].count),
 			per_second(result, disk->ops[TRACE_WRITE].count),
-			format_bytes(per_second(result, disk->ops[TRACE_READ].bytes +
-								disk->ops[TRACE_WRITE].bytes))
-				.text,
+			format_bytes(per_second(result, bytes)).text,
 			top_mean(all.queue.total, all.queue.count).text,
 			top_mean(all.service.total, all.service.count).text,
 			top_time_if(all.service.count, all.service.max).text);
@@ -141,13 +131,12 @@ static struct top_task *new_task(const struct trace_report *report, const struct
 {
 	const struct trace_result *result = report->result;
 	struct top_task *row = g_new0(struct top_task, 1);
-	u64 span = result->end - result->start, *weights = row->weights;
+	u64 span = trace_span(result), *weights = row->weights;
 
 	row->tid = task->tid;
 	weights[TOP_BY_RUN] = task->state_ns[TRACE_RUN];
 	weights[TOP_BY_RUNQ] = task->state_ns[TRACE_RUNQ];
-	tally_for_each(task->tallies[TALLY_SYSCALL], tally)
-		weights[TOP_BY_CALLS] += tally->count;
+	weights[TOP_BY_CALLS] = trace_tallies_count(task->tallies[TALLY_SYSCALL]);
 	tally_for_each(task->tallies[TALLY_DISK], tally)
 		weights[TOP_BY_DISK] += tally->io.read_bytes + tally->io.write_bytes;
 	row->line = top_line_new(TOP_PLAIN, "%7d %7d %6.1f %7.1f %6.1f %10s %8llu %10s  %s%s",

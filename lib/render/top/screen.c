@@ -169,6 +169,7 @@ static void draw_details(struct top_screen *screen)
 static void draw(struct top_screen *screen)
 {
 	static const char *const orders[] = { "busiest", "most delayed", "most calls", "most I/O" };
+	const char *state = screen->ended ?: (screen->paused ? "paused" : NULL);
 	char foot[256];
 
 	if (!screen->frame)
@@ -183,12 +184,8 @@ static void draw(struct top_screen *screen)
 	else
 		draw_list(screen,
 			  screen->view == VIEW_CPUS ? screen->frame->cpus : screen->frame->disks);
-	snprintf(foot, sizeof(foot), "[%s%s%s] %s",
-		 screen->ended		?:
-			 screen->paused ? "paused" :
-					  "",
-		 screen->ended || screen->paused ? ", " : "", orders[screen->order],
-		 screen->view == VIEW_TASKS ? TASK_KEYS : LIST_KEYS);
+	snprintf(foot, sizeof(foot), "[%s%s%s] %s", state ?: "", state ? ", " : "",
+		 orders[screen->order], screen->view == VIEW_TASKS ? TASK_KEYS : LIST_KEYS);
 	draw_text(LINES - 1, A_REVERSE, foot);
 	refresh();
 }

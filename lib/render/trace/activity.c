@@ -44,8 +44,13 @@ static void fill_syscall_total(struct row *row, const void *item)
 
 void section_syscalls(struct row *row)
 {
-	static const struct table table = { "syscalls", "System calls", fill_syscall_total,
-					    .sort = "total_ns", .text_rows = SECTION_ROWS };
+	static const struct table table = {
+		.key = "syscalls",
+		.title = "System calls",
+		.fill = fill_syscall_total,
+		.sort = "total_ns",
+		.text_rows = SECTION_ROWS,
+	};
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_SYSCALL]);
 }
@@ -71,9 +76,14 @@ static void fill_wait_total(struct row *row, const void *item)
 
 void section_waits(struct row *row)
 {
-	static const struct table table = { "waits",	     "Waits: where tasks slept",
-					    fill_wait_total, sizeof(struct trace_tally),
-					    "total_ns",	     .text_rows = STACK_ROWS };
+	static const struct table table = {
+		.key = "waits",
+		.title = "Waits: where tasks slept",
+		.fill = fill_wait_total,
+		.item_size = sizeof(struct trace_tally),
+		.sort = "total_ns",
+		.text_rows = STACK_ROWS,
+	};
 
 	page_stacks(row, &table, page_of(row)->result->totals[TALLY_WAIT], TRACE_MOST_FRAMES);
 }
@@ -101,15 +111,22 @@ static void fill_stack_total(struct row *row, const void *item)
 
 void section_profile(struct row *row)
 {
-	static const struct table functions = { "functions",
-						"Profile: where the CPUs were busy",
-						fill_function_total,
-						sizeof(struct trace_tally),
-						"count",
-						.text_rows = SECTION_ROWS };
-	static const struct table stacks = { "profile",	       "Profile by stack",
-					     fill_stack_total, sizeof(struct trace_tally),
-					     "count",	       .text_rows = STACK_ROWS };
+	static const struct table functions = {
+		.key = "functions",
+		.title = "Profile: where the CPUs were busy",
+		.fill = fill_function_total,
+		.item_size = sizeof(struct trace_tally),
+		.sort = "count",
+		.text_rows = SECTION_ROWS,
+	};
+	static const struct table stacks = {
+		.key = "profile",
+		.title = "Profile by stack",
+		.fill = fill_stack_total,
+		.item_size = sizeof(struct trace_tally),
+		.sort = "count",
+		.text_rows = STACK_ROWS,
+	};
 	const struct trace_tally *samples = page_of(row)->result->totals[TALLY_PROFILE];
 
 	if (row_format(row) != TABLE_CSV || page_of(row)->view->table.list)
@@ -163,8 +180,13 @@ static void fill_file_total(struct row *row, const void *item)
 
 void section_files(struct row *row)
 {
-	static const struct table table = { "files", "Files and pipes", fill_file_total,
-					    .sort = "total_ns", .text_rows = SECTION_ROWS };
+	static const struct table table = {
+		.key = "files",
+		.title = "Files and pipes",
+		.fill = fill_file_total,
+		.sort = "total_ns",
+		.text_rows = SECTION_ROWS,
+	};
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_FILE]);
 }
@@ -187,8 +209,13 @@ static void fill_socket_total(struct row *row, const void *item)
 
 void section_sockets(struct row *row)
 {
-	static const struct table table = { "sockets", "Sockets", fill_socket_total,
-					    .sort = "total_ns", .text_rows = SECTION_ROWS };
+	static const struct table table = {
+		.key = "sockets",
+		.title = "Sockets",
+		.fill = fill_socket_total,
+		.sort = "total_ns",
+		.text_rows = SECTION_ROWS,
+	};
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_SOCKET]);
 }
@@ -221,8 +248,13 @@ static void fill_futex_total(struct row *row, const void *item)
 
 void section_futexes(struct row *row)
 {
-	static const struct table table = { "futexes", "Futexes", fill_futex_total,
-					    .sort = "total_ns", .text_rows = STACK_ROWS };
+	static const struct table table = {
+		.key = "futexes",
+		.title = "Futexes",
+		.fill = fill_futex_total,
+		.sort = "total_ns",
+		.text_rows = STACK_ROWS,
+	};
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_FUTEX]);
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#define CPU_ROWS 32
 #define DEVICES_DETAILED 4
 
 static void cell_percentile(struct row *row, const char *key, const char *title,
@@ -12,7 +13,7 @@ static void cell_percentile(struct row *row, const char *key, const char *title,
 	cell_ns_if(row, key, title, histogram->count, histogram_percentile(histogram, percent));
 }
 
-/* Text shows a share of the trace's length; programs get the time itself. */
+/* Text shows a share of the trace's length, and if rare no zeros; programs get the time itself. */
 static void cell_share(struct row *row, const char *key, const char *title, u64 ns, bool rare)
 {
 	cell_ns(row, key, NULL, ns);
@@ -44,8 +45,13 @@ static void fill_idle_state(struct row *row, const void *item)
 
 static void row_idle_states(struct row *row, const struct trace_cpu *cpu)
 {
-	static const struct table table = { "idle_states", "Idle states", fill_idle_state,
-					    sizeof(struct idle_state), .whole = true };
+	static const struct table table = {
+		.key = "idle_states",
+		.title = "Idle states",
+		.fill = fill_idle_state,
+		.item_size = sizeof(struct idle_state),
+		.whole = true,
+	};
 	struct idle_state states[TRACE_IDLE_STATES];
 	size_t count = 0;
 
@@ -72,8 +78,7 @@ static void fill_cpu(struct row *row, const void *item)
 
 	cell_id(row, "cpu", "CPU", cpu->cpu);
 	cell_count_if(row, "node", NULL, place && place->node >= 0, place ? place->node : 0);
-	cell_share(row, "busy_ns", "BUSY", page_span(row) - ns[TRACE_IDLE] - ns[TRACE_UNSEEN],
-		   false);
+	cell_share(row, "busy_ns", "BUSY", trace_cpu_busy_ns(cpu), false);
 	cell_mode_share(row, "user_ns", "USER", ns[TRACE_USER]);
 	cell_mode_share(row, "system_ns", "SYSTEM", ns[TRACE_SYSTEM]);
 	cell_share(row, "irq_ns", "IRQ", ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], true);
@@ -102,12 +107,14 @@ static void fill_cpu(struct row *row, const void *item)
 
 void section_cpus(struct row *row)
 {
-	struct table table = { "cpus",
-			       "CPUs, and the waits for them",
-			       fill_cpu,
-			       .sort = "busy_ns",
-			       .text_rows = 2 * SECTION_ROWS + 2,
-			       .text_details = DEVICES_DETAILED };
+	struct table table = {
+		.key = "cpus",
+		.title = "CPUs, and the waits for them",
+		.fill = fill_cpu,
+		.sort = "busy_ns",
+		.text_rows = CPU_ROWS,
+		.text_details = DEVICES_DETAILED,
+	};
 	const struct trace_result *result = page_of(row)->result;
 
 	/* Their own order reads best, as long as all of them fit. */
@@ -136,8 +143,13 @@ static void fill_irq(struct row *row, const void *item)
 
 void section_irqs(struct row *row)
 {
-	static const struct table table = { "irqs", "Interrupts", fill_irq, .sort = "total_ns",
-					    .text_rows = SECTION_ROWS };
+	static const struct table table = {
+		.key = "irqs",
+		.title = "Interrupts",
+		.fill = fill_irq,
+		.sort = "total_ns",
+		.text_rows = SECTION_ROWS,
+	};
 	const struct trace_result *result = page_of(row)->result;
 
 	page_list(row, &table, result->irqs.items, result->irqs.count);
@@ -188,15 +200,20 @@ static void fill_operation(struct row *row, const void *item)
 
 static void row_operations(struct row *row, const struct trace_disk *disk)
 {
-	static const char *const names[TRACE_OPS] = { "read", "write", "other" };
-	static const struct table table = { "operations", "", fill_operation,
-					    sizeof(struct operation), .whole = true };
+	static const struct table table = {
+		.key = "operations",
+		.title = "",
+		.fill = fill_operation,
+		.item_size = sizeof(struct operation),
+		.whole = true,
+	};
 	struct operation operations[TRACE_OPS];
 	size_t count = 0;
 
 	for (int op = 0; op < TRACE_OPS; op++)
 		if (disk->ops[op].count)
-			operations[count++] = (struct operation){ names[op], &disk->ops[op] };
+			operations[count++] =
+				(struct operation){ trace_op_names[op], &disk->ops[op] };
 	row_list(row, &table, operations, count);
 }
 
@@ -210,8 +227,13 @@ static void fill_disk_user(struct row *row, const void *item)
 
 static void fill_disk(struct row *row, const void *item)
 {
-	static const struct table users = { "tasks", "By task", fill_disk_user, .sort = "total_ns",
-					    .text_rows = NESTED_ROWS };
+	static const struct table users = {
+		.key = "tasks",
+		.title = "By task",
+		.fill = fill_disk_user,
+		.sort = "total_ns",
+		.text_rows = NESTED_ROWS,
+	};
 	const struct trace_disk *disk = item;
 	const struct trace_disk_op *reads = &disk->ops[TRACE_READ],
 				   *writes = &disk->ops[TRACE_WRITE];
@@ -241,12 +263,14 @@ static void fill_disk(struct row *row, const void *item)
 
 void section_disks(struct row *row)
 {
-	static const struct table table = { "disks",
-					    "Disks",
-					    fill_disk,
-					    .sort = "busy_ns",
-					    .text_rows = SECTION_ROWS,
-					    .text_details = DEVICES_DETAILED };
+	static const struct table table = {
+		.key = "disks",
+		.title = "Disks",
+		.fill = fill_disk,
+		.sort = "busy_ns",
+		.text_rows = SECTION_ROWS,
+		.text_details = DEVICES_DETAILED,
+	};
 	const struct trace_result *result = page_of(row)->result;
 
 	page_list(row, &table, result->disks.items, result->disks.count);

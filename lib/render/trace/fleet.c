@@ -65,12 +65,13 @@ static void fill_host(struct row *row, const void *item)
 		const struct host_metric_info *metric = &host_metrics[i];
 		double value = host->values[i];
 
-		if (metric->is_time)
-			cell_ns_if(row, metric->key, metric->title, !isnan(value),
-				   isnan(value) ? 0 : (u64)value);
+		/* Text leaves out a share that is zero on every host. */
+		if (isnan(value) || (!value && !metric->is_time && row_format(row) == TABLE_TEXT))
+			cell_absent(row, metric->key, metric->title);
+		else if (metric->is_time)
+			cell_ns(row, metric->key, metric->title, (u64)value);
 		else
-			cell_percent(row, metric->key, metric->title, value,
-				     value || row_format(row) != TABLE_TEXT ? 100 : 0);
+			cell_percent(row, metric->key, metric->title, value, 100);
 	}
 	cell_count(row, "records", NULL, host->records);
 	cell_count(row, "lost", NULL, host->lost);
@@ -82,12 +83,21 @@ static void fill_host(struct row *row, const void *item)
 
 static void fill_fleet(struct row *row, const void *item)
 {
-	static const struct table outliers = { "outliers", "Outliers, the farthest first",
-					       fill_outlier, sizeof(struct host_outlier),
-					       .text_rows = NESTED_ROWS };
-	static const struct table hosts = { "hosts",   "Hosts",
-					    fill_host, sizeof(struct host),
-					    "score",   .text_rows = 2 * SECTION_ROWS };
+	static const struct table outliers = {
+		.key = "outliers",
+		.title = "Outliers, the farthest first",
+		.fill = fill_outlier,
+		.item_size = sizeof(struct host_outlier),
+		.text_rows = NESTED_ROWS,
+	};
+	static const struct table hosts = {
+		.key = "hosts",
+		.title = "Hosts",
+		.fill = fill_host,
+		.item_size = sizeof(struct host),
+		.sort = "score",
+		.text_rows = 2 * SECTION_ROWS,
+	};
 	const struct fleet *fleet = item;
 	struct table_trust trust = fleet_trust(fleet);
 

@@ -9,13 +9,17 @@ int page_render(FILE *out, const struct trace_view *view, const struct trace_rep
 		row_fill *fill, const void *item, struct err *err)
 {
 	struct table_options options = view->table;
-	struct trace_page page = { view, report, report->result,
-				   .brief = !view->sections && options.format == TABLE_TEXT };
+	struct trace_page page = {
+		.view = view,
+		.report = report,
+		.result = report->result,
+		.brief = !view->sections && options.format == TABLE_TEXT,
+	};
+	int ret;
 
 	options.context = &page;
-	return table_render(out, &options, fill, item, err) ?:
-		       page.out_of_memory		    ? fail_memory(err) :
-							      0;
+	ret = table_render(out, &options, fill, item, err);
+	return !ret && page.out_of_memory ? fail_memory(err) : ret;
 }
 
 struct table_trust trace_trust(const struct trace_report *report)
@@ -37,7 +41,7 @@ static void fill_trace(struct row *row, const void *item)
 	const struct trace_result *result = report->result;
 
 	cell_text(row, "host", "host", *report->host ? report->host : NULL);
-	cell_ns(row, "span_ns", "length", result->end - result->start);
+	cell_ns(row, "span_ns", "length", trace_span(result));
 	cell_rare_ns(row, "from_ns", "from", result->window_ns);
 	cell_ns(row, "start_ns", NULL, result->start);
 	cell_ns(row, "end_ns", NULL, result->end);
@@ -130,11 +134,12 @@ void cell_mean(struct row *row, const char *key, const char *title, u64 total_ns
 /* No task is an interrupt, or something that the trace does not show. */
 void cells_task(struct row *row, const struct trace_task *task)
 {
+	const char *name = "[interrupt]";
+
+	if (task)
+		name = task->followed || *task->comm ? task->comm : "[untraced]";
 	cell_id(row, "tid", "TID", task ? task->tid : KI_INTERRUPT);
-	cell_name(row, "comm", "NAME",
-		  !task				? "[interrupt]" :
-		  task->followed || *task->comm ? task->comm :
-						  "[untraced]");
+	cell_name(row, "comm", "NAME", name);
 }
 
 void cells_top_task(struct row *row, const struct trace_tally *tally)
@@ -257,7 +262,13 @@ static void row_bars(struct row *row, const char *key, const char *title, row_fi
 		     const struct histogram *histogram)
 {
 	struct histogram_bar bars[HISTOGRAM_OCTAVES];
-	struct table table = { key, title, fill, sizeof(*bars), .whole = true };
+	struct table table = {
+		.key = key,
+		.title = title,
+		.fill = fill,
+		.item_size = sizeof(*bars),
+		.whole = true,
+	};
 
 	if (is_wanted(row, &table))
 		row_list(row, &table, bars, histogram_bars(histogram, bars));

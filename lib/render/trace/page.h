@@ -26,7 +26,7 @@ static inline struct trace_page *page_of(const struct row *row)
 
 static inline u64 page_span(const struct row *row)
 {
-	return page_of(row)->result->end - page_of(row)->result->start;
+	return trace_span(page_of(row)->result);
 }
 
 static inline bool page_traced(const struct row *row, enum ki_type type)

@@ -33,9 +33,13 @@ static void fill_finding(struct row *row, const void *item)
 static void section_findings(struct row *row)
 {
 	const struct trace_result *result = page_of(row)->result;
-	struct table table = { "findings", "Findings, the costliest first", fill_finding,
-			       sizeof(struct trace_finding),
-			       .text_rows = page_of(row)->brief ? FINDINGS_ON_A_SCREEN : 0 };
+	struct table table = {
+		.key = "findings",
+		.title = "Findings, the costliest first",
+		.fill = fill_finding,
+		.item_size = sizeof(struct trace_finding),
+		.text_rows = page_of(row)->brief ? FINDINGS_ON_A_SCREEN : 0,
+	};
 
 	if (!result->findings.count) {
 		row_heading(row, "Findings");
@@ -69,8 +73,13 @@ static void fill_type_counts(struct row *row, const void *item)
 
 static void section_records(struct row *row)
 {
-	static const struct table table = { "record_types", "Records", fill_type_count,
-					    sizeof(struct type_count), "count" };
+	static const struct table table = {
+		.key = "record_types",
+		.title = "Records",
+		.fill = fill_type_count,
+		.item_size = sizeof(struct type_count),
+		.sort = "count",
+	};
 	const u64 *counts = page_of(row)->result->type_counts;
 	struct type_count types[KI_NR_TYPES + 2] = { 0 };
 	u64 others = 0;

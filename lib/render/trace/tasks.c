@@ -112,9 +112,12 @@ static void row_details(struct row *row, const struct trace_task *task)
 	for (const struct detail *detail = details; detail < details + ARRAY_SIZE(details);
 	     detail++) {
 		struct table table = {
-			detail->key,  detail->title,
-			detail->fill, detail->frames ? sizeof(struct trace_tally) : 0,
-			detail->sort, .text_rows = NESTED_ROWS
+			.key = detail->key,
+			.title = detail->title,
+			.fill = detail->fill,
+			.item_size = detail->frames ? sizeof(struct trace_tally) : 0,
+			.sort = detail->sort,
+			.text_rows = NESTED_ROWS,
 		};
 
 		if (detail->frames)
@@ -122,15 +125,6 @@ static void row_details(struct row *row, const struct trace_task *task)
 		else
 			page_tallies(row, &table, task->tallies[detail->kind]);
 	}
-}
-
-static u64 sum_counts(const struct trace_tally *list)
-{
-	u64 count = 0;
-
-	tally_for_each(list, tally)
-		count += tally->count;
-	return count;
 }
 
 static void cells_books(struct row *row, const struct trace_task *task)
@@ -164,7 +158,7 @@ static void fill_task(struct row *row, const void *item)
 	cell_count(row, "sleeps", NULL, task->sleeps);
 	cell_count(row, "preemptions", NULL, task->preemptions);
 	cell_count(row, "migrations", NULL, task->migrations);
-	cell_count(row, "calls", "CALLS", sum_counts(task->tallies[TALLY_SYSCALL]));
+	cell_count(row, "calls", "CALLS", trace_tallies_count(task->tallies[TALLY_SYSCALL]));
 	cell_ns(row, "start_ns", NULL, task->start);
 	cell_bool(row, "dead", NULL, task->dead);
 	cell_text(row, NULL, "", task->dead ? "dead" : "");
@@ -210,15 +204,21 @@ static void note_absent_counters(struct row *row)
 
 void section_tasks(struct row *row)
 {
-	static const struct table counters = { NULL, "Hardware counters", fill_task_msr,
-					       .sort = "counted_ns", .text_rows = SECTION_ROWS };
+	static const struct table counters = {
+		.title = "Hardware counters",
+		.fill = fill_task_msr,
+		.sort = "counted_ns",
+		.text_rows = SECTION_ROWS,
+	};
 	const struct trace_page *page = page_of(row);
-	struct table table = { "tasks",
-			       "Tasks",
-			       fill_task,
-			       .sort = "run_ns",
-			       .text_rows = SECTION_ROWS,
-			       .text_details = page->view->table.top ?: TASKS_DETAILED };
+	struct table table = {
+		.key = "tasks",
+		.title = "Tasks",
+		.fill = fill_task,
+		.sort = "run_ns",
+		.text_rows = SECTION_ROWS,
+		.text_details = page->view->table.top ?: TASKS_DETAILED,
+	};
 
 	page_list(row, &table, page->result->tasks.items, page->result->tasks.count);
 	if (!has_msr(row))
@@ -247,7 +247,7 @@ static void fill_task_memory(struct row *row, const void *item)
 	cell_bytes(row, "rss_bytes", "RESIDENT", task->rss_pages * PAGE_BYTES);
 	cell_bytes(row, "vm_bytes", "VIRTUAL", task->vm_pages * PAGE_BYTES);
 	cell_count_if(row, "pages_allocated", "PAGES TAKEN", page_traced(row, KI_MM_PAGE_ALLOC),
-		      sum_counts(task->tallies[TALLY_ALLOCATION]));
+		      trace_tallies_count(task->tallies[TALLY_ALLOCATION]));
 	cell_count_if(row, "pages_freed", "FREED", page_traced(row, KI_MM_PAGE_FREE),
 		      task->pages_freed);
 	cells_cache(row, inserts, evictions);
@@ -274,13 +274,28 @@ static void fill_allocation(struct row *row, const void *item)
 
 void section_memory(struct row *row)
 {
-	static const struct table tasks = { "memory", "Memory", fill_task_memory,
-					    .sort = "rss_bytes", .text_rows = NESTED_ROWS };
-	static const struct table cache = { "page_cache", "Page cache, in pages", fill_cached_file,
-					    .sort = "cache_inserts", .text_rows = SECTION_ROWS };
-	static const struct table stacks = { "allocations",   "Page allocations",
-					     fill_allocation, sizeof(struct trace_tally),
-					     "pages",	      .text_rows = STACK_ROWS };
+	static const struct table tasks = {
+		.key = "memory",
+		.title = "Memory",
+		.fill = fill_task_memory,
+		.sort = "rss_bytes",
+		.text_rows = NESTED_ROWS,
+	};
+	static const struct table cache = {
+		.key = "page_cache",
+		.title = "Page cache, in pages",
+		.fill = fill_cached_file,
+		.sort = "cache_inserts",
+		.text_rows = SECTION_ROWS,
+	};
+	static const struct table stacks = {
+		.key = "allocations",
+		.title = "Page allocations",
+		.fill = fill_allocation,
+		.item_size = sizeof(struct trace_tally),
+		.sort = "pages",
+		.text_rows = STACK_ROWS,
+	};
 	const struct trace_result *result = page_of(row)->result;
 
 	page_list(row, &tasks, result->tasks.items, result->tasks.count);
@@ -308,9 +323,14 @@ static void fill_container(struct row *row, const void *item)
 
 void section_containers(struct row *row)
 {
-	static const struct table table = { "containers",   "Containers, by cgroup, with disk I/O",
-					    fill_container, sizeof(struct trace_container),
-					    "run_ns",	    .text_rows = SECTION_ROWS };
+	static const struct table table = {
+		.key = "containers",
+		.title = "Containers, by cgroup, with disk I/O",
+		.fill = fill_container,
+		.item_size = sizeof(struct trace_container),
+		.sort = "run_ns",
+		.text_rows = SECTION_ROWS,
+	};
 	const struct trace_result *result = page_of(row)->result;
 
 	/* One group of everything would only repeat the totals. */

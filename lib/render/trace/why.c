@@ -9,9 +9,6 @@
 /* About that of the columns before the phrase, so that a stack stands under its phrase. */
 #define FIGURES_WIDTH 23
 
-static const char *const state_keys[] = { "run", "runq", "sleep", "unknown" };
-static const char *const cause_keys[] = { NULL, "task", "disk", "network", "timer", "interrupt" };
-
 /* A node with what is needed to print it. */
 struct branch {
 	const struct why_node *node;
@@ -57,9 +54,9 @@ static void cells_node(struct row *row, const struct branch *branch, bool with_s
 
 	cell_id(row, "tid", NULL, node->task->tid);
 	cell_name(row, "comm", NULL, node->task->comm);
-	cell_text(row, "state", NULL, state_keys[node->state]);
+	cell_text(row, "state", NULL, trace_state_names[node->state]);
 	cell_bool(row, "throttled", NULL, node->held);
-	cell_text(row, "cause", NULL, cause_keys[node->cause]);
+	cell_text(row, "cause", NULL, trace_cause_names[node->cause]);
 	cell_count_if(row, "waker_tid", NULL, node->waker, node->waker ? node->waker->tid : 0);
 	cell_text(row, "dev", NULL,
 		  node->cause == CAUSE_DISK ? trace_dev_text(node->dev).text : NULL);
@@ -97,11 +94,13 @@ static branch_array sorted(struct row *row, const why_nodes *nodes, u64 whole_ns
 {
 	branch_array branches = { 0 };
 
-	if (!array_reserve(&branches, nodes->count))
+	if (!array_reserve(&branches, nodes->count)) {
 		page_of(row)->out_of_memory = true;
-	for (; branches.count < min(branches.room, nodes->count); branches.count++)
-		branches.items[branches.count] =
-			(struct branch){ nodes->items[branches.count], whole_ns, hop };
+		return branches;
+	}
+	for (size_t i = 0; i < nodes->count; i++)
+		branches.items[branches.count++] =
+			(struct branch){ nodes->items[i], whole_ns, hop };
 	array_sort(&branches, by_time);
 	return branches;
 }
@@ -179,11 +178,20 @@ static char *verdict(const struct row *row, const struct why *why)
 
 static void fill_why(struct row *row, const void *item)
 {
-	static const struct table ends_table = { "causes", "Where its time went in the end",
-						 fill_end, sizeof(struct branch),
-						 .text_rows = NESTED_ROWS };
-	static const struct table chain_table = { "chain", "The chain of wakers", fill_link,
-						  sizeof(struct branch), .whole = true };
+	static const struct table ends_table = {
+		.key = "causes",
+		.title = "Where its time went in the end",
+		.fill = fill_end,
+		.item_size = sizeof(struct branch),
+		.text_rows = NESTED_ROWS,
+	};
+	static const struct table chain_table = {
+		.key = "chain",
+		.title = "The chain of wakers",
+		.fill = fill_link,
+		.item_size = sizeof(struct branch),
+		.whole = true,
+	};
 	const struct why *why = item;
 	branch_array ends = sorted(row, &why->ends, why->root.total_ns, 0), chain = { 0 };
 	__auto_free char *text = verdict(row, why);
