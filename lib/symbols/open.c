@@ -196,30 +196,9 @@ char *symbols_read_copy(struct symbols *symbols, const char *name, size_t *size)
 
 		data = decompress(packed, &length);
 	}
-	g_ptr_array_add(symbols->owned, data);
 	if (size)
 		*size = length;
-	return data;
-}
-
-void symbols_read_kernel(struct symbols *symbols)
-{
-	g_autofree char *prefix =
-		g_strconcat("kallsyms", symbols->tag ? "." : NULL, symbols->tag, NULL);
-	__auto_names name_list files = { 0 };
-	struct err ignored;
-
-	symbols->kernel_read = true;
-	if (symbols->folder.fd >= 0)
-		dir_list(&symbols->folder, prefix, &files, &ignored);
-	for (size_t i = 0; i < files.count; i++) {
-		char *text = symbols_read_copy(symbols, files.items[i], NULL);
-
-		if (text)
-			kallsyms_parse(&symbols->kernel_names, text);
-	}
-	kallsyms_finish(&symbols->kernel_names);
-	symbols->kernel->base = kallsyms_text_start(&symbols->kernel_names);
+	return symbols_own(symbols, data);
 }
 
 const name_table *symbols_read_jit(struct symbols *symbols, u32 pid)

@@ -34,6 +34,14 @@ struct image_state {
 	const struct symbol *unresolved[UNRESOLVED_KINDS];
 };
 
+struct location_state {
+	struct location location;
+	/* These are made when first needed. */
+	const char *label;
+	const struct source_frame *source;
+	u32 nr_source;
+};
+
 struct symbols {
 	struct symbols_options options;
 	struct dir folder; /* may be closed */
@@ -64,6 +72,15 @@ static inline struct image_state *state_of(const struct image *image)
 	return container_of(image, struct image_state, image);
 }
 
+/* Hands memory from GLib over to the resolver, and returns it. */
+static inline void *symbols_own(struct symbols *symbols, void *memory)
+{
+	g_ptr_array_add(symbols->owned, memory);
+	return memory;
+}
+
+/* images.c */
+
 /* The same key gives the same image. *is_new may be NULL. */
 struct image_state *image_intern(struct symbols *symbols, enum image_kind kind, const char *path,
 				 const char *key, bool *is_new);
@@ -73,10 +90,34 @@ struct image_state *image_of_mapping(struct symbols *symbols, const char *path, 
 struct image_state *image_of_vdso(struct symbols *symbols, u64 address);
 void image_free(void *image);
 
+/* symbols.c */
+
+/* The symbol of an entry of a name table, or for NULL the image's UNRESOLVED_NO_SYMBOL. */
+const struct symbol *image_symbol(struct symbols *symbols, struct image_state *state,
+				  struct name *name);
+/* The symbol that stands for all of the image that has no name for that reason. */
+const struct symbol *image_unresolved(struct symbols *symbols, struct image_state *state,
+				      enum unresolved reason);
+/* The symbol of that name in the image, among those that have no one address. */
+struct symbol *image_named_symbol(struct symbols *symbols, struct image_state *state,
+				  const struct name *name);
+/* Numbers a copy of model, and enters it in index. */
+const struct location *symbols_add_location(struct symbols *symbols, struct map *index, u64 key,
+					    const struct location *model);
+
+/* kernel.c */
+
+const struct location *symbols_locate_kernel(struct symbols *symbols, u64 address, bool is_return);
+/* Reads the names of the image that OProfile calls /proc/kallsyms. */
+void image_read_kallsyms(struct symbols *symbols, struct image_state *state);
+
+/* open.c */
+
 /* A file of the resolver's folder, NUL-terminated, that lasts as long as the resolver; or NULL. */
 char *symbols_read_copy(struct symbols *symbols, const char *name, size_t *size);
-void symbols_read_kernel(struct symbols *symbols);
 const name_table *symbols_read_jit(struct symbols *symbols, u32 pid);
+
+/* linuxki.c */
 
 /* Parsers of LinuxKI's maps.TAG and ps-eLf.TAG. They cut the text up. */
 void linuxki_parse_maps(struct symbols *symbols, char *text);
