@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "symbols/memory.h"
+#include "symbols/search.h"
 
 #define PAGE_SHIFT 12
 #define CACHE_SLOTS 16384
@@ -62,19 +63,9 @@ static u64 time_at(GArray *events, guint index)
 /* How many events had happened by then. */
 static guint count_until(GArray *events, u64 time)
 {
-	guint low = 0, high = events->len;
-
-	if (high && time_at(events, high - 1) <= time)
-		return high;
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (time_at(events, middle) <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (events->len && time_at(events, events->len - 1) <= time)
+		return events->len;
+	return count_up_to(events->data, events->len, g_array_get_element_size(events), time);
 }
 
 static guint insert(struct history *history, GArray *events, const void *event)

@@ -13,20 +13,13 @@ enum rank {
 	RANK_GLOBAL
 };
 
-static bool ends_with(const char *text, const char *end)
-{
-	size_t length = strlen(text), end_length = strlen(end);
-
-	return length >= end_length && !strcmp(text + length - end_length, end);
-}
-
 /* Data and the ends of sections name no code, but they do end the function before them. */
 static enum rank rank_of(char type, const char *name)
 {
 	if (!strchr("tTwW", type) || !strcmp(name, "_etext") || !strcmp(name, "_einittext"))
 		return RANK_BOUNDARY;
-	if (*name == '_' && (ends_with(name, "text") || ends_with(name, "text_start") ||
-			     ends_with(name, "text_end")))
+	if (*name == '_' && (g_str_has_suffix(name, "text") || g_str_has_suffix(name, "text_start") ||
+			     g_str_has_suffix(name, "text_end")))
 		return RANK_LABEL;
 	return type == 'T' ? RANK_GLOBAL : RANK_LOCAL;
 }

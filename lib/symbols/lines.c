@@ -8,13 +8,14 @@
 #include <dwarf.h>
 
 #include "symbols/memory.h"
+#include "symbols/search.h"
 
 #define MAX_NESTING 200
 
 typedef ARRAY(struct die_range) die_index;
 
 struct die_range {
-	u64 start;
+	u64 start; /* first, for count_up_to() */
 	u64 end;
 	Dwarf_Die die;
 	struct unit *unit;
@@ -52,17 +53,9 @@ static void index_add(die_index *index, Dwarf_Die *die, struct unit *unit)
 
 static struct die_range *index_find(const die_index *index, u64 address)
 {
-	size_t low = 0, high = index->count;
+	size_t begun = array_count_up_to(index, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (index->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < index->items[low - 1].end ? &index->items[low - 1] : NULL;
+	return begun && address < index->items[begun - 1].end ? &index->items[begun - 1] : NULL;
 }
 
 static void free_unit(void *pointer)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The side files of a LinuxKI trace. They describe one moment, just after it. */
+#include "recording/ki/names.h"
 #include "symbols/resolver.h"
 
 static char *skip_fields(char *text, int count)
@@ -41,23 +42,15 @@ void linuxki_parse_maps(struct symbols *symbols, char *text)
 	}
 }
 
-/* "UID PID PPID LWP C NLWP STIME TTY TIME CMD". The name is what the kernel's would start as. */
 void linuxki_parse_ps(struct symbols *symbols, char *text)
 {
 	for (char *line; (line = next_line(&text));) {
-		u32 tid = strtoul(skip_fields(line, 3), NULL, 10);
-		char *name = skip_fields(line, 9);
+		struct ki_task_name task;
+		s32 tid;
 
-		if (name[0] == '[') {
-			name++;
-			name[strcspn(name, "]")] = '\0';
-		} else {
-			name[strcspn(name, " ")] = '\0';
-			name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
-		}
-		if (tid && *name)
+		if (ki_parse_ps_line(line, &tid, &task) && tid && *task.name)
 			history_rename(symbols->history, tid, 0,
-				       g_string_chunk_insert_const(symbols->strings, name));
+				       g_string_chunk_insert_const(symbols->strings, task.name));
 	}
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/names.h"
 
+#include "symbols/search.h"
+
 /* Bounds the search where a JIT compiler has reused one address without end. */
 #define MAX_OVERLAPS 4096
 
@@ -40,20 +42,14 @@ void names_seal(name_table *table)
 
 struct name *names_find(const name_table *table, u64 address, u64 time)
 {
-	size_t low = 0, high = table->count;
+	size_t begun = array_count_up_to(table, address);
 	struct name *best = NULL;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
+	for (size_t back = 1; back <= min(begun, (size_t)MAX_OVERLAPS); back++) {
+		struct name *name = &table->items[begun - back];
 
-		if (table->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (size_t i = low; i-- && low - i <= MAX_OVERLAPS && table->items[i].reach > address;) {
-		struct name *name = &table->items[i];
-
+		if (name->reach <= address)
+			break;
 		if (address - name->start < name->size && name->since <= time &&
 		    (!best || name->since > best->since))
 			best = name;

@@ -7,7 +7,7 @@
 #include "symbols/symbols.h"
 
 struct name {
-	u64 start;
+	u64 start; /* first, for count_up_to() */
 	u64 size;
 	u64 since; /* when JIT code was loaded */
 	u64 reach; /* the highest end of this range and of all before it */

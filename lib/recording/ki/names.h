@@ -35,6 +35,9 @@ struct ki_names *ki_names_load(const struct ki_files *files);
 struct ki_names *ki_names_load_cpus(const struct ki_files *files);
 void ki_names_free(struct ki_names *names);
 
+/* One line of ps-eLf.TAG, which it cuts up for the name to point into. False if it is no task's. */
+bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task);
+
 /* The line of `uname -a`, and the version in it for recording/ki/kernel.h. */
 const char *ki_names_uname(const struct ki_names *names);
 u32 ki_names_kernel(const struct ki_names *names);
@@ -54,8 +57,7 @@ const char *ki_names_container(const struct ki_names *names, const char *cgroup)
 const char *ki_names_disk(const struct ki_names *names, u32 dev);
 /* The disk called "sda" or "/dev/sda". False if there is none. */
 bool ki_names_find_disk(const struct ki_names *names, const char *name, u32 *dev);
-/* The PCI device behind a disk or an interrupt: "0000:00:04.0 Red Hat, Inc. Virtio block device".
- */
+/* The PCI device behind a disk or an interrupt: "0000:00:04.0 Virtio block device". */
 const char *ki_names_disk_pci(const struct ki_names *names, u32 dev);
 const char *ki_names_irq_pci(const struct ki_names *names, int irq);
 

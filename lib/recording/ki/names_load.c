@@ -54,36 +54,47 @@ static void parse_uname(struct ki_names *names, char *line, struct section *sect
 	}
 }
 
-static const char *program_name(struct ki_names *names, const char *command)
+/* "kworker/0:1" from "[kworker/0:1]", and "web" from "/usr/bin/web -c a/b". */
+static const char *cut_program_name(char *command)
 {
-	size_t length = strcspn(command, " ");
-	const char *slash = memrchr(command, '/', length);
+	char *bracket = command[0] == '[' ? strrchr(command, ']') : NULL;
+	const char *slash;
 
-	if (command[0] == '[' && strchr(command, ']'))
-		return ki_names_keep(names,
-				     strndup(command + 1, strrchr(command, ']') - command - 1));
-	if (slash)
-		return ki_names_keep(names, strndup(slash + 1, command + length - slash - 1));
-	return ki_names_keep(names, strndup(command, length));
+	if (bracket) {
+		*bracket = 0;
+		return command + 1;
+	}
+	command[strcspn(command, " ")] = 0;
+	slash = strrchr(command, '/');
+	return slash ? slash + 1 : command;
 }
 
-/* UID PID PPID LWP C NLWP STIME TTY TIME CMD */
+bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task)
+{
+	/* Of UID PID PPID LWP C NLWP STIME TTY TIME CMD. */
+	enum {
+		PID = 1,
+		LWP = 3,
+		CMD = 9
+	};
+	const char *columns[CMD];
+
+	for (int i = 0; i < CMD; i++)
+		columns[i] = take_word(&line);
+	*tid = leading_number(columns[LWP]);
+	task->pid = leading_number(columns[PID]);
+	if (task->pid < 0 || *tid < 0 || !*line)
+		return false;
+	task->name = cut_program_name(line);
+	return true;
+}
+
 static void parse_ps(struct ki_names *names, char *line, struct section *section)
 {
-	take_word(&line);
+	struct ki_task_name task;
+	s32 tid;
 
-	struct ki_task_name task = { .pid = leading_number(take_word(&line)) };
-
-	take_word(&line);
-
-	long tid = leading_number(take_word(&line));
-
-	for (int i = 0; i < 5; i++)
-		take_word(&line);
-	if (task.pid < 0 || tid < 0 || !*line)
-		return;
-	task.name = program_name(names, line);
-	if (task.name && array_add(&names->tasks)) {
+	if (ki_parse_ps_line(line, &tid, &task) && array_add(&names->tasks)) {
 		names->tasks.items[names->tasks.count - 1] = task;
 		map_set(&names->task_by_tid, tid, names->tasks.count);
 	}
@@ -294,8 +305,8 @@ static void parse_lines(struct ki_names *names, char *text, line_parser *parse)
 	struct section section = { 0 };
 	char *line;
 
-	if (text && !strncmp(text, "\xef\xbb\xbf", 3))
-		text += 3;
+	if (text && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
 	while ((line = strsep(&text, "\n"))) {
 		size_t length = strlen(line);
 
