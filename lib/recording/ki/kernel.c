@@ -51,9 +51,10 @@ const char *ki_block_op_name(enum ki_block_op op)
 static const struct {
 	u32 since;
 	u32 first_bit;
-	const char *names[16];
+	const char *names[17];
 } block_flags[] = {
-	{ KI_KERNEL(6, 0), 8, { MODERN_FLAGS, "NOWAIT", "POLLED", "ALLOC_CACHE" } },
+	{ KI_KERNEL(6, 4), 8, { MODERN_FLAGS, "NOWAIT", "POLLED", "ALLOC_CACHE" } },
+	{ KI_KERNEL(6, 0), 8, { MODERN_FLAGS, "NOWAIT", "CGROUP_PUNT", "POLLED", "ALLOC_CACHE" } },
 	{ KI_KERNEL(4, 15), 8, { MODERN_FLAGS, "NOWAIT" } },
 	{ KI_KERNEL(4, 10), 8, { MODERN_FLAGS } },
 	{ KI_KERNEL(4, 8),

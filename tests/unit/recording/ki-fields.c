@@ -63,6 +63,8 @@ TEST(raw_words_follow_the_kernel)
 	EXPECT_EQ(ki_block_op(KI_KERNEL(4, 9), 1ULL << 61), KI_OP_WRITE);
 	EXPECT_EQ(ki_block_op(old, 0x11), KI_OP_WRITE);
 	EXPECT_STR(ki_block_flag_name(modern, 17), "FUA");
+	EXPECT_STR(ki_block_flag_name(modern, 23), "POLLED");
+	EXPECT_STR(ki_block_flag_name(KI_KERNEL(6, 12), 22), "POLLED");
 	EXPECT_STR(ki_block_flag_name(old, 4), "SYNC");
 	EXPECT(!ki_block_flag_name(modern, 0));
 }
