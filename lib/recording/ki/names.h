@@ -22,9 +22,7 @@ struct ki_open_file {
 };
 
 struct ki_cpu_place {
-	int node;
-	int package;
-	int core;
+	int node; /* -1 if not known: only LinuxKI's mpsched.TAG says */
 };
 
 struct ki_names;
@@ -61,6 +59,7 @@ bool ki_names_find_disk(const struct ki_names *names, const char *name, u32 *dev
 const char *ki_names_disk_pci(const struct ki_names *names, u32 dev);
 const char *ki_names_irq_pci(const struct ki_names *names, int irq);
 
+/* NULL for a CPU that no side file lists. */
 const struct ki_cpu_place *ki_names_cpu(const struct ki_names *names, int cpu);
 
 static inline void cleanup_ki_names(struct ki_names **names)

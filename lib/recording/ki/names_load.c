@@ -248,30 +248,20 @@ static void parse_pci(struct ki_names *names, char *line, struct section *sectio
 		map_set_pointer(&names->irq_pci, leading_number(number), line);
 }
 
-static struct ki_cpu_place *place_of(struct ki_names *names, long cpu)
+static void set_cpu(struct ki_names *names, long cpu, int node)
 {
 	if (cpu < 0 || cpu >= KI_MAX_CPUS)
-		return NULL;
-	if (!names->has_cpu[cpu])
-		names->cpus[cpu].core = cpu;
+		return;
 	names->has_cpu[cpu] = true;
-	return &names->cpus[cpu];
+	names->cpus[cpu].node = node;
 }
 
 static void parse_cpuinfo(struct ki_names *names, char *line, struct section *section)
 {
 	const char *key = strsep(&line, ":");
-	long value = line ? leading_number(take_word(&line)) : -1;
 
-	if (!strncmp(key, "processor", strlen("processor")))
-		section->number = value;
-
-	struct ki_cpu_place *place = value < 0 ? NULL : place_of(names, section->number);
-
-	if (place && !strncmp(key, "physical id", strlen("physical id")))
-		place->package = value;
-	else if (place && !strncmp(key, "core id", strlen("core id")))
-		place->core = value;
+	if (line && !strncmp(key, "processor", strlen("processor")))
+		set_cpu(names, leading_number(take_word(&line)), -1);
 }
 
 /* A row a node: its number, then its CPUs. */
@@ -279,12 +269,8 @@ static void parse_mpsched(struct ki_names *names, char *line, struct section *se
 {
 	long node = leading_number(take_word(&line));
 
-	while (node >= 0 && *line) {
-		struct ki_cpu_place *place = place_of(names, leading_number(take_word(&line)));
-
-		if (place)
-			place->node = node;
-	}
+	while (node >= 0 && *line)
+		set_cpu(names, leading_number(take_word(&line)), node);
 }
 
 static char *read_side_file(const struct ki_files *files, const char *kind)
@@ -319,6 +305,7 @@ static void parse_lines(struct ki_names *names, char *text, line_parser *parse)
 
 struct ki_names *ki_names_load(const struct ki_files *files)
 {
+	/* A later file overrides an earlier one. */
 	static const struct {
 		const char *kind;
 		line_parser *parse;

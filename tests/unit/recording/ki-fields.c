@@ -137,7 +137,7 @@ static struct ki_names *load_side_files(void)
 		{ "docker_ps",
 		  "CONTAINER ID IMAGE NAMES\r\n0123456789ab  nginx  \"run it\"  front\r\n" },
 		{ "pci", "disk 8:16 0000:00:04.0 A disk\nirq 24 0000:00:05.0 A card\n" },
-		{ "cpuinfo", "processor\t: 1\r\nphysical id\t: 3\r\ncore id\t\t: 4\r\n" },
+		{ "cpuinfo", "processor\t: 1\r\ncore id\t\t: 4\r\n\r\nprocessor\t: 5\r\n" },
 		{ "mpsched", "Domain Processors\r\n   2     0 1 \r\n" },
 	};
 	struct ki_builder *builder = ki_builder_new("t");
@@ -177,7 +177,9 @@ TEST(side_files_with_crlf)
 	EXPECT_STR(ki_names_irq_pci(names, 24), "0000:00:05.0 A card");
 	EXPECT_STR(ki_names_cgroup(names, 12), "/a.slice");
 	EXPECT_STR(ki_names_container(names, ki_names_cgroup(names, 10)), "front");
-	EXPECT(place->node == 2 && place->package == 3 && place->core == 4);
+	EXPECT_EQ(place->node, 2);
+	EXPECT(ki_names_cpu(names, 5) && ki_names_cpu(names, 5)->node == -1);
+	EXPECT(!ki_names_cpu(names, 4));
 }
 
 #define SAME_SIZE(type, name) EXPECT_EQ(TRACE_SIZE(name##_t), ki_layouts[TT_##type].size)
