@@ -2,6 +2,7 @@
 /* Addresses in the kernel: names from kallsyms, and lines and code from a vmlinux that agrees. */
 #include "base/file.h"
 #include "symbols/resolver.h"
+#include "symbols/search.h"
 
 /* oparchive keeps /proc/kallsyms at its own path. The running kernel's may be another's. */
 void image_read_kallsyms(struct symbols *symbols, struct image_state *state)
@@ -40,24 +41,38 @@ static void read_kernel_names(struct symbols *symbols)
 	symbols->kernel->base = kallsyms_text_start(&symbols->kernel_names);
 }
 
-/* The kernel's file has lines and code, but is believed only where kallsyms agrees with it. */
+/* Whether a name begins exactly there; any name, if text is NULL. Labels and aliases count. */
+static bool has_name_at(const name_table *table, u64 start, const char *text)
+{
+	for (size_t i = array_count_up_to(table, start); i && table->items[i - 1].start == start; i--)
+		if (!text || !strcmp(table->items[i - 1].text, text))
+			return true;
+	return false;
+}
+
+/*
+ * The kernel's file has lines and code, but is believed only where it has the name that kallsyms
+ * gave, at the same place. That may be a label inside the file's function.
+ */
 static const struct location *locate_in_vmlinux(struct symbols *symbols, const struct name *name,
 						u64 address, bool is_return)
 {
+	const struct image_state *file = state_of(symbols->vmlinux);
 	const struct location *location = symbols_locate_offset(
 		symbols, symbols->vmlinux, address - symbols->kernel->base, is_return);
-	const struct symbol *symbol = location->symbol;
+	enum unresolved reason = location->symbol->reason;
+	u64 start = name->start - symbols->kernel->base + file->base;
 
-	if (symbol->reason == UNRESOLVED_NO_SYMBOL)
+	if (reason == UNRESOLVED_NO_SYMBOL)
 		return NULL;
-	if (symbol->reason || location->address - symbol->start != address - name->start) {
+	if (!reason && has_name_at(&file->names, start, name->text))
+		return location;
+	if (reason || !has_name_at(&file->names, start, NULL))
 		trust_warn(
 			&symbols->trust,
-			"%s is missing or is not the kernel that ran, so it gives no source lines",
+			"%s is missing or is not the kernel that ran, so it gives no source lines; record with the running kernel's --vmlinux",
 			symbols->vmlinux->path);
-		return NULL;
-	}
-	return strcmp(symbol->raw_name, name->text) ? NULL : location;
+	return NULL;
 }
 
 const struct location *symbols_locate_kernel(struct symbols *symbols, u64 address, bool is_return)
