@@ -162,24 +162,34 @@ static struct binary *find_code(struct symbols *symbols, struct image_state *sta
 	return found;
 }
 
-static struct binary *find_by_link(const struct symbols *symbols, const struct image *image,
-				   const struct binary *code)
+/* A file that the image, or its debug file, names: by a whole path, or by one from its own folder.
+ */
+static struct binary *follow_link(const struct symbols *symbols, const struct image *image,
+				  const char *link, struct wanted *wanted)
 {
 	static const char *const layouts[] = { "%s/%s", "%s/.debug/%s", DEBUG_FOLDER "%s/%s" };
 	g_autofree char *folder = g_path_get_dirname(image->path);
-	struct binary *found = NULL;
+	g_autofree char *name = g_path_get_basename(link);
+	struct binary *found = link[0] == '/' ? try_path(symbols, link, wanted) : NULL;
+
+	for (size_t i = 0; link[0] != '/' && i < ARRAY_SIZE(layouts) && !found; i++) {
+		g_autofree char *path = g_strdup_printf(layouts[i], folder, link);
+
+		/* A debug file may have its binary's name, and always has its build id. */
+		if (i || strcmp(link, image->name))
+			found = try_path(symbols, path, wanted);
+	}
+	return found ?: search_image_path(symbols, &(struct image){ .name = name }, wanted);
+}
+
+static struct binary *find_by_link(const struct symbols *symbols, const struct image *image,
+				   const struct binary *code)
+{
 	u32 crc;
 	struct wanted wanted = { .build_id = code->build_id, .crc = &crc };
 	const char *link = dwelf_elf_gnu_debuglink(code->elf, &crc);
 
-	if (!link || strchr(link, '/'))
-		return NULL;
-	for (size_t i = !strcmp(link, image->name); i < ARRAY_SIZE(layouts) && !found; i++) {
-		g_autofree char *path = g_strdup_printf(layouts[i], folder, link);
-
-		found = try_path(symbols, path, &wanted);
-	}
-	return found ?: search_image_path(symbols, &(struct image){ .name = link }, &wanted);
+	return link && !strchr(link, '/') ? follow_link(symbols, image, link, &wanted) : NULL;
 }
 
 static struct binary *find_debug(struct symbols *symbols, const struct image *image)
@@ -192,22 +202,28 @@ static struct binary *find_debug(struct symbols *symbols, const struct image *im
 	return find_by_build_id(symbols, code->build_id) ?: find_by_link(symbols, image, code);
 }
 
-/* What dwz moved out of several debug files: a section holds its path, a NUL and its build id. */
+/* The path, a NUL and the build id of what dwz moved out of several debug files; or NULL. */
+static Elf_Data *shared_debug_link(const struct binary *file)
+{
+	GElf_Shdr header;
+
+	return elf_getdata(binary_section(file, ".gnu_debugaltlink", &header), NULL);
+}
+
 static struct binary *find_shared_debug(struct symbols *symbols, const struct image *image)
 {
 	const struct binary *user =
 		image_file(symbols, image, FILE_DEBUG) ?: image_file(symbols, image, FILE_CODE);
 	char build_id[2 * MAX_BUILD_ID + 1];
 	struct wanted wanted = { .build_id = build_id };
-	GElf_Shdr header;
-	Elf_Data *link =
-		user ? elf_getdata(binary_section(user, ".gnu_debugaltlink", &header), NULL) : NULL;
+	Elf_Data *link = user ? shared_debug_link(user) : NULL;
 	size_t used = link && link->d_buf ? strnlen(link->d_buf, link->d_size) + 1 : 0;
 
 	if (!used || used >= link->d_size || link->d_size - used > MAX_BUILD_ID)
 		return NULL;
 	build_id_format(build_id, (u8 *)link->d_buf + used, link->d_size - used);
-	return find_by_build_id(symbols, build_id) ?: try_path(symbols, link->d_buf, &wanted);
+	return find_by_build_id(symbols, build_id) ?:
+		       follow_link(symbols, image, link->d_buf, &wanted);
 }
 
 struct binary *image_file(struct symbols *symbols, const struct image *image, enum image_file kind)
@@ -242,6 +258,25 @@ void image_adopt(const struct image *image, int fd)
 	state->opened[FILE_CODE] = true;
 }
 
+/*
+ * Given a link to a shared file, libdw would look for it by itself: outside any root, and of any
+ * build. So it is not shown the link, and a file that spells the section some other way is refused.
+ */
+static Dwarf *begin_dwarf(const struct binary *file)
+{
+	Elf_Data *link = shared_debug_link(file);
+	const void *build_id;
+	const char *path;
+	Dwarf *dwarf;
+
+	if (link)
+		link->d_size = 0;
+	dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (dwarf && dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &build_id) > 0)
+		dwarf_end(take_ptr(dwarf));
+	return dwarf;
+}
+
 Dwarf *image_dwarf(struct symbols *symbols, const struct image *image)
 {
 	struct image_state *state = state_of(image);
@@ -254,10 +289,10 @@ Dwarf *image_dwarf(struct symbols *symbols, const struct image *image)
 	/* A module's DWARF is wrong until it is relocated. */
 	if (!file || !file->segments.count)
 		return NULL;
-	state->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	shared = state->dwarf ? image_file(symbols, image, FILE_SHARED_DEBUG) : NULL;
-	if (shared)
-		state->shared_dwarf = dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL);
+	shared = image_file(symbols, image, FILE_SHARED_DEBUG); /* while the link can be read */
+	state->dwarf = begin_dwarf(file);
+	if (state->dwarf && shared)
+		state->shared_dwarf = begin_dwarf(shared);
 	if (state->shared_dwarf)
 		dwarf_setalt(state->dwarf, state->shared_dwarf);
 	return state->dwarf;

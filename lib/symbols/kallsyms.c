@@ -18,8 +18,9 @@ static enum rank rank_of(char type, const char *name)
 {
 	if (!strchr("tTwW", type) || !strcmp(name, "_etext") || !strcmp(name, "_einittext"))
 		return RANK_BOUNDARY;
-	if (*name == '_' && (g_str_has_suffix(name, "text") || g_str_has_suffix(name, "text_start") ||
-			     g_str_has_suffix(name, "text_end")))
+	if (*name == '_' &&
+	    (g_str_has_suffix(name, "text") || g_str_has_suffix(name, "text_start") ||
+	     g_str_has_suffix(name, "text_end")))
 		return RANK_LABEL;
 	return type == 'T' ? RANK_GLOBAL : RANK_LOCAL;
 }

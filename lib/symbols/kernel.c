@@ -44,7 +44,8 @@ static void read_kernel_names(struct symbols *symbols)
 /* Whether a name begins exactly there; any name, if text is NULL. Labels and aliases count. */
 static bool has_name_at(const name_table *table, u64 start, const char *text)
 {
-	for (size_t i = array_count_up_to(table, start); i && table->items[i - 1].start == start; i--)
+	for (size_t i = array_count_up_to(table, start); i && table->items[i - 1].start == start;
+	     i--)
 		if (!text || !strcmp(table->items[i - 1].text, text))
 			return true;
 	return false;

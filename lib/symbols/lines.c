@@ -7,6 +7,7 @@
 
 #include <dwarf.h>
 
+#include "symbols/images.h"
 #include "symbols/memory.h"
 #include "symbols/search.h"
 
@@ -23,8 +24,9 @@ struct die_range {
 
 struct unit {
 	Dwarf_Die top; /* has the line table */
+	bool try_split;
+	bool indexed; /* and the next two are set */
 	Dwarf_Die tree; /* differs from top in split DWARF */
-	bool indexed;
 	die_index functions;
 };
 
@@ -66,22 +68,23 @@ static void free_unit(void *pointer)
 	g_free(unit);
 }
 
-struct lines *lines_open(Dwarf *dwarf)
+struct lines *lines_open(Dwarf *dwarf, bool follow_split)
 {
 	struct lines *lines = g_new0(struct lines, 1);
-	Dwarf_Die top, split;
 	Dwarf_CU *at = NULL;
+	Dwarf_Die top;
 	u8 type;
 
 	lines->units = g_ptr_array_new_with_free_func(free_unit);
-	while (!dwarf_get_units(dwarf, at, &at, NULL, &type, &top, &split)) {
+	/* To ask for the split unit here would make libdw open its file. */
+	while (!dwarf_get_units(dwarf, at, &at, NULL, &type, &top, NULL)) {
 		struct unit *unit;
 
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
 		unit = g_new0(struct unit, 1);
 		unit->top = top;
-		unit->tree = type == DW_UT_skeleton && split.cu ? split : top;
+		unit->try_split = follow_split && type == DW_UT_skeleton;
 		g_ptr_array_add(lines->units, unit);
 		index_add(&lines->ranges, &top, unit);
 	}
@@ -168,17 +171,43 @@ static void set_call_site(struct line_frame *frame, struct unit *unit, Dwarf_Die
 	frame->line = number_of(call, DW_AT_call_line);
 }
 
+/* libdw opens whatever is at the path, and would wait for ever on a pipe. */
+static bool names_regular_file(Dwarf_Die *skeleton)
+{
+	const char *folder = string_of(skeleton, DW_AT_comp_dir);
+	const char *name =
+		string_of(skeleton, DW_AT_dwo_name) ?: string_of(skeleton, DW_AT_GNU_dwo_name);
+	g_autofree char *path = NULL;
+	__auto_close int fd = -1;
+
+	if (!name)
+		return false;
+	path = name[0] == '/' || !folder ? g_strdup(name) : g_build_filename(folder, name, NULL);
+	fd = open_in_root(NULL, path);
+	return fd >= 0;
+}
+
+static void index_unit(struct unit *unit)
+{
+	Dwarf_Die split;
+
+	unit->tree = unit->top;
+	if (unit->try_split && names_regular_file(&unit->top) &&
+	    !dwarf_cu_info(unit->top.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.cu)
+		unit->tree = split;
+	index_functions(unit, &unit->tree, 0);
+	array_sort(&unit->functions, by_start);
+	unit->indexed = true;
+}
+
 /* The inlined calls that hold the address, outermost first. */
 static u32 find_calls(struct unit *unit, u64 address, Dwarf_Die *calls)
 {
 	struct die_range *function;
 	u32 count = 0;
 
-	if (!unit->indexed) {
-		index_functions(unit, &unit->tree, 0);
-		array_sort(&unit->functions, by_start);
-		unit->indexed = true;
-	}
+	if (!unit->indexed)
+		index_unit(unit);
 	function = index_find(&unit->functions, address);
 	while (function && count < MAX_INLINED - 1 &&
 	       find_inlined(count ? &calls[count - 1] : &function->die, address, &calls[count], 0))

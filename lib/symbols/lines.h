@@ -18,8 +18,11 @@ struct line_frame {
 	u32 line;
 };
 
-/* Indexes the units of dwarf, which must outlive the result. */
-struct lines *lines_open(Dwarf *dwarf);
+/*
+ * Indexes the units of dwarf, which must outlive the result. With follow_split, libdw may open the
+ * .dwo files that they name, wherever those are. Without them such units have no inlined functions.
+ */
+struct lines *lines_open(Dwarf *dwarf, bool follow_split);
 void lines_close(struct lines *lines);
 /* Fills in 1 to MAX_INLINED frames, innermost first, and returns how many. */
 u32 lines_find(struct lines *lines, u64 address, struct line_frame *frames);

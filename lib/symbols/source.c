@@ -21,8 +21,9 @@ static void read_source(struct symbols *symbols, struct location_state *place)
 	struct line_frame frames[MAX_INLINED] = { 0 };
 	struct source_frame *source;
 
+	/* libdw cannot be made to look for .dwo files below a root. */
 	if (!state->lines && state->files[FILE_CODE] && image_dwarf(symbols, &state->image))
-		state->lines = lines_open(state->dwarf);
+		state->lines = lines_open(state->dwarf, !symbols->options.root);
 	place->nr_source =
 		state->lines ?
 			lines_find(state->lines, location->address - location->is_return, frames) :

@@ -216,6 +216,53 @@ test_debug_link() {
 	assert_no_grep leaf out
 }
 
+# assert_lines_only SYMBOL [OPREPORT FLAGS]: the hot code has lines, but not its inlined name.
+assert_lines_only() {
+	assert_share "$1" 90 -d -g --inline "${@:2}"
+	assert_json '.events[0].symbols[0].details | max_by(.samples).line > 0' out
+}
+
+test_debug_information_that_dwz_moved() {
+	need_command dwz
+	mkdir bin elsewhere
+	cp "$WORKLOADS/shapes" "$WORKLOADS/shapes-other" bin
+	(cd bin && dwz -m common shapes shapes-other)
+	record bin/shapes leaf 0.2
+	assert_share inlined_inner 90 --inline
+	oparchive -o archive
+	mv bin/common elsewhere
+	assert_share inlined_inner 90 --inline archive:archive
+	assert_share inlined_inner 90 --inline --image-path=elsewhere
+	assert_lines_only '[inlined]'
+}
+
+test_an_archive_does_not_lead_to_a_dwz_file_outside() {
+	need_command dwz
+	cp "$WORKLOADS/shapes" "$WORKLOADS/shapes-other" .
+	dwz -m "$PWD/common" shapes shapes-other
+	record ./shapes leaf 0.2
+	assert_share inlined_inner 90 --inline
+	oparchive -o archive
+	rm -r archive/usr/lib/debug
+	assert_lines_only '[inlined]' archive:archive
+}
+
+test_split_dwarf() {
+	for version in 4 5; do
+		rm -rf archive ./*.dwo
+		cc -D_GNU_SOURCE -I"$TOP/include" -O2 -pthread -fno-ipa-icf "-gdwarf-$version" \
+			-gsplit-dwarf -o app "$TOP/tests/workloads/shapes.c"
+		record ./app leaf 0.2
+		assert_share inlined_inner 90 --inline
+		oparchive -o archive
+		assert_lines_only leaf archive:archive
+		dwo=$(echo ./*.dwo)
+		rm "$dwo"
+		mkfifo "$dwo"
+		assert_lines_only leaf
+	done
+}
+
 test_dynamic_symbols() {
 	strip -o libexported.so "$WORKLOADS/libexported.so"
 	record env LD_PRELOAD="$PWD/libexported.so" true
