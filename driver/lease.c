@@ -74,8 +74,7 @@ static void fill_attr(const struct counters *counters, const struct opki_event *
 		return;
 	}
 	attr->sample_type = PERF_SAMPLE_RAW;
-	/* We get the registers with the tagged instruction's address in them, which cannot unwind.
-	 */
+	/* The registers that we get hold the tagged instruction's address, and cannot unwind. */
 	if (counters->config.depth) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = counters->config.depth;

@@ -101,8 +101,7 @@ static unsigned int copy_callchain(const struct draft *draft, u64 *frames, unsig
 	const struct perf_callchain_entry *chain = draft->ibs->callchain;
 	unsigned int depth = 1;
 
-	/* perf's starts with a marker, then the interrupted instruction in place of the tagged one.
-	 */
+	/* perf's starts with a marker, then the interrupted instruction, not the tagged one. */
 	frames[0] = draft->regs->ip;
 	if (!(draft->ibs->sample_flags & PERF_SAMPLE_CALLCHAIN))
 		return depth;

@@ -87,8 +87,7 @@ extern "C" {
 #define TT_BIT(type) (1ULL << (type))
 #define TRACE_ENABLED_IN(type, mask) ((mask)&TT_BIT(type))
 #define TT_BITMASK_NO_TRACES 0ULL
-/* Alone, it traces nothing but keeps readers waiting, where TT_BITMASK_NO_TRACES ends their data.
- */
+/* Alone, it traces nothing but keeps readers waiting. TT_BITMASK_NO_TRACES ends their data. */
 #define TT_BITMASK_READS_BLOCK (1ULL << 63)
 #define TT_BITMASK_DEFAULT_TRACES                                                                 \
 	(TT_BIT(TT_SCHED_SWITCH) | TT_BIT(TT_SCHED_WAKEUP) | TT_BIT(TT_BLOCK_RQ_INSERT) |         \
@@ -474,8 +473,7 @@ typedef struct {
 } resource_op_t;
 
 typedef struct {
-	/* Puts a source's next chunk in CHUNK_SIZE bytes, and returns its size; 0 or less at the
-	 * end. */
+	/* Puts a source's next chunk in CHUNK_SIZE bytes. Returns its size; 0 or less ends it. */
 	ssize_t (*read_func)(int source, void *chunk);
 	int num_sources;
 	int *src_data; /* what read_func is given for each source */

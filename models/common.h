@@ -15,8 +15,7 @@
 #define pmu_for_each_slot(slot, cpu) \
 	for (struct pmu_slot *slot = (cpu)->slots; (slot) < (cpu)->slots + (cpu)->count; (slot)++)
 
-/* The table of models. Each row's file defines pmu_NAME_model; the first to accept a CPU gets it.
- */
+/* The models. Each row's file defines pmu_NAME_model; the first to accept a CPU gets it. */
 /* clang-format off */
 #define PMU_MODELS(row) \
 	row(intel) \
@@ -89,8 +88,7 @@ void pmu_select_decode(u64 config, struct pmu_event *event);
 void pmu_bank_addresses(const struct pmu_bank *bank, u32 counters, struct pmu_addresses *addresses);
 bool pmu_bank_enabled(struct pmu_cpu *cpu, const struct pmu_bank *bank);
 void pmu_bank_save_count(struct pmu_cpu *cpu, const struct pmu_bank *bank, u32 counter);
-/* Saves the slot's registers, then programs them disabled. False if the count does not read back.
- */
+/* Saves the slot's registers and programs them disabled. False if the count does not read back. */
 bool pmu_bank_program(struct pmu_cpu *cpu, struct pmu_slot *slot, const struct pmu_bank *bank,
 		      u64 config);
 

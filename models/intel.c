@@ -81,8 +81,7 @@ static bool intel_probe(struct pmu_info *info, pmu_cpuid_fn *cpuid, void *contex
 	read_counters(info, leaf, guest);
 	info->has_capabilities = features & CPUID_PDCM;
 	info->hybrid = extended & CPUID_HYBRID;
-	/* Some Skylake microcode borrows counter 3 for transactions, unless they are made to abort.
-	 */
+	/* Some Skylake microcode borrows counter 3 for transactions, unless they always abort. */
 	if (extended & CPUID_TSX_FORCE_ABORT && !(extended & CPUID_RTM_ALWAYS_ABORTS))
 		info->perf_only = 0x8;
 

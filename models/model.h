@@ -42,8 +42,7 @@ enum pmu_p4_escr {
 struct pmu_event {
 	u64 period; /* the mean number of events a sample; 0 counts without sampling */
 	u64 extra; /* the off-core, load latency or front-end register; the code says which */
-	/* Where it may count, bit n for general or fixed counter n. With both 0 the model decides.
-	 */
+	/* Where it may count: bit n for general or fixed counter n. Both 0: the model decides. */
 	u16 counters;
 	u16 fixed;
 	u16 code; /* 12 bits on AMD; on the Pentium 4 the ESCR's event select */
@@ -267,8 +266,7 @@ u64 pmu_read(struct pmu_cpu *cpu, u32 event);
 /* In an NMI: changes a sampling event's mean period, within its limits, after the next sample. */
 void pmu_set_period(struct pmu_cpu *cpu, u32 event, u64 period);
 
-/* Uniform within an eighth of mean on either side, so the mean is exact. state starts as any seed.
- */
+/* Uniform within an eighth of mean on either side, so the mean is exact. Any seed will do. */
 u64 pmu_random_period(u64 *state, u64 mean);
 
 /* What a model provides. Only models/ calls these; docs/cpu-models.md says how to add one. */

@@ -13,8 +13,8 @@
 
 struct daemon {
 	const struct ibs_options *options;
-	struct sampler sampler;
-	struct batch batch;
+	struct ibs_sampler sampler;
+	struct ibs_batch batch;
 	FILE *op_file, *fetch_file;
 	u64 ops, fetches;
 	int stop_fd;
@@ -26,7 +26,7 @@ struct verdict {
 	struct err err;
 };
 
-static int move_to_cpus(const struct cpu_choice *choice, struct err *err)
+static int move_to_cpus(const struct ibs_cpu_choice *choice, struct err *err)
 {
 	u32 limit = choice->cpus.count ? choice->cpus.items[choice->cpus.count - 1] + 1 : 0;
 	size_t size = CPU_ALLOC_SIZE(limit);
@@ -43,16 +43,17 @@ static int move_to_cpus(const struct cpu_choice *choice, struct err *err)
 		       0;
 }
 
-static int create(FILE **file, bool wanted, const char *path, struct err *err)
+static int create(FILE **file, const char *path, struct err *err)
 {
-	*file = wanted ? fopen(path, "we") : NULL;
-	return *file || !wanted ? 0 : fail_errno(err, "cannot write %s", path);
+	*file = fopen(path, "we");
+	return *file ? 0 : fail_errno(err, "cannot write %s", path);
 }
 
 static int set_up(struct daemon *daemon, const sigset_t *stops, struct err *err)
 {
 	const struct ibs_options *options = daemon->options;
-	struct batch *batch = &daemon->batch;
+	struct ibs_batch *batch = &daemon->batch;
+	int ret;
 
 	batch->room = options->daemon_samples;
 	batch->samples = calloc(batch->room, sizeof(*batch->samples));
@@ -62,11 +63,14 @@ static int set_up(struct daemon *daemon, const sigset_t *stops, struct err *err)
 	daemon->stop_fd = signalfd(-1, stops, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (daemon->stop_fd < 0)
 		return fail_errno(err, "cannot wait for signals");
-	return sampler_open(&daemon->sampler, options, err)	?:
-		       move_to_cpus(&options->daemon_cpus, err) ?:
-		       create(&daemon->op_file, options->types & IBS_OP_SAMPLE, options->op_file, err) ?:
-		       create(&daemon->fetch_file, options->types & IBS_FETCH_SAMPLE, options->fetch_file, err) ?:
-		       sampler_switch(&daemon->sampler, ANY_CPU, true, err);
+	ret = sampler_open(&daemon->sampler, options, err);
+	if (!ret)
+		ret = move_to_cpus(&options->daemon_cpus, err);
+	if (!ret && options->types & IBS_OP_SAMPLE)
+		ret = create(&daemon->op_file, options->op_file, err);
+	if (!ret && options->types & IBS_FETCH_SAMPLE)
+		ret = create(&daemon->fetch_file, options->fetch_file, err);
+	return ret ?: sampler_switch(&daemon->sampler, ANY_CPU, true, err);
 }
 
 /* Without a function of the caller's, the lines are those that readers of AMD's files expect. */
@@ -174,8 +178,7 @@ pid_t ibs_daemon_start(const struct ibs_options *options, struct err *err)
 
 void ibs_daemon_stop(pid_t pid)
 {
-	/* Only while it is still our child: the caller may have collected it, and its id be reused.
-	 */
+	/* The caller may have collected it already, and its id may have been reused. */
 	if (waitpid(pid, NULL, WNOHANG))
 		return;
 	kill(pid, SIGUSR1);

@@ -6,7 +6,7 @@
 #include "ibs/sampler.h"
 
 static struct ibs_options settings = IBS_DEFAULT_OPTIONS;
-static struct sampler sampler;
+static struct ibs_sampler sampler;
 static pid_t daemon_pid;
 
 static int conclude(int ret, const struct err *err)
@@ -99,7 +99,7 @@ void ibs_disable_all(void)
 int ibs_sample(int max_samples, int sample_flags, struct ibs_sample *samples,
 	       ibs_sample_type_t *sample_types)
 {
-	struct batch batch = { samples, sample_types, max_samples };
+	struct ibs_batch batch = { .samples = samples, .types = sample_types, .room = max_samples };
 	struct err err;
 	int ret = check_open(&err);
 

@@ -50,9 +50,9 @@ static bool is_address(ibs_val_t value)
 	return !mincore((char *)value - (uintptr_t)value % getpagesize(), 1, &resident);
 }
 
-static int set_cpus(struct cpu_choice *field, ibs_val_t value, u32 nr_cpus, struct err *err)
+static int set_cpus(struct ibs_cpu_choice *field, ibs_val_t value, u32 nr_cpus, struct err *err)
 {
-	struct cpu_choice choice = { .narrowed = (uintptr_t)value != UINTPTR_MAX };
+	struct ibs_cpu_choice choice = { .narrowed = (uintptr_t)value != UINTPTR_MAX };
 	bool is_array = is_address(value);
 
 	if (choice.narrowed && !array_reserve(&choice.cpus, nr_cpus))

@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 
-struct cpu_choice {
+struct ibs_cpu_choice {
 	bool narrowed; /* false: every CPU */
 	id_list cpus;
 };
@@ -16,7 +16,7 @@ struct ibs_options {
 	bool debug, aggressive_read, read_on_timeout;
 	int types; /* bits of ibs_sample_type_t */
 	u32 poll_timeout_ms, poll_samples, max_count, daemon_samples;
-	struct cpu_choice cpus, daemon_cpus;
+	struct ibs_cpu_choice cpus, daemon_cpus;
 	char op_file[PATH_MAX], fetch_file[PATH_MAX];
 	void (*write_op)(FILE *file, ibs_op_t *op); /* NULL: a line that names the CPU */
 	void (*write_fetch)(FILE *file, ibs_fetch_t *fetch);
@@ -35,7 +35,7 @@ struct ibs_options {
 int ibs_options_set(struct ibs_options *options, ibs_option_t option, ibs_val_t value, u32 nr_cpus,
 		    struct err *err);
 
-static inline bool cpu_is_chosen(const struct cpu_choice *choice, u32 cpu)
+static inline bool cpu_is_chosen(const struct ibs_cpu_choice *choice, u32 cpu)
 {
 	return !choice->narrowed || id_list_has(&choice->cpus, cpu);
 }

@@ -9,6 +9,7 @@
 #define LEAST_RING_SIZE (256 << 10)
 #define SAMPLE_SIZE 128 /* at most */
 #define MOST_WORDS 16
+#define PERIOD_UNIT 16ULL /* of IBS_MAX_CNT */
 
 struct sample_record {
 	struct perf_event_header header;
@@ -23,12 +24,12 @@ struct lost_record {
 	u64 id, lost;
 };
 
-static struct clock_pair read_clocks(void)
+static struct ibs_clock_pair read_clocks(void)
 {
 	u32 low, high;
 
 	asm volatile("rdtsc" : "=a"(low), "=d"(high));
-	return (struct clock_pair){ now_ns(), (u64)high << 32 | low };
+	return (struct ibs_clock_pair){ now_ns(), (u64)high << 32 | low };
 }
 
 static int describe(const struct ibs_options *options, ibs_sample_type_t type,
@@ -47,13 +48,13 @@ static int describe(const struct ibs_options *options, ibs_sample_type_t type,
 	attr->config = config[0];
 	attr->exclude_kernel = attr->exclude_hv = 0;
 	attr->disabled = 1;
-	attr->sample_period = 16ULL * options->max_count;
+	attr->sample_period = PERIOD_UNIT * options->max_count;
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
 	attr->wakeup_events = options->poll_samples;
 	return 0;
 }
 
-static int open_ring(struct sampler *sampler, const struct perf_event_attr *attr,
+static int open_ring(struct ibs_sampler *sampler, const struct perf_event_attr *attr,
 		     ibs_sample_type_t type, int cpu, struct err *err)
 {
 	__auto_close int fd = perf_open(attr, -1, cpu, -1, 0);
@@ -75,7 +76,7 @@ static int open_ring(struct sampler *sampler, const struct perf_event_attr *attr
 		     0;
 }
 
-int sampler_open(struct sampler *sampler, const struct ibs_options *options, struct err *err)
+int sampler_open(struct ibs_sampler *sampler, const struct ibs_options *options, struct err *err)
 {
 	__auto_ids id_list online = {};
 	int ret =
@@ -96,13 +97,13 @@ int sampler_open(struct sampler *sampler, const struct ibs_options *options, str
 	if (ret)
 		return ret;
 	ibs_debug(options, "opened %zu rings, with a period of %llu", sampler->rings.count,
-		  16ULL * options->max_count);
+		  PERIOD_UNIT * options->max_count);
 	sampler->polls = calloc(sampler->rings.count + 1, sizeof(*sampler->polls));
 	sampler->spare = malloc(PERF_MAX_RECORD);
 	return sampler->polls && sampler->spare ? 0 : fail_memory(err);
 }
 
-void sampler_close(struct sampler *sampler)
+void sampler_close(struct ibs_sampler *sampler)
 {
 	for (size_t i = 0; i < sampler->rings.count; i++) {
 		perf_ring_unmap(&sampler->rings.items[i].ring);
@@ -111,10 +112,10 @@ void sampler_close(struct sampler *sampler)
 	array_free(&sampler->rings);
 	free(sampler->polls);
 	free(sampler->spare);
-	*sampler = (struct sampler){};
+	*sampler = (struct ibs_sampler){};
 }
 
-int sampler_switch(struct sampler *sampler, int cpu, bool on, struct err *err)
+int sampler_switch(struct ibs_sampler *sampler, int cpu, bool on, struct err *err)
 {
 	bool found = cpu == ANY_CPU;
 
@@ -132,15 +133,15 @@ int sampler_switch(struct sampler *sampler, int cpu, bool on, struct err *err)
 }
 
 /* perf gives the time by the clock. Both run evenly, so two readings of each relate them. */
-static u64 to_tsc(const struct sampler *sampler, u64 ns)
+static u64 to_tsc(const struct ibs_sampler *sampler, u64 ns)
 {
-	const struct clock_pair *then = &sampler->opened, *now = &sampler->now;
+	const struct ibs_clock_pair *then = &sampler->opened, *now = &sampler->now;
 	double rate = (double)(now->tsc - then->tsc) / (now->ns - then->ns);
 
 	return now->tsc - (s64)((s64)(now->ns - ns) * rate);
 }
 
-static bool convert(const struct sampler *sampler, const struct ibs_ring *ring,
+static bool convert(const struct ibs_sampler *sampler, const struct ibs_ring *ring,
 		    const struct sample_record *record, ibs_sample_t *sample)
 {
 	bool kernel =
@@ -186,7 +187,7 @@ static bool convert(const struct sampler *sampler, const struct ibs_ring *ring,
 	return true;
 }
 
-static void read_ring(struct sampler *sampler, struct ibs_ring *ring, struct batch *batch)
+static void read_ring(struct ibs_sampler *sampler, struct ibs_ring *ring, struct ibs_batch *batch)
 {
 	const struct perf_event_header *record;
 
@@ -208,7 +209,7 @@ static void read_ring(struct sampler *sampler, struct ibs_ring *ring, struct bat
 	ring->ready &= !!record;
 }
 
-void sampler_read(struct sampler *sampler, int types, bool only_ready, struct batch *batch)
+void sampler_read(struct ibs_sampler *sampler, int types, bool only_ready, struct ibs_batch *batch)
 {
 	sampler->now = read_clocks();
 	for (size_t i = 0; i < sampler->rings.count && batch->count < batch->room; i++) {
@@ -220,8 +221,16 @@ void sampler_read(struct sampler *sampler, int types, bool only_ready, struct ba
 	}
 }
 
-int sampler_wait_and_read(struct sampler *sampler, int types, int stop_fd, struct batch *batch,
-			  struct err *err)
+static int poll_timeout(const struct ibs_options *options, bool any_running)
+{
+	if (options->poll_timeout_ms)
+		return options->poll_timeout_ms;
+	/* To wait for ever for rings that are all switched off would be to hang. */
+	return any_running ? -1 : 0;
+}
+
+int sampler_wait_and_read(struct ibs_sampler *sampler, int types, int stop_fd,
+			  struct ibs_batch *batch, struct err *err)
 {
 	const struct ibs_options *options = sampler->options;
 	size_t count = sampler->rings.count;
@@ -235,12 +244,7 @@ int sampler_wait_and_read(struct sampler *sampler, int types, int stop_fd, struc
 		running |= ring->type & types && ring->enabled;
 	}
 	sampler->polls[count] = (struct pollfd){ stop_fd, POLLIN };
-	/* To wait for ever for rings that are all switched off would be to hang. */
-	if (poll(sampler->polls, count + 1,
-		 ready			       ? 0 :
-		 (int)options->poll_timeout_ms ?:
-		 running		       ? -1 :
-						 0) < 0 &&
+	if (poll(sampler->polls, count + 1, ready ? 0 : poll_timeout(options, running)) < 0 &&
 	    errno != EINTR)
 		return fail_errno(err, "cannot wait for samples");
 	for (size_t i = 0; i < count; i++) {

@@ -160,7 +160,9 @@ static int open_outlet(struct outlet *outlet)
 		return -1;
 	if (setsockopt(pair[0], SOL_SOCKET, SO_SNDBUFFORCE, &size, sizeof(size)))
 		setsockopt(pair[0], SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
-	*outlet = (struct outlet){ true, pair[0], pair[1], .sync_due = outlet->sync_due };
+	*outlet = (struct outlet){
+		.open = true, .ours = pair[0], .theirs = pair[1], .sync_due = outlet->sync_due
+	};
 	session.open_rings++;
 	return outlet->theirs;
 }

@@ -119,7 +119,8 @@ int liki_next_merged_chunk(char *buffer)
 	struct ki_chunk *chunk = begin_chunk(buffer);
 
 	/* A sample begins where the merge has got to, which only reading every source can tell. */
-	while (merge->reached <= 1 && !ki_merge_ended(merge) && !ki_merge_peek(merge, KI_FOREVER))
+	while (merge->reached <= KI_MERGE_START && !ki_merge_ended(merge) &&
+	       !ki_merge_peek(merge, KI_FOREVER))
 		continue;
 	begin_sample(&merging.sample_end, merge->reached);
 	while (!ki_merge_ended(merge)) {
@@ -211,8 +212,8 @@ int liki_next_live_chunk(char *buffer)
 	if (ret)
 		return ret < 0 ? ret : end_chunk(chunk, 0);
 
-	bool sampled = live_sample_end,
-	     ended = session_stopped() && live_ended_at == session.changes;
+	bool sampled = live_sample_end;
+	bool ended = session_stopped() && live_ended_at == session.changes;
 	int size = end_chunk(chunk, end);
 
 	live_sample_end = 0;

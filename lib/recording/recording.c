@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "recording/ki/files.h"
 #include "recording/stream.h"
 
 #define CURRENT_PATH "samples/" SESSION_CURRENT
@@ -32,17 +33,17 @@ static bool has_other_form(const struct dir *dir, const char *name)
 	const char *suffix = strrchr(name, '.');
 	char other[PATH_MAX];
 
-	if (suffix && !strcmp(suffix, ".zst"))
+	if (suffix && !strcmp(suffix, KI_ZSTD_SUFFIX))
 		snprintf(other, sizeof(other), "%.*s", (int)(suffix - name), name);
 	else
-		snprintf(other, sizeof(other), "%s.zst", name);
+		snprintf(other, sizeof(other), "%s" KI_ZSTD_SUFFIX, name);
 	return dir_file_size(dir, other) >= 0;
 }
 
 static void check_file(struct recording *r, const struct manifest_file *file)
 {
 	s64 size = dir_file_size(&r->dir, file->name);
-	bool is_trace = starts_with(file->name, "ki.bin.");
+	bool is_trace = starts_with(file->name, KI_FILE_PREFIX);
 
 	if (size >= 0 && (u64)size < file->size)
 		trust_damage(&r->trust, "%s/%s is cut short at offset %lld of %llu", r->dir.path,
@@ -53,7 +54,7 @@ static void check_file(struct recording *r, const struct manifest_file *file)
 	    starts_with(file->name, STREAM_TASKS "."))
 		trust_damage(&r->trust, "%s/%s is missing", r->dir.path, file->name);
 	else
-		trust_warn(&r->trust, "%s/%s is missing, so some names may be", r->dir.path,
+		trust_warn(&r->trust, "%s/%s is missing, so some names may be too", r->dir.path,
 			   file->name);
 }
 

@@ -25,8 +25,7 @@ enum rec_type {
 	REC_FORK = 6,
 	REC_EXIT = 7,
 	REC_CGROUP = 8,
-	/* Only on the way to the unwinder. Streams refuse it, so stack memory never reaches a disk.
-	 */
+	/* Only on the way to the unwinder. Streams refuse it, to keep stack memory off the disk. */
 	REC_RAW_SAMPLE = 0x8000,
 };
 

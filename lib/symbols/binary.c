@@ -17,7 +17,9 @@ static void read_segments(struct binary *binary)
 	GElf_Phdr header;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
-		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz };
+		struct binary_segment segment = { .offset = header.p_offset,
+						  .address = header.p_vaddr,
+						  .size = header.p_filesz };
 
 		if (header.p_type == PT_LOAD)
 			*array_push(&binary->segments) = segment;
@@ -68,7 +70,7 @@ void binary_close(struct binary *binary)
 bool binary_address(const struct binary *binary, u64 offset, u64 *address)
 {
 	for (size_t i = 0; i < binary->segments.count; i++) {
-		const struct segment *segment = &binary->segments.items[i];
+		const struct binary_segment *segment = &binary->segments.items[i];
 
 		if (offset - segment->offset < segment->size) {
 			*address = offset - segment->offset + segment->address;
@@ -81,7 +83,7 @@ bool binary_address(const struct binary *binary, u64 offset, u64 *address)
 bool binary_offset(const struct binary *binary, u64 address, u64 *offset)
 {
 	for (size_t i = 0; i < binary->segments.count; i++) {
-		const struct segment *segment = &binary->segments.items[i];
+		const struct binary_segment *segment = &binary->segments.items[i];
 
 		if (address - segment->address < segment->size) {
 			*offset = address - segment->address + segment->offset;

@@ -10,7 +10,7 @@
 
 #define MAX_BUILD_ID 64
 
-struct segment {
+struct binary_segment {
 	u64 offset;
 	u64 address;
 	u64 size;
@@ -22,8 +22,8 @@ struct binary {
 	bool is_64;
 	u64 inode;
 	s64 mtime;
-	ARRAY(struct segment) segments;
-	struct segment frame_index; /* .eh_frame_hdr */
+	ARRAY(struct binary_segment) segments;
+	struct binary_segment frame_index; /* .eh_frame_hdr */
 	GStringChunk *made_names;
 };
 
@@ -38,8 +38,7 @@ bool binary_offset(const struct binary *binary, u64 address, u64 *offset);
 const u8 *binary_bytes(const struct binary *binary, u64 address, u64 size);
 const void *binary_contents(const struct binary *binary, size_t *size);
 Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
-/* The extent of the function at an address, from the unwind tables that even stripped files have.
- */
+/* The extent of the function at an address, from the unwind tables, which stripped files keep. */
 bool binary_function(const struct binary *binary, u64 address, u64 *start, u64 *size);
 
 /* Fills an empty table with the functions of a binary and of its debug file, if there is one. */

@@ -42,8 +42,9 @@ bool symbols_disassemble(struct symbols *symbols, const struct image *image, u64
 		size--;
 	if (!code)
 		return false;
-	*instruction =
-		(struct instruction){ 1, image_locate(symbols, image, address), .text = "(bad)" };
+	*instruction = (struct instruction){ .size = 1,
+					     .location = image_locate(symbols, image, address),
+					     .text = "(bad)" };
 	ZydisDecoderInit(&decoder,
 			 binary->is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
 			 binary->is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);

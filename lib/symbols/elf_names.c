@@ -3,6 +3,14 @@
 #include "base/map.h"
 #include "symbols/binary.h"
 
+/* Instructions that end with 32 bits of distance or displacement. */
+#define JUMP 0xe9
+#define JUMP_SIZE 5
+#define INDIRECT 0xff /* then one of these two */
+#define JUMP_VIA_ADDRESS 0x25 /* in 64-bit code, relative to the next instruction */
+#define JUMP_VIA_EBX 0xa3
+#define INDIRECT_SIZE 6
+
 enum rank {
 	RANK_UNSIZED,
 	RANK_LOCAL,
@@ -112,13 +120,15 @@ static u64 slot_of_stub(const struct binary *binary, u64 address, u64 size, u64 
 	const u8 *code = binary_bytes(binary, address, size);
 	s32 displacement;
 
-	for (u64 i = 0; code && i + 6 <= size; i++) {
-		if (code[i] != 0xff || (code[i + 1] != 0x25 && code[i + 1] != 0xa3))
+	for (u64 i = 0; code && i + INDIRECT_SIZE <= size; i++) {
+		u8 form = code[i + 1];
+
+		if (code[i] != INDIRECT || (form != JUMP_VIA_ADDRESS && form != JUMP_VIA_EBX))
 			continue;
 		memcpy(&displacement, code + i + 2, sizeof(displacement));
 		if (binary->is_64)
-			return address + i + 6 + displacement;
-		return (u32)((code[i + 1] == 0xa3 ? got : 0) + displacement);
+			return address + i + INDIRECT_SIZE + displacement;
+		return (u32)((form == JUMP_VIA_EBX ? got : 0) + displacement);
 	}
 	return 0;
 }
@@ -189,12 +199,12 @@ void binary_name_jump_targets(struct binary *binary, name_table *table)
 	for (size_t i = 0, count = table->count; i < count; i++) {
 		struct name name = table->items[i];
 		const u8 *code = binary_bytes(binary, name.start, name.size);
-		size_t skip = name.size == 5 + sizeof(endbr64) ? sizeof(endbr64) : 0;
+		size_t skip = name.size == JUMP_SIZE + sizeof(endbr64) ? sizeof(endbr64) : 0;
 		s32 distance;
 		u64 start;
 
-		if (!code || name.size != 5 + skip || memcmp(code, endbr64, skip) ||
-		    code[skip] != 0xe9)
+		if (!code || name.size != JUMP_SIZE + skip || memcmp(code, endbr64, skip) ||
+		    code[skip] != JUMP)
 			continue;
 		memcpy(&distance, code + skip + 1, sizeof(distance));
 		name.start += name.size + distance;

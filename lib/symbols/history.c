@@ -9,6 +9,8 @@
 #define CACHE_SLOTS 16384
 /* How far back through forks a lookup goes. It also ends the loops of a damaged recording. */
 #define MAX_ANCESTORS 4096
+/* How many of a process's latest mappings are searched for one that a new one repeats. */
+#define REPEAT_WINDOW 256
 
 /* Each kind of event starts with its time, and each GArray of them is in time order. */
 struct birth {
@@ -233,7 +235,7 @@ static bool repeats_anonymous(struct history *history, const struct process *pro
 	u64 next;
 
 	birth = birth_at(process, mapping->time, &next);
-	for (guint at = count_until(process->mappings, mapping->time), left = 256;
+	for (guint at = count_until(process->mappings, mapping->time), left = REPEAT_WINDOW;
 	     at-- && left--;) {
 		const struct mapping *old = mapping_at(process, at);
 
@@ -265,7 +267,7 @@ static void add_birth(struct history *history, u32 pid, const struct birth *birt
 
 void history_fork(struct history *history, u32 pid, u64 time, u32 parent)
 {
-	add_birth(history, pid, &(struct birth){ time, true, parent });
+	add_birth(history, pid, &(struct birth){ .time = time, .forked = true, .parent = parent });
 }
 
 void history_exec(struct history *history, u32 pid, u64 time)

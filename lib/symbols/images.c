@@ -19,8 +19,13 @@ struct image_state *image_intern(struct symbols *symbols, enum image_kind kind, 
 	state = g_new0(struct image_state, 1);
 	path = g_string_chunk_insert(symbols->strings, path);
 	slash = strrchr(path, '/');
-	state->image = (struct image){ symbols->images->len, kind, path,
-				       slash && slash[1] ? slash + 1 : path, "" };
+	state->image = (struct image){
+		.id = symbols->images->len,
+		.kind = kind,
+		.path = path,
+		.name = slash && slash[1] ? slash + 1 : path,
+		.build_id = "",
+	};
 	g_ptr_array_add(symbols->images, state);
 	g_hash_table_insert(symbols->images_by_key, g_steal_pointer(&whole_key), state);
 	return state;

@@ -78,8 +78,13 @@ const struct image *symbols_mapped_image(struct symbols *symbols, const struct r
 
 static void feed_mapping(struct symbols *symbols, const struct rec_mmap *record)
 {
-	struct mapping mapping = { record->h.time, record->start, record->start + record->length,
-				   record->offset, symbols_mapped_image(symbols, record) };
+	struct mapping mapping = {
+		.time = record->h.time,
+		.start = record->start,
+		.end = record->start + record->length,
+		.offset = record->offset,
+		.image = symbols_mapped_image(symbols, record),
+	};
 
 	history_map(symbols->history, record->h.pid, &mapping);
 }

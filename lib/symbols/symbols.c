@@ -223,15 +223,16 @@ static const struct symbol *jit_symbol(struct symbols *symbols, struct name *nam
 static const struct location *locate_bare(struct symbols *symbols, const struct symbol *symbol,
 					  u64 address, bool is_return)
 {
+	const struct location model = {
+		.is_return = is_return, .symbol = symbol, .address = address, .offset = address
+	};
 	struct map *index = &state_of(symbol->image)->locations;
 
 	for (u64 key = hash_mix(hash_mix(is_return, address), symbol->id);; key++) {
 		const struct location *known = map_get_pointer(index, key);
 
 		if (!known)
-			return symbols_add_location(
-				symbols, index, key,
-				&(struct location){ 0, is_return, symbol, address, address });
+			return symbols_add_location(symbols, index, key, &model);
 		if (known->symbol == symbol && known->address == address &&
 		    known->is_return == is_return)
 			return known;

@@ -92,8 +92,7 @@ struct symbols_options {
 /* For one of our recordings, which must outlive the resolver. Reads its task events. */
 int symbols_open(struct symbols **result, struct recording *recording,
 		 const struct symbols_options *options, struct err *err);
-/* For a folder of LinuxKI's files. Missing side files only mean fewer names. Keeps a dup of dirfd.
- */
+/* For a folder of LinuxKI's files. A missing side file means fewer names. Keeps a dup of dirfd. */
 struct symbols *symbols_open_linuxki(int dirfd, const char *tag,
 				     const struct symbols_options *options);
 void symbols_free(struct symbols *symbols);

@@ -178,12 +178,11 @@ int ki_files_open(const struct ki_files *files, const char *name, struct err *er
 	const struct dir *dir = &files->recording.dir;
 	bool named = files->named && !strcmp(name, files->data.items[0].name);
 
-	/* Links to large LinuxKI files are followed: nothing but a trace can be read through them.
-	 */
+	/* Links to large LinuxKI files are followed: only a trace can be read through them. */
 	if (!named && (files->ours || strncmp(name, KI_FILE_PREFIX, strlen(KI_FILE_PREFIX))))
 		return dir_open_file(dir, name, err);
 
-	__auto_close int fd = openat(dir->fd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	__auto_close int fd = openat(dir->fd, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status))

@@ -9,7 +9,7 @@ int ki_merge_init(struct ki_merge *merge, size_t sources)
 	if (!merge->sources || tournament_init(&merge->tree, sources))
 		return -ENOMEM;
 	for (size_t i = 0; i < sources; i++)
-		tournament_update(merge->tree, i, 1);
+		tournament_update(merge->tree, i, KI_MERGE_START);
 	return 0;
 }
 

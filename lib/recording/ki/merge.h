@@ -8,6 +8,9 @@
  */
 #include "recording/ki/tournament.h"
 
+/* The time at which a source stands until it is first read. No record has time 0. */
+#define KI_MERGE_START 1
+
 struct ki_merge_source {
 	const struct ki_chunk *chunk;
 	u32 offset; /* of the next record, from the first */

@@ -9,6 +9,8 @@
 /* With no record to check it against, a longer one is not believed. */
 #define LONGEST_STEP (NS_PER_S * 3600 * 24 * 7)
 #define LATEST_TIME (1ULL << 62)
+/* parser->time until a record has been accepted. No record has time 0. */
+#define NO_TIME_YET 1
 /* No CPU loses more than a record a nanosecond, give or take this many. */
 #define LOSS_MARGIN (1 << 24)
 /* Short runs are still in the first-level cache when they are merged. */
@@ -25,7 +27,7 @@ int ki_parser_open(struct ki_parser *parser, const struct ki_parser_options *opt
 
 	*parser = (struct ki_parser){
 		.options = *options,
-		.time = 1,
+		.time = NO_TIME_YET,
 		.first_cpu = merged ? 0 : options->cpu,
 		.cpu_room = merged ? KI_MAX_CPUS : 1,
 	};
@@ -220,7 +222,7 @@ static const char *time_fault(const struct ki_parser *parser, const struct ki_he
 {
 	const struct ki_header *next = peek(parser, record);
 	const struct ki_header *third = next ? peek(parser, next) : NULL;
-	bool first = parser->time == 1;
+	bool first = parser->time == NO_TIME_YET;
 	u64 time = record->time;
 
 	if (time < parser->time)

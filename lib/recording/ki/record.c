@@ -113,21 +113,27 @@ static void take_unix_name(struct bytes *bytes, struct ki_address *address)
 	}
 }
 
+static bool take_after_family(struct bytes *bytes, void *sockaddr, size_t size)
+{
+	return take(bytes, (u8 *)sockaddr + sizeof(sa_family_t), size - sizeof(sa_family_t));
+}
+
 static bool take_address(struct bytes *bytes, struct ki_address *address)
 {
-	u8 rest[26];
+	struct sockaddr_in6 in6;
+	struct sockaddr_in in;
 	u16 family;
 
 	if (!take(bytes, &family, sizeof(family)))
 		return false;
 	if (family == AF_UNIX) {
 		take_unix_name(bytes, address);
-	} else if (family == AF_INET && take(bytes, rest, 14)) {
-		address->port = rest[0] << 8 | rest[1];
-		memcpy(address->bytes, rest + 2, 4);
-	} else if (family == AF_INET6 && take(bytes, rest, 26)) {
-		address->port = rest[0] << 8 | rest[1];
-		memcpy(address->bytes, rest + 6, 16);
+	} else if (family == AF_INET && take_after_family(bytes, &in, sizeof(in))) {
+		address->port = ntohs(in.sin_port);
+		memcpy(address->bytes, &in.sin_addr, sizeof(in.sin_addr));
+	} else if (family == AF_INET6 && take_after_family(bytes, &in6, sizeof(in6))) {
+		address->port = ntohs(in6.sin6_port);
+		memcpy(address->bytes, &in6.sin6_addr, sizeof(in6.sin6_addr));
 	} else {
 		/* Of any other family the length is not known, so nothing more can be read. */
 		bytes->left = 0;
@@ -180,11 +186,20 @@ bool ki_exit_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *
 	case KI_NR_SENDFILE:
 		typed = false;
 		break;
-	case KI_NR_READ ... KI_NR_WRITE:
-	case KI_NR_PREAD ... KI_NR_WRITEV:
-	case KI_NR_SENDTO ... KI_NR_RECVMSG:
-	case KI_NR_PREADV ... KI_NR_PWRITEV:
-	case KI_NR_PREADV2 ... KI_NR_PWRITEV2:
+	case KI_NR_READ:
+	case KI_NR_WRITE:
+	case KI_NR_PREAD:
+	case KI_NR_PWRITE:
+	case KI_NR_READV:
+	case KI_NR_WRITEV:
+	case KI_NR_PREADV:
+	case KI_NR_PWRITEV:
+	case KI_NR_PREADV2:
+	case KI_NR_PWRITEV2:
+	case KI_NR_SENDTO:
+	case KI_NR_RECVFROM:
+	case KI_NR_SENDMSG:
+	case KI_NR_RECVMSG:
 		break;
 	default:
 		return false;

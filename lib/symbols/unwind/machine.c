@@ -9,12 +9,24 @@
 
 #define MAX_OPS 256
 #define MAX_OPERANDS 16
+/* The canonical frame address, numbered as one more register. */
 #define CFA MACHINE_REGISTERS
 
 static const struct abi abi_64 = {
-	8, 7, 6, 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 }
+	.word_size = 8,
+	.sp = 7,
+	.bp = 6,
+	.ip = 16,
+	.from_sample = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 },
 };
-static const struct abi abi_32 = { 4, 4, 5, 8, { 0, 2, 1, 3, 7, 6, 4, 5, 16 } };
+
+static const struct abi abi_32 = {
+	.word_size = 4,
+	.sp = 4,
+	.bp = 5,
+	.ip = 8,
+	.from_sample = { 0, 2, 1, 3, 7, 6, 4, 5, 16 }, /* ax cx dx bx sp bp si di ip */
+};
 
 struct compiler {
 	struct rule_op ops[MAX_OPS];
