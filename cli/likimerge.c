@@ -13,7 +13,7 @@ enum {
 
 static const struct option_spec own_options[] = {
 	{ OPTION_OUTPUT, 'o', "output", "FILE",
-	  "write there, or - for standard output; the default is ki.bin.TAG beside the input" },
+	  "Write there, or - for standard output; the default is ki.bin.TAG beside the input" },
 	{ 0 },
 };
 

@@ -25,16 +25,16 @@ enum {
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_INTERVAL, 'd', "interval", "TIME", "refresh this often (1s)" },
-	{ OPTION_COUNT, 'n', "count", "N", "exit after N intervals" },
-	{ SETTING_OPTION(SET_DURATION), 0, "duration", "TIME", "stop tracing after this long" },
+	{ OPTION_INTERVAL, 'd', "interval", "TIME", "Refresh this often (1s)" },
+	{ OPTION_COUNT, 'n', "count", "N", "Exit after N intervals" },
+	{ SETTING_OPTION(SET_DURATION), 0, "duration", "TIME", "Stop tracing after this long" },
 	{ SETTING_OPTION(SET_TRACE), 0, "trace", "[TYPES]",
-	  "trace these record types, not the default ones" },
+	  "Trace these record types, not the default ones" },
 	{ OPTION_SORT, 0, "sort", "ORDER", "busy, delayed, calls or io" },
 	{ OPTION_BATCH, 'b', "batch", NULL,
-	  "print each interval as text, as when there is no terminal" },
-	{ OPTION_JSON, 0, "json", NULL, "print each interval as likireport's JSON" },
-	{ OPTION_TOP, 0, "top", "N", "print N rows of each list; 0 prints all" },
+	  "Print each interval as text, as when there is no terminal" },
+	{ OPTION_JSON, 0, "json", NULL, "Print each interval as likireport's JSON" },
+	{ OPTION_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
 	{ 0 },
 };
 

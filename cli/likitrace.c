@@ -16,13 +16,13 @@ enum {
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_JSON, 0, "json", NULL, "print a JSON object a line" },
+	{ OPTION_JSON, 0, "json", NULL, "Print a JSON object a line" },
 	{ OPTION_TYPES, 0, "types", "LIST",
-	  "only these record types or groups, as syscall,sched_switch" },
-	{ OPTION_NO_STACKS, 0, "no-stacks", NULL, "leave out stacks" },
+	  "Only these record types or groups, as syscall,sched_switch" },
+	{ OPTION_NO_STACKS, 0, "no-stacks", NULL, "Leave out stacks" },
 	{ OPTION_ABSOLUTE, 0, "absolute", NULL,
-	  "show CLOCK_MONOTONIC, not the time since the first record" },
-	{ OPTION_JOBS, 'j', "jobs", "N", "use N threads; the output is the same" },
+	  "Show CLOCK_MONOTONIC, not the time since the first record" },
+	{ OPTION_JOBS, 'j', "jobs", "N", "Use N threads; the output is the same" },
 	{ 0 },
 };
 

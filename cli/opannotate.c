@@ -18,18 +18,18 @@ enum {
 };
 
 static const struct option_spec own_options[] = {
-	{ OPT_SOURCE, 's', "source", NULL, "source files with the samples of each line" },
-	{ OPT_ASSEMBLY, 'a', "assembly", NULL, "disassembly; with -s, mixed with its source" },
-	{ OPT_OUTPUT_DIR, 'o', "output-dir", "DIR", "write each source file below DIR" },
-	{ OPT_SEARCH_DIRS, 'd', "search-dirs", "DIRS", "look for source files there first" },
-	{ OPT_BASE_DIRS, 'b', "base-dirs", "DIRS", "prefixes to drop from their recorded paths" },
-	{ OPT_INCLUDE_FILE, 0, "include-file", "LIST", "only these files; patterns are allowed" },
-	{ OPT_EXCLUDE_FILE, 0, "exclude-file", "LIST", "leave out these files" },
+	{ OPT_SOURCE, 's', "source", NULL, "Source files with the samples of each line" },
+	{ OPT_ASSEMBLY, 'a', "assembly", NULL, "Disassembly; with -s, mixed with its source" },
+	{ OPT_OUTPUT_DIR, 'o', "output-dir", "DIR", "Write each source file below DIR" },
+	{ OPT_SEARCH_DIRS, 'd', "search-dirs", "DIRS", "Look for source files there first" },
+	{ OPT_BASE_DIRS, 'b', "base-dirs", "DIRS", "Prefixes to drop from their recorded paths" },
+	{ OPT_INCLUDE_FILE, 0, "include-file", "LIST", "Only these files; patterns are allowed" },
+	{ OPT_EXCLUDE_FILE, 0, "exclude-file", "LIST", "Leave out these files" },
 	{ OPT_OBJDUMP_PARAMS, 0, "objdump-params", "TEXT", "'-M intel' chooses Intel's syntax" },
-	{ OPT_JSON, 0, "json", NULL, "print JSON" },
-	{ OPT_STRICT, 0, "strict", NULL, "exit with status 2 if data is missing" },
-	{ OPTION_HELP, '?', "help", NULL, "print this help" },
-	{ OPTION_VERSION, 'v', "version", NULL, "print the version" },
+	{ OPT_JSON, 0, "json", NULL, "Print JSON" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is missing" },
+	{ OPTION_HELP, '?', "help", NULL, "Show this help" },
+	{ OPTION_VERSION, 'v', "version", NULL, "Show the version" },
 	{ 0 },
 };
 

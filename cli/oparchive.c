@@ -11,11 +11,11 @@ enum {
 };
 
 static const struct option_spec own_options[] = {
-	{ OPT_OUTPUT_DIRECTORY, 'o', "output-directory", "DIR", "where to make the archive" },
-	{ OPT_LIST_FILES, 'l', "list-files", NULL, "only list the files that it would hold" },
-	{ OPT_STRICT, 0, "strict", NULL, "exit with status 2 if data is missing" },
-	{ OPTION_HELP, '?', "help", NULL, "print this help" },
-	{ OPTION_VERSION, 'v', "version", NULL, "print the version" },
+	{ OPT_OUTPUT_DIRECTORY, 'o', "output-directory", "DIR", "Where to make the archive" },
+	{ OPT_LIST_FILES, 'l', "list-files", NULL, "Only list the files that it would hold" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is missing" },
+	{ OPTION_HELP, '?', "help", NULL, "Show this help" },
+	{ OPTION_VERSION, 'v', "version", NULL, "Show the version" },
 	{ 0 },
 };
 

@@ -21,8 +21,8 @@ static const struct option_spec own_options[] = {
 	{ OPTION_OUTPUT, 'o', "output", "PATH", "Write there, not to standard output" },
 	{ OPTION_TIME, 0, "time", "KIND", "Count cpu, off-cpu or wall time, not samples" },
 	{ OPTION_NO_INLINE, 0, "no-inline", NULL, "Leave inlined functions out of stacks" },
-	{ OPTION_FROM, 0, "from", "TIME", "chrome: start this long after the first record" },
-	{ OPTION_TO, 0, "to", "TIME", "chrome: end this long after the first record" },
+	{ OPTION_FROM, 0, "from", "TIME", "For chrome, start this long after the first record" },
+	{ OPTION_TO, 0, "to", "TIME", "For chrome, end this long after the first record" },
 	{ OPTION_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost or damaged" },
 	{ 0 },
 };

@@ -15,22 +15,22 @@ enum {
 
 const struct option_spec ki_input_options[] = {
 	{ KI_OPTION_SESSION_DIR, 0, "session-dir", "DIR",
-	  "read the current recording there, in place of a PATH" },
+	  "Read the current recording there, in place of a PATH" },
 	{ KI_OPTION_STRICT, 0, "strict", NULL,
-	  "exit with status 2 if data is lost, cut or damaged" },
+	  "Exit with status 2 if data is lost, cut or damaged" },
 	{ 0 },
 };
 
 const struct option_spec ki_filter_options[] = {
-	{ .help = "Filters (lists take commas):" },
-	{ KI_OPTION_PID, 0, "pid", "LIST", "these processes" },
-	{ KI_OPTION_TID, 0, "tid", "LIST", "these threads" },
-	{ KI_OPTION_COMM, 0, "comm", "LIST", "tasks with these names, or shell patterns" },
-	{ KI_OPTION_COMM, 0, "name", "LIST", "the same as --comm" },
-	{ KI_OPTION_CPU, 0, "cpu", "LIST", "these CPUs, as 0,4-7" },
-	{ KI_OPTION_DEV, 0, "dev", "LIST", "these disks, as 8:0 or sda" },
-	{ KI_OPTION_FROM, 0, "from", "TIME", "from this long after the first record, as 1.5s" },
-	{ KI_OPTION_TO, 0, "to", "TIME", "up to this long after the first record" },
+	{ .help = "Filters (lists take commas)" },
+	{ KI_OPTION_PID, 0, "pid", "LIST", "These processes" },
+	{ KI_OPTION_TID, 0, "tid", "LIST", "These threads" },
+	{ KI_OPTION_COMM, 0, "comm", "LIST", "Tasks with these names, or shell patterns" },
+	{ KI_OPTION_COMM, 0, "name", "LIST", "The same as --comm" },
+	{ KI_OPTION_CPU, 0, "cpu", "LIST", "These CPUs, as 0,4-7" },
+	{ KI_OPTION_DEV, 0, "dev", "LIST", "These disks, as 8:0 or sda" },
+	{ KI_OPTION_FROM, 0, "from", "TIME", "From this long after the first record, as 1.5s" },
+	{ KI_OPTION_TO, 0, "to", "TIME", "Up to this long after the first record" },
 	{ 0 },
 };
 

@@ -12,8 +12,8 @@ enum {
 const struct option_spec sample_data_options[] = {
 	{ OPT_IBS, 0, "ibs", "[RANK]",
 	  "IBS data, by latency, cache-misses, tlb-misses, mispredicts..." },
-	{ OPT_VALUES, 0, "values", NULL, "the most frequent values that the samples kept" },
-	{ OPT_MIN_SAMPLES, 0, "min-samples", "N", "with --values, only rows with so many (10)" },
+	{ OPT_VALUES, 0, "values", NULL, "The most frequent values that the samples kept" },
+	{ OPT_MIN_SAMPLES, 0, "min-samples", "N", "With --values, only rows with so many (10)" },
 	{ 0 },
 };
 

@@ -12,10 +12,10 @@ enum {
 
 const struct option_spec view_options[] = {
 	{ .help = "Which rows" },
-	{ OPT_INCLUDE, 'i', "include-symbols", "LIST", "only these symbols; patterns are allowed" },
-	{ OPT_EXCLUDE, 'e', "exclude-symbols", "LIST", "leave out these symbols" },
-	{ OPT_THRESHOLD, 't', "threshold", "PERCENT", "hide what has a smaller share" },
-	{ OPT_MERGE, 'm', "merge", "LIST", "add up across cpu, lib, tid, tgid, unitmask or all" },
+	{ OPT_INCLUDE, 'i', "include-symbols", "LIST", "Only these symbols; patterns are allowed" },
+	{ OPT_EXCLUDE, 'e', "exclude-symbols", "LIST", "Leave out these symbols" },
+	{ OPT_THRESHOLD, 't', "threshold", "PERCENT", "Hide what has a smaller share" },
+	{ OPT_MERGE, 'm', "merge", "LIST", "Add up across cpu, lib, tid, tgid, unitmask or all" },
 	{ 0 },
 };
 

@@ -74,7 +74,7 @@ const struct option_spec recording_options[] = {
 	{ .help = "How to record" },
 	ROW(SET_TRACE, "trace", "[TYPES]", "Also write ki.bin: default, all, or type names"),
 	ROW(SET_PMU, "pmu", "MODE", "The driver's mode: auto, direct, lease or timer"),
-	ROW(SET_FREQUENCY, "frequency", "HZ", "Sample rate, in place of event counts (1000)"),
+	ROW(SET_FREQUENCY, "frequency", "HZ", "Sample rate, in place of event counts (999)"),
 	ROW(SET_UNWIND, "unwind", "METHOD", "User frames of call graphs: auto, fp or dwarf"),
 	ROW(SET_STACK_SIZE, "stack-size", "SIZE", "User stack copied for unwinding (16K)"),
 	ROW(SET_VALUES, "values", "LIST", "Registers or events to read with each sample"),

@@ -11,6 +11,7 @@ test_every_tool_has_help_and_refuses_abbreviations() {
 	for tool in "${TOOLS[@]}"; do
 		assert_status 0 "$tool" --help
 		assert_grep "^Usage: $tool " out
+		assert_no_grep '::$' out
 		assert_status 0 "$tool" --version
 		assert_grep "^$tool \(opki\) [0-9.]+$" out
 		assert_error "unknown option '--vers'" "$tool" --vers
