@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Merges a trace's per-CPU files into one, in time order. */
 #include <sys/stat.h>
 
@@ -8,11 +8,11 @@
 #include "recording/ki/writer.h"
 
 enum {
-	OPTION_OUTPUT = OPTION_FIRST
+	OPT_OUTPUT = OPTION_FIRST
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_OUTPUT, 'o', "output", "FILE",
+	{ OPT_OUTPUT, 'o', "output", "FILE",
 	  "Write there, or - for standard output; the default is ki.bin.TAG beside the input" },
 	{ 0 },
 };
@@ -24,6 +24,21 @@ static const struct tool tool = {
 	.tables = { own_options, ki_input_options },
 	.footer = "PATH is a recording, a folder of LinuxKI files, or one ki.bin file.",
 };
+
+struct request {
+	struct ki_options ki;
+	const char *output;
+};
+
+static int take_option(void *context, int id, const struct options *options, struct err *err)
+{
+	struct request *request = context;
+
+	if (id != OPT_OUTPUT)
+		return ki_options_take(&request->ki, id, options, err);
+	request->output = options->value;
+	return 0;
+}
 
 static int copy_records(struct ki_reader *reader, int fd, const char *name, struct err *err)
 {
@@ -104,25 +119,18 @@ static int write_beside(struct ki_reader *reader, struct err *err)
 int main(int argc, char **argv)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	struct options options = options_start(&tool, argv);
-	struct ki_options ki = { 0 };
-	const char *output = NULL;
+	struct request request = { 0 };
 	struct err err;
-	int id;
+	int ret = options_parse(&tool, argv, take_option, &request, &err);
 
-	while ((id = options_next(&options, &err)) != OPTION_END) {
-		if (id == OPTION_DONE)
-			return 0;
-		if (id == OPTION_OUTPUT)
-			output = options.value;
-		else if (id < 0 || ki_options_take(&ki, id, &options, &err))
-			return err_report(&err);
-	}
+	if (ret)
+		return ret < 0 ? err_report(&err) : 0;
 
-	__auto_free char *path = ki_options_path(&ki, &err);
+	__auto_free char *path = ki_options_path(&request.ki, &err);
 
-	if (!path || ki_reader_open_to_copy(&reader, path, &err) ||
-	    (output ? write_named(reader, output, &err) : write_beside(reader, &err)))
+	if (!path || ki_reader_open_to_copy(&reader, path, &err))
 		return err_report(&err);
-	return ki_options_conclude(&ki, ki_reader_finish(reader));
+	ret = request.output ? write_named(reader, request.output, &err) :
+			       write_beside(reader, &err);
+	return ret ? err_report(&err) : ki_options_conclude(&request.ki, ki_reader_finish(reader));
 }

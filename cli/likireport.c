@@ -9,33 +9,32 @@
 #include "render/trace/report.h"
 
 #define MOST_JOBS 4096
-#define LEAST_INTERVAL_NS (10 * NS_PER_MS)
 
 enum {
-	OPTION_JSON = OPTION_FIRST,
-	OPTION_CSV,
-	OPTION_TOP,
-	OPTION_SORT,
-	OPTION_REVERSE,
-	OPTION_JOBS,
-	OPTION_LIVE,
-	OPTION_INTERVAL,
+	OPT_JSON = OPTION_FIRST,
+	OPT_CSV,
+	OPT_TOP,
+	OPT_SORT,
+	OPT_REVERSE,
+	OPT_JOBS,
+	OPT_LIVE,
+	OPT_INTERVAL,
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_JSON, 0, "json", NULL, "Print JSON" },
-	{ OPTION_CSV, 0, "csv", "[LIST]", "Print CSV; LIST picks one, such as tasks.syscalls" },
-	{ OPTION_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
-	{ OPTION_SORT, 0, "sort", "KEY", "Sort the lists that have this JSON key by it" },
-	{ OPTION_REVERSE, 'r', "reverse", NULL, "Reverse that order" },
-	{ OPTION_JOBS, 'j', "jobs", "N", "Use at most N threads" },
+	{ OPT_JSON, 0, "json", NULL, "Print JSON" },
+	{ OPT_CSV, 0, "csv", "[LIST]", "Print CSV; LIST picks one, such as tasks.syscalls" },
+	{ OPT_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
+	{ OPT_SORT, 0, "sort", "KEY", "Sort the lists that have this JSON key by it" },
+	{ OPT_REVERSE, 'r', "reverse", NULL, "Reverse that order" },
+	{ OPT_JOBS, 'j', "jobs", "N", "Use at most N threads" },
 	{ 0 },
 };
 
 static const struct option_spec live_options[] = {
 	{ .help = "Live (--pid, --tid, --cpu and --dev then choose what is traced)" },
-	{ OPTION_LIVE, 0, "live", NULL, "Trace this machine now, and report at intervals" },
-	{ OPTION_INTERVAL, 0, "interval", "TIME", "How often; 1s by default" },
+	{ OPT_LIVE, 0, "live", NULL, "Trace this machine now, and report at intervals" },
+	{ OPT_INTERVAL, 0, "interval", "TIME", "How often; 1s by default" },
 	{ SETTING_OPTION(SET_DURATION), 0, "duration", "TIME", "Stop after this long" },
 	{ SETTING_OPTION(SET_CGROUP), 0, "cgroup", "PATH", "Trace only this cgroup" },
 	{ SETTING_OPTION(SET_IGNORE_SYSCALLS), 0, "ignore-syscalls", "LIST",
@@ -84,10 +83,8 @@ static int take_word(struct request *request, const char *word, struct err *err)
 		return fail(err, -EINVAL,
 			    "'%s' is neither a section nor a file; did you mean '%s'?", word,
 			    nearest);
-	} else {
-		if (!array_add(&request->paths))
-			return fail_memory(err);
-		request->paths.items[request->paths.count - 1] = word;
+	} else if (!array_append(&request->paths, word)) {
+		return fail_memory(err);
 	}
 	return 0;
 }
@@ -105,35 +102,27 @@ static int take_format(struct table_options *table, enum table_format format, co
 static int take_live_option(struct request *request, int id, const struct options *options,
 			    struct err *err)
 {
-	int ret;
-
 	g_strlcpy(request->live_flag, options->flag, sizeof(request->live_flag));
-	if (id != OPTION_INTERVAL)
-		return settings_take_option(&request->settings, id, options->value, err);
-	ret = parse_duration(options->flag, options->value, &request->interval_ns, err);
-	if (!ret && request->interval_ns < LEAST_INTERVAL_NS)
-		return fail(err, -EINVAL, "--interval=%s is too short; give 10ms or more",
-			    options->value);
-	return ret;
+	if (id == OPT_INTERVAL)
+		return live_parse_interval(options->value, &request->interval_ns, err);
+	return settings_take_option(&request->settings, id, options->value, err);
 }
 
 /* --live may come later, so a filter is kept both for a stored trace and for the tracer. */
 static int take_filter(struct request *request, int id, const struct options *options,
 		       struct err *err)
 {
+	int live_id = options_id_in(options, filter_options);
 	int ret = ki_options_take(&request->ki, id, options, err);
 
-	for (const struct option_spec *spec = filter_options; !ret && (spec->id || spec->help);
-	     spec++)
-		if (spec->name && !strcmp(spec->name, options->flag + strlen("--")))
-			ret = settings_take_option(&request->settings, spec->id, options->value,
-						   err);
-	return ret;
+	if (ret || !live_id)
+		return ret;
+	return settings_take_option(&request->settings, live_id, options->value, err);
 }
 
-static int take_option(struct request *request, int id, const struct options *options,
-		       struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
+	struct request *request = context;
 	struct table_options *table = &request->view.table;
 	u64 top = 0;
 	int ret;
@@ -141,28 +130,28 @@ static int take_option(struct request *request, int id, const struct options *op
 	switch (id) {
 	case OPTION_WORD:
 		return take_word(request, options->value, err);
-	case OPTION_JSON:
+	case OPT_JSON:
 		return take_format(table, TABLE_JSON, NULL, err);
-	case OPTION_CSV:
+	case OPT_CSV:
 		return take_format(table, TABLE_CSV, options->value, err);
-	case OPTION_TOP:
+	case OPT_TOP:
 		ret = parse_number(options->flag, options->value, 0, G_MAXINT, &top, err);
 		table->top = top ?: TABLE_ALL;
 		return ret;
-	case OPTION_SORT:
+	case OPT_SORT:
 		table->sort = options->value;
 		return 0;
-	case OPTION_REVERSE:
+	case OPT_REVERSE:
 		table->reverse = true;
 		return 0;
-	case OPTION_JOBS:
+	case OPT_JOBS:
 		return parse_number(options->flag, options->value, 1, MOST_JOBS, &request->jobs,
 				    err);
-	case OPTION_LIVE:
+	case OPT_LIVE:
 		request->live = true;
 		return 0;
 	default:
-		if (id == OPTION_INTERVAL || is_setting_option(id))
+		if (id == OPT_INTERVAL || is_setting_option(id))
 			return take_live_option(request, id, options, err);
 		return take_filter(request, id, options, err);
 	}
@@ -179,27 +168,24 @@ static int check_request(const struct request *request, struct err *err)
 		return fail(
 			err, -EINVAL,
 			"--live reads no recording; leave out the path, 'why', --from and --to");
-	if (filter->to && filter->to <= filter->from)
-		return fail(err, -EINVAL,
-			    "--to is not after --from; both count from the first record");
 	if (request->why && (filter->tids.count != 1 || request->view.sections))
 		return fail(err, -EINVAL,
 			    "'why' explains one task; give it one --tid and no other section");
 	if (request->paths.count > 1 && (request->why || request->view.sections))
 		return fail(err, -EINVAL,
 			    "several traces are compared as wholes; name one trace, or no section");
-	return 0;
+	return ki_options_check(&request->ki, err);
 }
 
 static int load(struct request *request, const char *given, struct trace_observer observer,
 		struct trace_report **report, struct err *err)
 {
-	struct trace_setup config = { .filter = request->ki.filter, .observer = observer };
+	struct trace_setup setup = { .filter = request->ki.filter, .observer = observer };
 	__auto_free char *path = NULL;
 
 	request->ki.path = given;
 	path = ki_options_path(&request->ki, err);
-	return path ? trace_load(report, path, &config, request->jobs, err) : -EINVAL;
+	return path ? trace_load(report, path, &setup, request->jobs, err) : -EINVAL;
 }
 
 static int conclude(struct request *request, struct table_trust trust, struct err *err)
@@ -271,8 +257,12 @@ static int report_fleet(struct request *request, struct err *err)
 
 static int report_live(struct request *request, struct err *err)
 {
-	struct live_reports reports = { &request->settings, &request->view,
-					request->ki.filter.comms, request->interval_ns };
+	struct live_reports reports = {
+		.settings = &request->settings,
+		.view = &request->view,
+		.comms = request->ki.filter.comms,
+		.interval_ns = request->interval_ns,
+	};
 	int ret = live_reports_print(&reports, err);
 
 	if (request->ki.strict && reports.lost)
@@ -280,27 +270,17 @@ static int report_live(struct request *request, struct err *err)
 	return ret;
 }
 
-static int run(struct request *request, char **argv, struct err *err)
+static int run(struct request *request, struct err *err)
 {
-	struct options options = options_start(&tool, argv);
-	const char *path;
-	int id, ret;
+	const char *path = request->paths.count ? request->paths.items[0] : NULL;
+	int ret = check_request(request, err);
 
-	while ((id = options_next(&options, err)) != OPTION_END) {
-		if (id == OPTION_DONE)
-			return 0;
-		ret = id < 0 ? id : take_option(request, id, &options, err);
-		if (ret)
-			return ret;
-	}
-	ret = check_request(request, err);
 	if (ret)
 		return ret;
 	if (request->live)
 		return report_live(request, err);
 	if (request->paths.count > 1)
 		return report_fleet(request, err);
-	path = request->paths.count ? request->paths.items[0] : NULL;
 	return request->why ? report_why(request, path, err) : report_sections(request, path, err);
 }
 
@@ -308,10 +288,10 @@ int main(int argc, char **argv)
 {
 	struct request request = { .interval_ns = NS_PER_S };
 	struct err err;
-	int ret = run(&request, argv, &err);
+	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 
 	ki_options_free(&request.ki);
 	settings_free(&request.settings);
 	array_free(&request.paths);
-	return ret ? err_report(&err) : request.status;
+	return ret < 0 ? err_report(&err) : request.status;
 }

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Shows the busiest and most delayed tasks, CPUs and disks: live, or of a recording. */
 #include <poll.h>
 #include <signal.h>
@@ -10,31 +10,30 @@
 #include "render/top/screen.h"
 #include "render/trace/report.h"
 
-#define SHORTEST_INTERVAL (10 * NS_PER_MS)
 #define BATCH_ROWS 20
 /* A signal that comes just before a wait is noticed after this long. */
 #define PATIENCE_MS 200
 
 enum {
-	OPTION_INTERVAL = OPTION_FIRST,
-	OPTION_COUNT,
-	OPTION_SORT,
-	OPTION_BATCH,
-	OPTION_JSON,
-	OPTION_TOP
+	OPT_INTERVAL = OPTION_FIRST,
+	OPT_COUNT,
+	OPT_SORT,
+	OPT_BATCH,
+	OPT_JSON,
+	OPT_TOP
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_INTERVAL, 'd', "interval", "TIME", "Refresh this often (1s)" },
-	{ OPTION_COUNT, 'n', "count", "N", "Exit after N intervals" },
+	{ OPT_INTERVAL, 'd', "interval", "TIME", "Refresh this often (1s)" },
+	{ OPT_COUNT, 'n', "count", "N", "Exit after N intervals" },
 	{ SETTING_OPTION(SET_DURATION), 0, "duration", "TIME", "Stop tracing after this long" },
 	{ SETTING_OPTION(SET_TRACE), 0, "trace", "[TYPES]",
 	  "Trace these record types, not the default ones" },
-	{ OPTION_SORT, 0, "sort", "ORDER", "busy, delayed, calls or io" },
-	{ OPTION_BATCH, 'b', "batch", NULL,
+	{ OPT_SORT, 0, "sort", "ORDER", "busy, delayed, calls or io" },
+	{ OPT_BATCH, 'b', "batch", NULL,
 	  "Print each interval as text, as when there is no terminal" },
-	{ OPTION_JSON, 0, "json", NULL, "Print each interval as likireport's JSON" },
-	{ OPTION_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
+	{ OPT_JSON, 0, "json", NULL, "Print each interval as likireport's JSON" },
+	{ OPT_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
 	{ 0 },
 };
 
@@ -69,37 +68,34 @@ static void interrupt(int number)
 	interrupted = true;
 }
 
-static int take_option(struct top *top, int id, const struct options *options, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
 	static const char *const orders[] = { "busy", "delayed", "calls", "io", NULL };
+	struct top *top = context;
 	u64 rows = 0;
 	int ret;
 
 	switch (id) {
-	case OPTION_INTERVAL:
-		ret = parse_duration(options->flag, options->value, &top->interval, err);
-		if (!ret && top->interval < SHORTEST_INTERVAL)
-			return fail(err, -EINVAL, "--interval=%s is too short; give 10ms or more",
-				    options->value);
-		return ret;
-	case OPTION_COUNT:
+	case OPT_INTERVAL:
+		return live_parse_interval(options->value, &top->interval, err);
+	case OPT_COUNT:
 		return parse_number(options->flag, options->value, 1, G_MAXINT, &top->count, err);
-	case OPTION_SORT:
+	case OPT_SORT:
 		ret = parse_choice(options->flag, options->value, orders, err);
 		top->order = max(ret, 0);
 		return min(ret, 0);
-	case OPTION_JSON:
-	case OPTION_BATCH:
-		top->json |= id == OPTION_JSON;
+	case OPT_JSON:
+	case OPT_BATCH:
+		top->json |= id == OPT_JSON;
 		top->batch = true;
 		return 0;
-	case OPTION_TOP:
+	case OPT_TOP:
 		ret = parse_number(options->flag, options->value, 0, G_MAXINT, &rows, err);
 		top->rows = rows ?: TABLE_ALL;
 		return ret;
 	default:
 		if (!is_setting_option(id))
-			return id < 0 ? id : ki_options_take(&top->ki, id, options, err);
+			return ki_options_take(&top->ki, id, options, err);
 		if (!top->not_for_files.message[0])
 			ki_options_take_named(&top->ki, options, &top->not_for_files);
 		return settings_take_option(&top->settings, id, options->value, err);
@@ -128,7 +124,7 @@ static bool is_over(struct top *top)
 static int show(struct top *top, const struct trace_report *report, struct err *err)
 {
 	struct trace_view view = {
-		.table = { TABLE_JSON, top->rows },
+		.table = { .format = TABLE_JSON, .top = top->rows },
 		.sections = trace_section_bit("findings") | trace_section_bit("tasks") |
 			    trace_section_bit("cpus") | trace_section_bit("disks"),
 	};
@@ -169,7 +165,7 @@ static void linger(struct top *top, const char *why)
 static int show_recording(struct top *top, struct err *err)
 {
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	struct trace_setup config = { .filter = top->ki.filter };
+	struct trace_setup setup = { .filter = top->ki.filter };
 	__auto_free char *path = ki_options_path(&top->ki, err);
 
 	if (!path)
@@ -177,10 +173,9 @@ static int show_recording(struct top *top, struct err *err)
 	if (top->not_for_files.message[0])
 		return fail(err, -EINVAL, "%s", top->not_for_files.message);
 
-	int ret = trace_load(&report, path, &config, 0, err) ?:
-			  open_screen(top, err)		     ?:
-							       show(top, report, err);
+	int ret = trace_load(&report, path, &setup, 0, err) ?: open_screen(top, err);
 
+	ret = ret ?: show(top, report, err);
 	if (!ret)
 		linger(top, "recorded");
 	return ret;
@@ -215,8 +210,7 @@ static int follow(struct top *top, struct live *live, struct trace *trace, struc
 	u64 due = now_ns();
 
 	for (u64 shown = 0; !top->count || shown < top->count; shown++) {
-		/* After being stopped or held up, it does not run through the intervals it missed.
-		 */
+		/* Intervals that were missed while it was stopped or held up are skipped. */
 		due = max(due + top->interval, now_ns());
 
 		int status = follow_until(top, live, trace, due, err);
@@ -234,15 +228,15 @@ static int follow(struct top *top, struct live *live, struct trace *trace, struc
 
 static int show_live(struct top *top, struct err *err)
 {
-	struct trace_setup config = { 0 };
+	struct trace_setup setup = { 0 };
 	struct live *live;
 	int ret = live_open(&live, &top->settings, err);
 
 	if (ret)
 		return ret;
-	live_describe(live, &config);
+	live_describe(live, &setup);
 
-	struct trace *trace = trace_new(&config);
+	struct trace *trace = trace_new(&setup);
 
 	ret = trace ? open_screen(top, err) ?: follow(top, live, trace, err) : fail_memory(err);
 	trace_free(trace);
@@ -255,22 +249,15 @@ static int show_live(struct top *top, struct err *err)
 int main(int argc, char **argv)
 {
 	static struct top top = { .interval = NS_PER_S };
-	struct options options = options_start(&tool, argv);
 	struct err err;
-	int id;
+	int ret = options_parse(&tool, argv, take_option, &top, &err);
 
-	while ((id = options_next(&options, &err)) != OPTION_END) {
-		if (id == OPTION_DONE)
-			return 0;
-		if (take_option(&top, id, &options, &err))
-			return err_report(&err);
-	}
-
-	int ret = top.ki.path || top.ki.session_dir ? show_recording(&top, &err) :
-						      show_live(&top, &err);
-
+	if (!ret && (top.ki.path || top.ki.session_dir))
+		ret = show_recording(&top, &err);
+	else if (!ret)
+		ret = show_live(&top, &err);
 	top_screen_close(top.screen);
-	if (ret)
+	if (ret < 0)
 		return err_report(&err);
 	return top.ki.strict && top.missing ? 2 : 0;
 }

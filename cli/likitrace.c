@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Prints the records of a trace, one to a line. */
 #include <signal.h>
 #include <sys/stat.h>
@@ -8,21 +8,21 @@
 #include "render/records/listing.h"
 
 enum {
-	OPTION_JSON = OPTION_FIRST,
-	OPTION_TYPES,
-	OPTION_NO_STACKS,
-	OPTION_ABSOLUTE,
-	OPTION_JOBS
+	OPT_JSON = OPTION_FIRST,
+	OPT_TYPES,
+	OPT_NO_STACKS,
+	OPT_ABSOLUTE,
+	OPT_JOBS
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_JSON, 0, "json", NULL, "Print a JSON object a line" },
-	{ OPTION_TYPES, 0, "types", "LIST",
+	{ OPT_JSON, 0, "json", NULL, "Print a JSON object a line" },
+	{ OPT_TYPES, 0, "types", "LIST",
 	  "Only these record types or groups, as syscall,sched_switch" },
-	{ OPTION_NO_STACKS, 0, "no-stacks", NULL, "Leave out stacks" },
-	{ OPTION_ABSOLUTE, 0, "absolute", NULL,
+	{ OPT_NO_STACKS, 0, "no-stacks", NULL, "Leave out stacks" },
+	{ OPT_ABSOLUTE, 0, "absolute", NULL,
 	  "Show CLOCK_MONOTONIC, not the time since the first record" },
-	{ OPTION_JOBS, 'j', "jobs", "N", "Use N threads; the output is the same" },
+	{ OPT_JOBS, 'j', "jobs", "N", "Use N threads; the output is the same" },
 	{ 0 },
 };
 
@@ -41,33 +41,33 @@ struct request {
 	bool absolute;
 };
 
-static int take_option(struct request *request, int id, const struct options *options,
-		       struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
+	struct request *request = context;
 	u64 number = 0;
 	int ret = 0;
 
 	switch (id) {
-	case OPTION_JSON:
+	case OPT_JSON:
 		request->listing.json = true;
 		break;
-	case OPTION_TYPES:
+	case OPT_TYPES:
 		ret = ki_types_parse(options->flag, options->value, &number, err);
 		request->annotate.types |= number;
 		break;
-	case OPTION_NO_STACKS:
+	case OPT_NO_STACKS:
 		request->annotate.no_stacks = true;
 		break;
-	case OPTION_ABSOLUTE:
+	case OPT_ABSOLUTE:
 		request->absolute = true;
 		break;
-	case OPTION_JOBS:
+	case OPT_JOBS:
 		ret = parse_number(options->flag, options->value, 1, LISTING_MAX_JOBS, &number,
 				   err);
 		request->listing.jobs = number;
 		break;
 	default:
-		ret = id < 0 ? id : ki_options_take(&request->ki, id, options, err);
+		ret = ki_options_take(&request->ki, id, options, err);
 	}
 	return ret;
 }
@@ -81,25 +81,35 @@ static bool output_is_unseen(void)
 	       !S_ISFIFO(status.st_mode);
 }
 
+/* Free the reader and the names after a failure too. */
+static int open_trace(const char *path, struct ki_filter *filter, struct ki_reader **reader,
+		      struct ki_names **names, struct err *err)
+{
+	int ret = ki_reader_open(reader, path, err);
+
+	if (ret)
+		return ret;
+	*names = ki_names_load(ki_reader_files(*reader));
+	return *names ? ki_filter_resolve(filter, *names, err) : fail_memory(err);
+}
+
+/* Returns the exit status. */
 static int run(struct request *request)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	__cleanup(cleanup_ki_names) struct ki_names *names = NULL;
 	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
 	struct err err;
-
-	if (ki_options_open(&request->ki, &reader, &names, &err) ||
-	    annotator_new(&annotator, reader, names, &request->annotate, &err))
-		return err_report(&err);
-
 	__auto_free char *path = ki_options_path(&request->ki, &err);
 
-	if (!path)
+	if (!path || open_trace(path, &request->ki.filter, &reader, &names, &err) ||
+	    annotator_new(&annotator, reader, names, &request->annotate, &err))
 		return err_report(&err);
 	annotator_learn_names(annotator, path);
-	request->listing.describe =
-		(struct describe_options){ request->absolute ? 0 : ki_reader_start_time(reader),
-					   ki_names_kernel(names) };
+	request->listing.describe = (struct describe_options){
+		.origin = request->absolute ? 0 : ki_reader_start_time(reader),
+		.kernel = ki_names_kernel(names),
+	};
 	if (output_is_unseen())
 		ki_reader_show_progress(reader, "decoding");
 
@@ -113,18 +123,14 @@ static int run(struct request *request)
 
 int main(int argc, char **argv)
 {
-	struct options options = options_start(&tool, argv);
 	static struct request request = { .annotate.filter = &request.ki.filter,
 					  .listing.fd = STDOUT_FILENO };
 	struct err err;
-	int id;
+	int ret = options_parse(&tool, argv, take_option, &request, &err);
 
-	while ((id = options_next(&options, &err)) != OPTION_END) {
-		if (id == OPTION_DONE)
-			return 0;
-		if (take_option(&request, id, &options, &err))
-			return err_report(&err);
-	}
+	ret = ret ?: ki_options_check(&request.ki, &err);
+	if (ret)
+		return ret < 0 ? err_report(&err) : 0;
 	/* `likitrace | head` is no failure, even under pipefail. */
 	signal(SIGPIPE, SIG_IGN);
 	return run(&request);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/file.h"
+#include "cli/common/report_load.h"
 #include "cli/common/view_options.h"
 #include "render/profile/annotation.h"
 #include "symbols/memory.h"
@@ -53,28 +54,59 @@ static void take_own(struct request *request, int id, const char *value)
 {
 	struct annotate_options *options = &request->options;
 
-	options->source |= id == OPT_SOURCE;
-	options->assembly |= id == OPT_ASSEMBLY;
-	request->json |= id == OPT_JSON;
-	request->strict |= id == OPT_STRICT;
-	if (id == OPT_OUTPUT_DIR)
+	switch (id) {
+	case OPT_SOURCE:
+		options->source = true;
+		break;
+	case OPT_ASSEMBLY:
+		options->assembly = true;
+		break;
+	case OPT_OUTPUT_DIR:
 		request->output_dir = value;
-	else if (id == OPT_SEARCH_DIRS || id == OPT_BASE_DIRS)
-		names_add_list(id == OPT_SEARCH_DIRS ? &options->search_dirs : &options->base_dirs,
-			       value);
-	else if (id == OPT_INCLUDE_FILE || id == OPT_EXCLUDE_FILE)
-		names_add_list(id == OPT_INCLUDE_FILE ? &options->included_files :
-							&options->excluded_files,
-			       value);
-	else if (id == OPT_OBJDUMP_PARAMS && strstr(value, "intel"))
-		options->intel_syntax = true;
-	else if (id == OPT_OBJDUMP_PARAMS)
-		warning("objdump is not used, so '%s' has no effect", value);
+		break;
+	case OPT_SEARCH_DIRS:
+		names_add_list(&options->search_dirs, value);
+		break;
+	case OPT_BASE_DIRS:
+		names_add_list(&options->base_dirs, value);
+		break;
+	case OPT_INCLUDE_FILE:
+		names_add_list(&options->included_files, value);
+		break;
+	case OPT_EXCLUDE_FILE:
+		names_add_list(&options->excluded_files, value);
+		break;
+	case OPT_OBJDUMP_PARAMS:
+		if (strstr(value, "intel"))
+			options->intel_syntax = true;
+		else
+			warning("objdump is not used, so '%s' has no effect", value);
+		break;
+	case OPT_JSON:
+		request->json = true;
+		break;
+	case OPT_STRICT:
+		request->strict = true;
+		break;
+	}
 }
 
-static int settle(struct request *request, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
-	struct annotate_options *options = &request->options;
+	struct request *request = context;
+
+	if (id >= OPTION_FIRST) {
+		take_own(request, id, options->value);
+		return 0;
+	}
+	if (id >= VIEW_OPTION_FIRST)
+		return view_option(&request->report, id, options, err);
+	return selection_option(&request->selection, id, options, err);
+}
+
+static int check_request(const struct request *request, struct err *err)
+{
+	const struct annotate_options *options = &request->options;
 
 	if (!options->source && !options->assembly)
 		return fail(err, -EINVAL, "nothing to show; give --source, --assembly or both");
@@ -82,28 +114,6 @@ static int settle(struct request *request, struct err *err)
 		return fail(err, -EINVAL,
 			    "--output-dir is for source files; leave out --assembly and --json");
 	return 0;
-}
-
-static int parse(struct request *request, char **argv, struct err *err)
-{
-	struct options options = options_start(&tool, argv);
-
-	for (;;) {
-		int id = options_next(&options, err), ret = 0;
-
-		if (id < 0 || id == OPTION_DONE)
-			return id;
-		if (id == OPTION_END)
-			return settle(request, err);
-		if (id >= OPTION_FIRST)
-			take_own(request, id, options.value);
-		else if (id >= VIEW_OPTION_FIRST)
-			ret = view_option(&request->report, id, &options, err);
-		else
-			ret = selection_option(&request->selection, id, &options, err);
-		if (ret)
-			return ret;
-	}
 }
 
 static void warn_of_sources(const struct annotation *annotation)
@@ -166,10 +176,10 @@ int main(int argc, char **argv)
 	g_autofree char *command = g_strjoinv(" ", argv);
 	struct request request = { .report.command = command };
 	struct err err;
-	int ret = parse(&request, argv, &err) ?: annotate(&request, &err);
-	int status = ret < 0 ? err_report(&err) :
-			       opening_conclude(&request.report.opening, request.strict);
+	int ret = options_parse(&tool, argv, take_option, &request, &err), status;
 
+	ret = ret ?: check_request(&request, &err) ?: annotate(&request, &err);
+	status = report_conclude(&request.report, ret, request.strict, &err);
 	report_free(&request.report);
 	selection_free(&request.selection);
 	name_list_free(&request.options.search_dirs);

@@ -2,7 +2,7 @@
 #include "analysis/profile/archive.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/common/view_options.h"
+#include "cli/common/report_load.h"
 
 enum {
 	OPT_OUTPUT_DIRECTORY = OPTION_FIRST,
@@ -35,25 +35,23 @@ struct request {
 	bool list, strict;
 };
 
-static int parse(struct request *request, char **argv, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
-	struct options options = options_start(&tool, argv);
+	struct request *request = context;
 
-	for (int id, ret; (id = options_next(&options, err)) != OPTION_END;) {
-		if (id < 0 || id == OPTION_DONE)
-			return id;
-		request->list |= id == OPT_LIST_FILES;
-		request->strict |= id == OPT_STRICT;
-		if (id == OPT_OUTPUT_DIRECTORY)
-			request->output = options.value;
-		ret = id < OPTION_FIRST ? selection_option(&request->selection, id, &options, err) :
-					  0;
-		if (ret)
-			return ret;
+	switch (id) {
+	case OPT_OUTPUT_DIRECTORY:
+		request->output = options->value;
+		return 0;
+	case OPT_LIST_FILES:
+		request->list = true;
+		return 0;
+	case OPT_STRICT:
+		request->strict = true;
+		return 0;
+	default:
+		return selection_option(&request->selection, id, options, err);
 	}
-	if (!request->output && !request->list)
-		return fail(err, -EINVAL, "there is nowhere to put the archive; give -o DIR");
-	return 0;
 }
 
 static int list(const struct archive_plan *plan, struct err *err)
@@ -69,8 +67,11 @@ static int archive(struct request *request, struct err *err)
 {
 	struct report *report = &request->report;
 	struct archive_plan plan = { 0 };
-	int ret = summary_inputs_open(&report->inputs, &request->selection, 0, err);
+	int ret;
 
+	if (!request->output && !request->list)
+		return fail(err, -EINVAL, "there is nowhere to put the archive; give -o DIR");
+	ret = summary_inputs_open(&report->inputs, &request->selection, 0, err);
 	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
 		report->inputs.items[i].profile->leaves_only = request->selection.no_dependents;
 		ret = profile_load(report->inputs.items[i].profile, err);
@@ -78,7 +79,8 @@ static int archive(struct request *request, struct err *err)
 	ret = ret ?: archive_plan(&plan, &report->inputs, err);
 	for (size_t i = 0; i < report->inputs.count; i++)
 		opening_add(&report->opening, report->inputs.items[i].profile);
-	ret = ret ?: request->list ? list(&plan, err) : archive_write(&plan, request->output, err);
+	if (!ret)
+		ret = request->list ? list(&plan, err) : archive_write(&plan, request->output, err);
 	archive_plan_free(&plan);
 	return ret;
 }
@@ -87,9 +89,9 @@ int main(int argc, char **argv)
 {
 	struct request request = { 0 };
 	struct err err;
-	int ret = parse(&request, argv, &err) ?: archive(&request, &err);
-	int status = ret < 0 ? err_report(&err) :
-			       opening_conclude(&request.report.opening, request.strict);
+	int ret =
+		options_parse(&tool, argv, take_option, &request, &err) ?: archive(&request, &err);
+	int status = report_conclude(&request.report, ret, request.strict, &err);
 
 	report_free(&request.report);
 	selection_free(&request.selection);

@@ -69,13 +69,13 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct tool opcontrol = {
-	"opcontrol",
-	"[ACTION] [SETTING...]",
-	"Start, stop and look after a collection by the daemon, opkid.",
-	{ own_options, filter_options, recording_options },
-	"Settings are kept in ~/.oprofile/daemonrc, except --pid, --tid and --duration.\n"
-	"The value none puts one back to its default.",
+static const struct tool tool = {
+	.name = "opcontrol",
+	.usage = "[ACTION] [SETTING...]",
+	.summary = "Start, stop and look after a collection by the daemon, opkid.",
+	.tables = { own_options, filter_options, recording_options },
+	.footer = "Settings are kept in ~/.oprofile/daemonrc, except --pid, --tid and --duration.\n"
+		  "The value none puts one back to its default.",
 };
 
 struct call {
@@ -104,8 +104,10 @@ static bool changes_settings(const struct call *call)
 				   SETTING_COUNT);
 }
 
-static int take_option(struct call *call, int id, const struct options *options, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
+	struct call *call = context;
+
 	switch (id) {
 	case OPTION_WORD:
 		return fail(err, -EINVAL, "unexpected '%s'; see opcontrol --help", options->value);
@@ -161,19 +163,11 @@ static int check_combination(const struct call *call, struct err *err)
 
 static int parse_arguments(struct call *call, char **argv, struct err *err)
 {
-	struct options options = options_start(&opcontrol, argv);
-
-	for (;;) {
-		int ret = options_next(&options, err);
-
-		if (ret < 0 || ret == OPTION_DONE)
-			return ret;
-		if (ret == OPTION_END)
-			return check_combination(call, err);
-		ret = take_option(call, ret, &options, err);
-		if (ret)
-			return ret;
+	if (!argv[0] || !argv[1]) {
+		options_print_help(&tool, stdout);
+		return OPTION_DONE;
 	}
+	return options_parse(&tool, argv, take_option, call, err) ?: check_combination(call, err);
 }
 
 /* Returns 1 if it had to start one. */
@@ -282,23 +276,21 @@ static int reset_or_save(struct call *call, struct err *err)
 static int print_status(struct call *call, struct err *err)
 {
 	__auto_client struct client client = CLIENT_CLOSED;
-	int ret = client_connect(&client, call->session_dir, err);
-
-	if (!ret)
-		ret = client_request(&client, REQUEST_STATUS, "", err);
 	const struct daemon_status *status = &client.status;
-	bool collecting = status->flags & DAEMON_COLLECTING;
+	int ret = client_connect(&client, call->session_dir, err) ?:
+			  client_request(&client, REQUEST_STATUS, "", err);
+	bool running = !ret, collecting = status->flags & DAEMON_COLLECTING;
 
 	if (ret && ret != -ESRCH)
 		return ret;
-	if (ret)
-		puts("Daemon not running");
-	else
+	if (running)
 		printf("Daemon %s: pid %u\n", collecting ? "running" : "paused", status->pid);
+	else
+		puts("Daemon not running");
 	fputs("Session-dir: ", stdout);
 	text_put(stdout, call->session_dir);
 	putchar('\n');
-	settings_print(ret ? &call->remembered.next : &call->remembered.present, stdout);
+	settings_print(running ? &call->remembered.present : &call->remembered.next, stdout);
 	if (!collecting)
 		return 0;
 	fputs("Using: ", stdout);
@@ -337,16 +329,21 @@ static int act(struct call *call, struct err *err)
 	}
 }
 
-static int run(struct call *call, struct err *err)
+static int list_events(struct err *err)
 {
 	__auto_catalog struct catalog *catalog = NULL;
+
+	return catalog_open(NULL, &catalog, err) ?: catalog_print(catalog, NULL, stdout, err);
+}
+
+static int run(struct call *call, struct err *err)
+{
 	struct remembered *remembered = &call->remembered;
 	bool changes = changes_settings(call);
 	int ret;
 
 	if (call->action == ACTION_LIST_EVENTS)
-		return catalog_open(NULL, &catalog, err) ?:
-							   catalog_print(catalog, NULL, stdout, err);
+		return list_events(err);
 	if (call->action == ACTION_CHECK) {
 		check_print(stdout);
 		return 0;
@@ -364,13 +361,11 @@ static int run(struct call *call, struct err *err)
 
 int main(int argc, char **argv)
 {
-	struct call call = { .remembered = { DIR_CLOSED }, .client = CLIENT_CLOSED };
+	struct call call = { .remembered.folder = DIR_CLOSED, .client = CLIENT_CLOSED };
 	struct err err;
-	int ret = argc > 1 ? parse_arguments(&call, argv, &err) : OPTION_DONE;
+	int ret = parse_arguments(&call, argv, &err) ?: run(&call, &err);
 
-	if (argc <= 1)
-		options_print_help(&opcontrol, stdout);
-	ret = ret ?: run(&call, &err) ?: output_finish(stdout, "standard output", &err);
+	ret = ret ?: output_finish(stdout, "standard output", &err);
 	client_close(&call.client);
 	remembered_close(&call.remembered);
 	settings_free(&call.typed);

@@ -38,12 +38,12 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct tool operf = {
-	"operf",
-	"[OPTION...] (COMMAND [ARGUMENT...] | --pid=LIST | --system-wide)",
-	"Record where a command, a process or the whole machine spends its time.",
-	{ own_options, filter_options, recording_options },
-	"Read the recording with opreport and, after --trace, with likireport.",
+static const struct tool tool = {
+	.name = "operf",
+	.usage = "[OPTION...] (COMMAND [ARGUMENT...] | --pid=LIST | --system-wide)",
+	.summary = "Record where a command, a process or the whole machine spends its time.",
+	.tables = { own_options, filter_options, recording_options },
+	.footer = "Read the recording with opreport and, after --trace, with likireport.",
 };
 
 struct job {
@@ -57,8 +57,19 @@ struct job {
 	int signals_passed;
 };
 
-static int take_option(struct job *job, int id, const char *value, struct err *err)
+static int want_stacks(struct settings *settings, struct err *err)
 {
+	char depth[16];
+
+	snprintf(depth, sizeof(depth), "%d", COLLECT_MAX_DEPTH);
+	return settings_type(settings, SET_CALLGRAPH, depth, err);
+}
+
+static int take_option(void *context, int id, const struct options *options, struct err *err)
+{
+	const char *value = options->value;
+	struct job *job = context;
+
 	switch (id) {
 	case OPT_SYSTEM_WIDE:
 		job->system_wide = true;
@@ -70,9 +81,9 @@ static int take_option(struct job *job, int id, const char *value, struct err *e
 		return settings_type_events(&job->settings, value, err);
 	case SETTING_OPTION(SET_UNWIND):
 		return settings_take_option(&job->settings, id, value, err) ?:
-			       take_option(job, OPT_CALLGRAPH, NULL, err);
+			       want_stacks(&job->settings, err);
 	case OPT_CALLGRAPH:
-		return settings_type(&job->settings, SET_CALLGRAPH, "127", err);
+		return want_stacks(&job->settings, err);
 	case OPT_IGNORED:
 		return 0;
 	default:
@@ -98,25 +109,15 @@ static int check_target(const struct job *job, struct err *err)
 static int parse_arguments(struct job *job, char **argv, struct err *err)
 {
 	__cleanup(collect_config_free) struct collect_config config = { 0 };
-	struct options options = options_start(&operf, argv);
 	int ret = settings_type(&job->settings, SET_SESSION_DIR, SESSION_DIR_LOCAL, err);
 
 	if (!ret)
 		ret = settings_type(&job->settings, SET_SEPARATE_LIB, NULL, err);
 	if (!ret)
 		ret = settings_type(&job->settings, SET_SEPARATE_KERNEL, NULL, err);
-	while (!ret && !job->argv) {
-		int id = options_next(&options, err);
-
-		if (id < 0 || id == OPTION_DONE)
-			return id;
-		if (id == OPTION_END)
-			break;
-		if (id == OPTION_WORD)
-			job->argv = options.rest - 1;
-		else
-			ret = take_option(job, id, options.value, err);
-	}
+	if (!ret)
+		ret = options_parse_command(&tool, argv, take_option, job, &job->argv, err);
+	/* The config is made only to find a bad value before anything is started. */
 	return ret ?: check_target(job, err) ?: settings_to_config(&job->settings, &config, err);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
 
+#include "base/file.h"
 #include "base/options.h"
 #include "base/output.h"
 #include "events/cpu.h"
@@ -37,7 +38,12 @@ static const struct tool tool = {
 		  "those installed.",
 };
 
-struct command {
+/* The counters of a PMU whose events name none. */
+#define USUAL_INTEL_COUNTERS 0xf
+#define USUAL_INTEL_FIXED 0x7
+#define USUAL_AMD_COUNTERS 0x3f
+
+struct request {
 	ARRAY(const char *) words; /* the action, then the files */
 	ARRAY(struct cpu_identity) cpus;
 	const char *output, *name, *title;
@@ -45,9 +51,9 @@ struct command {
 	bool has_import_option;
 };
 
-static int add_cpu(struct command *command, const char *type, struct err *err)
+static int add_cpu(struct request *request, const char *type, struct err *err)
 {
-	struct cpu_identity *cpu = array_add(&command->cpus);
+	struct cpu_identity *cpu = array_add(&request->cpus);
 
 	if (!cpu)
 		return fail_memory(err);
@@ -59,53 +65,53 @@ static int add_cpu(struct command *command, const char *type, struct err *err)
 	return 0;
 }
 
-static int take_option(struct command *command, int id, const char *value, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
-	const char **word;
+	struct request *request = context;
+	const char *value = options->value;
+	int core;
 
-	command->has_import_option |= id != OPTION_WORD;
+	request->has_import_option |= id != OPTION_WORD;
 	switch (id) {
 	case OPT_OUTPUT:
-		command->output = value;
+		request->output = value;
 		return 0;
 	case OPT_NAME:
-		command->name = value;
+		request->name = value;
 		return 0;
 	case OPT_TITLE:
-		command->title = value;
+		request->title = value;
 		return 0;
 	case OPT_CPU:
-		return add_cpu(command, value, err);
+		return add_cpu(request, value, err);
 	case OPT_CORE:
-		id = parse_choice("--core", value, core_kind_names, err);
-		command->core = max(id, 0);
-		return min(id, 0);
-	default:
-		word = array_add(&command->words);
-		if (!word)
-			return fail_memory(err);
-		*word = value;
+		core = parse_choice(options->flag, value, core_kind_names, err);
+		if (core < 0)
+			return core;
+		request->core = core;
 		return 0;
+	default:
+		return array_append(&request->words, value) ? 0 : fail_memory(err);
 	}
 }
 
-static int check(const struct command *command, struct err *err)
+static int check(const struct request *request, struct err *err)
 {
 	int ret = 0;
 
-	if (command->has_import_option)
+	if (request->has_import_option)
 		return fail(err, -EINVAL, "check takes no options; see opevents --help");
-	for (size_t i = 1; !ret && i < command->words.count; i++) {
+	for (size_t i = 1; !ret && i < request->words.count; i++) {
 		struct list list = {};
 
-		ret = list_read_checked(&list, command->words.items[i], err);
+		ret = list_read_checked(&list, request->words.items[i], err);
 		if (!ret)
 			printf("%s: valid, with %zu events and %zu unit masks\n",
-			       command->words.items[i], list.events.count,
+			       request->words.items[i], list.events.count,
 			       list.nr_entries - list.events.count);
 		list_free(&list);
 	}
-	return ret;
+	return ret ?: output_finish(stdout, "standard output", err);
 }
 
 static const char *keep_number(struct list *list, u32 number)
@@ -121,6 +127,7 @@ static int describe_cpu(struct list *list, const struct cpu_identity *identity,
 			const struct import_totals *totals, struct err *err)
 {
 	bool intel = identity ? !cpu_is_amd(identity) : totals->intel;
+	u16 usual_counters = intel ? USUAL_INTEL_COUNTERS : USUAL_AMD_COUNTERS;
 	struct list_cpu *cpu = array_add(&list->cpus);
 
 	if (!cpu)
@@ -128,63 +135,61 @@ static int describe_cpu(struct list *list, const struct cpu_identity *identity,
 	if (!intel && totals->intel)
 		return fail(err, -EINVAL, "these are Intel's events; give an Intel --cpu-type");
 	*cpu = (struct list_cpu){
-		.vendor = identity ? identity->vendor :
-			  intel	   ? "GenuineIntel" :
-				     "AuthenticAMD",
+		.vendor = intel ? "GenuineIntel" : "AuthenticAMD",
 		.core = totals->core,
 		.pmu = intel ? "intel" : "amd",
-		.counters = totals->counters ?:
-				    intel    ? 0xf :
-					       0x3f,
-		.fixed = intel ? totals->fixed | 0x7 : 0,
+		.counters = totals->counters ?: usual_counters,
+		.fixed = intel ? totals->fixed | USUAL_INTEL_FIXED : 0,
 	};
 	if (!identity)
 		return 0;
+	cpu->vendor = identity->vendor;
 	cpu->families = keep_number(list, identity->family);
 	cpu->models = keep_number(list, identity->model);
 	cpu->steppings = identity->only_stepping ? keep_number(list, identity->stepping) : NULL;
 	return cpu->families && cpu->models ? 0 : fail_memory(err);
 }
 
-static int describe(struct list *list, const struct command *command,
+static int describe(struct list *list, const struct request *request,
 		    const struct import_totals *totals, struct err *err)
 {
-	const char *file = basename(command->words.items[1]);
+	const char *file = basename(request->words.items[1]);
 	char name[64];
 	int ret = 0;
 
-	snprintf(name, sizeof(name), "%.*s", command->name ? 63 : (int)strcspn(file, "."),
-		 command->name ?: file);
+	if (request->name)
+		snprintf(name, sizeof(name), "%s", request->name);
+	else
+		snprintf(name, sizeof(name), "%.*s", (int)strcspn(file, "."), file);
 	for (char *c = name; *c; c++)
 		*c = isalnum((u8)*c) || *c == '-' ? *c : '_';
 	list->name = list_keep(list, *name ? name : "imported");
-	list->title = command->title;
+	list->title = request->title;
 	if (!list->name)
 		return fail_memory(err);
-	if (!command->cpus.count)
+	if (!request->cpus.count)
 		return describe_cpu(list, NULL, totals, err);
-	for (size_t i = 0; !ret && i < command->cpus.count; i++)
-		ret = describe_cpu(list, &command->cpus.items[i], totals, err);
+	for (size_t i = 0; !ret && i < request->cpus.count; i++)
+		ret = describe_cpu(list, &request->cpus.items[i], totals, err);
 	return ret;
 }
 
-static int import(const struct command *command, struct err *err)
+static int import(const struct request *request, struct err *err)
 {
-	struct import_totals totals = { .core = command->core };
+	struct import_totals totals = { .core = request->core };
 	__cleanup(list_free) struct list list = {};
 	__auto_output struct output output = {};
 	int ret = 0;
 
-	for (size_t i = 1; !ret && i < command->words.count; i++)
-		ret = list_import(&list, command->words.items[i], &totals, err);
+	for (size_t i = 1; !ret && i < request->words.count; i++)
+		ret = list_import(&list, request->words.items[i], &totals, err);
 	if (!ret && !totals.taken)
 		ret = fail(
 			err, -EINVAL,
 			"%s has no core events; give a file such as skylake_core.json or cache.json",
-			command->words.items[1]);
-	ret = ret					     ?:
-		      describe(&list, command, &totals, err) ?:
-		      output_open(&output, command->output, err);
+			request->words.items[1]);
+	ret = ret ?: describe(&list, request, &totals, err);
+	ret = ret ?: output_open(&output, request->output, err);
 	if (ret)
 		return ret;
 	list_write(&list, output.file);
@@ -192,40 +197,33 @@ static int import(const struct command *command, struct err *err)
 	if (!ret && totals.skipped)
 		warning("left out %zu entries that are metrics or events of other PMUs",
 			totals.skipped);
-	if (!ret && !command->cpus.count)
+	if (!ret && !request->cpus.count)
 		warning("with no --cpu-type, only ophelp --cpu-type=%s will use this list",
 			list.name);
 	return ret;
 }
 
-static int run(char **argv, struct command *command, struct err *err)
+static int run(const struct request *request, struct err *err)
 {
 	static const char *const actions[] = { "check", "import", NULL };
-	struct options options = options_start(&tool, argv);
-	int id;
+	int action = 0;
 
-	while ((id = options_next(&options, err)) != OPTION_END) {
-		if (id == OPTION_DONE)
-			return 0;
-		if (id < 0 || take_option(command, id, options.value, err))
-			return -EINVAL;
-	}
-	id = command->words.count ? parse_choice("action", command->words.items[0], actions, err) :
-				    0;
-	if (id < 0)
-		return id;
-	if (command->words.count < 2)
+	if (request->words.count)
+		action = parse_choice("action", request->words.items[0], actions, err);
+	if (action < 0)
+		return action;
+	if (request->words.count < 2)
 		return fail(err, -EINVAL, "give check or import, and a file; see opevents --help");
-	return id ? import(command, err) : check(command, err);
+	return action ? import(request, err) : check(request, err);
 }
 
 int main(int argc, char **argv)
 {
-	struct command command = {};
+	struct request request = {};
 	struct err err;
-	int ret = run(argv, &command, &err);
+	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 
-	array_free(&command.words);
-	array_free(&command.cpus);
-	return ret ? err_report(&err) : 0;
+	array_free(&request.words);
+	array_free(&request.cpus);
+	return ret < 0 ? err_report(&err) : 0;
 }

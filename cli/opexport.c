@@ -6,24 +6,24 @@
 #include "render/profile/opening.h"
 
 enum {
-	OPTION_FORMAT = OPTION_FIRST,
-	OPTION_OUTPUT,
-	OPTION_TIME,
-	OPTION_NO_INLINE,
-	OPTION_FROM,
-	OPTION_TO,
-	OPTION_STRICT,
+	OPT_FORMAT = OPTION_FIRST,
+	OPT_OUTPUT,
+	OPT_TIME,
+	OPT_NO_INLINE,
+	OPT_FROM,
+	OPT_TO,
+	OPT_STRICT,
 };
 
 static const struct option_spec own_options[] = {
-	{ OPTION_FORMAT, 0, "format", "NAME",
+	{ OPT_FORMAT, 0, "format", "NAME",
 	  "folded, pprof, chrome, callgrind, oprofile, html or jsonl" },
-	{ OPTION_OUTPUT, 'o', "output", "PATH", "Write there, not to standard output" },
-	{ OPTION_TIME, 0, "time", "KIND", "Count cpu, off-cpu or wall time, not samples" },
-	{ OPTION_NO_INLINE, 0, "no-inline", NULL, "Leave inlined functions out of stacks" },
-	{ OPTION_FROM, 0, "from", "TIME", "For chrome, start this long after the first record" },
-	{ OPTION_TO, 0, "to", "TIME", "For chrome, end this long after the first record" },
-	{ OPTION_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost or damaged" },
+	{ OPT_OUTPUT, 'o', "output", "PATH", "Write there, not to standard output" },
+	{ OPT_TIME, 0, "time", "KIND", "Count cpu, off-cpu or wall time, not samples" },
+	{ OPT_NO_INLINE, 0, "no-inline", NULL, "Leave inlined functions out of stacks" },
+	{ OPT_FROM, 0, "from", "TIME", "For chrome, start this long after the first record" },
+	{ OPT_TO, 0, "to", "TIME", "For chrome, end this long after the first record" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost or damaged" },
 	{ 0 },
 };
 
@@ -61,59 +61,60 @@ struct request {
 	int status; /* 2 once --strict has found data missing */
 };
 
-static int take_option(struct request *r, int id, const struct options *options, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
-	int ret = 0;
+	struct request *request = context;
+	int ret;
 
 	switch (id) {
-	case OPTION_FORMAT:
+	case OPT_FORMAT:
 		ret = parse_choice(options->flag, options->value, format_names, err);
-		r->format = ret < 0 ? NO_FORMAT : ret;
+		request->format = ret < 0 ? NO_FORMAT : ret;
 		return min(ret, 0);
-	case OPTION_OUTPUT:
-		r->output = options->value;
+	case OPT_OUTPUT:
+		request->output = options->value;
 		return 0;
-	case OPTION_TIME:
-		r->export.by_time = true;
-		return parse_time_kind(options->value, &r->export.time, err);
-	case OPTION_NO_INLINE:
-		r->export.no_inline = true;
+	case OPT_TIME:
+		request->export.by_time = true;
+		return parse_time_kind(options->value, &request->export.time, err);
+	case OPT_NO_INLINE:
+		request->export.no_inline = true;
 		return 0;
-	case OPTION_FROM:
-		return parse_duration(options->flag, options->value, &r->export.from_ns, err);
-	case OPTION_TO:
-		return parse_duration(options->flag, options->value, &r->export.to_ns, err);
-	case OPTION_STRICT:
-		r->strict = true;
+	case OPT_FROM:
+		return parse_duration(options->flag, options->value, &request->export.from_ns, err);
+	case OPT_TO:
+		return parse_duration(options->flag, options->value, &request->export.to_ns, err);
+	case OPT_STRICT:
+		request->strict = true;
 		return 0;
 	default:
-		return id < 0 ? id : selection_option(&r->selection, id, options, err);
+		return selection_option(&request->selection, id, options, err);
 	}
 }
 
-static int check_request(const struct request *r, size_t nr_sessions, struct err *err)
+static int check_request(const struct request *request, size_t nr_sessions, struct err *err)
 {
-	const struct export *export = &r->export;
+	const struct export *export = &request->export;
 
-	if (export->by_time && r->format > CALLGRIND)
+	if (export->by_time && request->format > CALLGRIND)
 		return fail(err, -EINVAL,
 			    "--time is for folded, pprof and callgrind; leave it out for %s",
-			    format_names[r->format]);
-	if ((export->from_ns || export->to_ns) && r->format != CHROME)
+			    format_names[request->format]);
+	if ((export->from_ns || export->to_ns) && request->format != CHROME)
 		return fail(err, -EINVAL, "--from and --to are for chrome; leave them out for %s",
-			    format_names[r->format]);
+			    format_names[request->format]);
 	if (export->to_ns && export->to_ns <= export->from_ns)
 		return fail(err, -EINVAL, "the window is empty; make --to later than --from");
-	if (r->format == OPROFILE && !r->output)
+	if (request->format == OPROFILE && !request->output)
 		return fail(err, -EINVAL, "OProfile's format is a folder; name a new one with -o");
-	if (nr_sessions > 1 && r->format != JSONL)
+	if (nr_sessions > 1 && request->format != JSONL)
 		return fail(err, -EINVAL,
 			    "only jsonl holds several recordings; export them one at a time");
 	return 0;
 }
 
 /* The output is for a program, so how far it can be trusted goes to standard error. */
-static void conclude(struct request *r, struct profile *profile)
+static void conclude(struct request *request, struct profile *profile)
 {
 	struct opening opening = { 0 };
 
@@ -121,56 +122,53 @@ static void conclude(struct request *r, struct profile *profile)
 	if (profile->trust.lost)
 		warning("%llu samples were lost; record with a larger --buffer-size",
 			profile->trust.lost);
-	r->status |= opening_conclude(&opening, r->strict);
+	request->status |= opening_conclude(&opening, request->strict);
 	opening_free(&opening);
 }
 
-static int export_session(struct request *r, const char *path, struct err *err)
+static int export_session(struct request *request, const char *path, struct err *err)
 {
-	int ret = profile_open_path(&r->export.profile, path, &r->selection, err);
+	int ret = profile_open_path(&request->export.profile, path, &request->selection, err);
 
 	if (ret)
 		return ret;
-	if (r->format == OPROFILE)
-		ret = profile_load(r->export.profile, err) ?:
-			      oprofile_write(r->export.profile, r->output, err);
+	if (request->format == OPROFILE)
+		ret = profile_load(request->export.profile, err) ?:
+			      oprofile_write(request->export.profile, request->output, err);
 	else
-		ret = exporters[r->format](&r->export, err);
+		ret = exporters[request->format](&request->export, err);
 	if (!ret)
-		conclude(r, r->export.profile);
-	profile_free(r->export.profile);
+		conclude(request, request->export.profile);
+	profile_free(request->export.profile);
 	return ret;
 }
 
-static int run(struct request *r, struct err *err)
+static int run(struct request *request, struct err *err)
 {
 	__auto_output struct output output = { 0 };
 	__auto_names name_list sessions = { 0 };
 	int ret;
 
-	if (r->format == NO_FORMAT)
+	if (request->format == NO_FORMAT)
 		return fail(err, -EINVAL,
 			    "no format is chosen; give --format=html, or see opexport --help");
-	ret = profile_sessions(&r->selection, &sessions, err) ?:
-								check_request(r, sessions.count, err);
-	ret = ret ?: output_open(&output, r->format == OPROFILE ? NULL : r->output, err);
-	r->export.out = output.file;
+	ret = profile_sessions(&request->selection, &sessions, err);
+	ret = ret ?: check_request(request, sessions.count, err);
+	if (!ret)
+		ret = output_open(&output, request->format == OPROFILE ? NULL : request->output,
+				  err);
+	request->export.out = output.file;
 	for (size_t i = 0; !ret && i < sessions.count; i++)
-		ret = export_session(r, sessions.items[i], err);
+		ret = export_session(request, sessions.items[i], err);
 	return ret ?: output_commit(&output, err);
 }
 
 int main(int argc, char **argv)
 {
-	struct options options = options_start(&tool, argv);
 	struct request request = { .format = NO_FORMAT };
 	struct err err;
-	int id, ret = 0;
+	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 
-	while (!ret && (id = options_next(&options, &err)) != OPTION_END && id != OPTION_DONE)
-		ret = take_option(&request, id, &options, &err);
-	if (!ret && id == OPTION_END)
-		ret = run(&request, &err);
 	selection_free(&request.selection);
-	return ret ? err_report(&err) : request.status;
+	return ret < 0 ? err_report(&err) : request.status;
 }

@@ -60,8 +60,13 @@ static const struct tool tool = {
 /* OProfile's, for scripts that pass the default event on. */
 #define DEFAULT_COUNT 100000
 #define DEFAULT_TIMER_NS 1000000
+/* OProfile's extra mask has each where the event select register does. */
+#define EXTRA_EDGE_SHIFT 18
+#define EXTRA_ANY_THREAD_SHIFT 21
+#define EXTRA_INVERT_SHIFT 23
+#define EXTRA_CMASK_SHIFT 24
 
-struct command {
+struct request {
 	struct catalog_source source;
 	int action;
 	unsigned int flags;
@@ -72,56 +77,50 @@ struct command {
 	event_set events;
 };
 
-static int take_action(struct command *command, int id, const struct options *options,
+static int take_action(struct request *request, int id, const struct options *options,
 		       struct err *err)
 {
-	const char **spec;
-
-	if (id != OPTION_WORD && command->action && command->action != id)
+	if (id != OPTION_WORD && request->action && request->action != id)
 		return fail(err, -EINVAL, "%s cannot go with another action; give one at a time",
 			    options->flag);
 	if (id != OPTION_WORD)
-		command->action = id;
-	if (!options->value)
-		return 0;
-	spec = array_add(&command->specs);
-	if (!spec)
+		request->action = id;
+	if (options->value && !array_append(&request->specs, options->value))
 		return fail_memory(err);
-	*spec = options->value;
 	return 0;
 }
 
-static int take_option(struct command *command, int id, const struct options *options,
-		       struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
+	struct request *request = context;
 	u64 depth;
 
 	switch (id) {
 	case OPT_CPU_TYPE:
-		command->source.cpu_type = options->value;
+		request->source.cpu_type = options->value;
 		return 0;
 	case OPT_CPUID_DUMP:
-		command->source.cpuid_dump = options->value;
+		request->source.cpuid_dump = options->value;
 		return 0;
 	case OPT_SEARCH:
-		command->word = options->value;
+		request->word = options->value;
 		return 0;
 	case OPT_IGNORE_COUNT:
-		command->flags |= EVENT_COUNTING;
+		request->flags |= EVENT_COUNTING;
 		return 0;
 	case OPT_CALLGRAPH:
 		if (parse_number(options->flag, options->value, 0, INT_MAX, &depth, err))
 			return -EINVAL;
-		command->flags |= depth ? EVENT_CALLGRAPH : 0;
+		request->flags |= depth ? EVENT_CALLGRAPH : 0;
 		return 0;
 	case OPT_XML:
-		command->xml = true;
+		request->xml = true;
 		return 0;
 	case OPT_JSON:
-		command->json = true;
+		request->json = true;
 		return 0;
 	default:
-		return take_action(command, id, options, err);
+		return take_action(request, id, options, err);
 	}
 }
 
@@ -137,48 +136,59 @@ static int print_json(json_t *object, struct err *err)
 	return 0;
 }
 
-static int list_events(struct command *command, struct err *err)
+static int list_events(struct request *request, struct err *err)
 {
-	struct catalog *catalog = command->catalog;
+	struct catalog *catalog = request->catalog;
 	json_auto_t *events = NULL;
 
-	if (command->xml)
-		return catalog_print_xml(catalog, command->word, stdout, err);
-	if (!command->json)
-		return catalog_print(catalog, command->word, stdout, err);
+	if (request->xml)
+		return catalog_print_xml(catalog, request->word, stdout, err);
+	if (!request->json)
+		return catalog_print(catalog, request->word, stdout, err);
 	events = json_array();
-	return catalog_json(catalog, command->word, events, err) ?:
+	return catalog_json(catalog, request->word, events, err) ?:
 		       print_json(json_pack("{ss ss sO}", "cpu_type", catalog->type, "title",
 					    catalog->title, "events", events),
 				  err);
 }
 
-static int list_types(const struct command *command, struct err *err)
+static void print_type(const struct list *list)
+{
+	char name[256];
+
+	printf("%-17s ", text_safe(name, sizeof(name), list->name));
+	text_put(stdout, list->title);
+	for (size_t i = 0; i < list->cpus.count; i++) {
+		if (!list->cpus.items[i].names)
+			continue;
+		fputs(" [", stdout);
+		text_put(stdout, list->cpus.items[i].names);
+		putchar(']');
+	}
+	putchar('\n');
+}
+
+static int list_types(const struct request *request, struct err *err)
 {
 	json_auto_t *types = json_array();
 
-	for (size_t i = 0; i < command->catalog->lists.count; i++) {
-		const struct list *list = &command->catalog->lists.items[i].list;
-		char line[512], safe[1024];
-		int used = snprintf(line, 256, "%-17s %s", list->name, list->title);
+	for (size_t i = 0; i < request->catalog->lists.count; i++) {
+		const struct list *list = &request->catalog->lists.items[i].list;
 
-		for (size_t c = 0; c < list->cpus.count && used < 256; c++)
-			if (list->cpus.items[c].names)
-				used += snprintf(line + used, 256, " [%s]",
-						 list->cpus.items[c].names);
-		json_array_append_new(
-			types, json_pack("{ss ss}", "name", list->name, "title", list->title));
-		if (!command->json)
-			puts(text_safe(safe, sizeof(safe), line));
+		if (request->json)
+			json_array_append_new(types, json_pack("{ss ss}", "name", list->name,
+							       "title", list->title));
+		else
+			print_type(list);
 	}
-	return command->json ? print_json(json_pack("{sO}", "cpu_types", types), err) : 0;
+	return request->json ? print_json(json_pack("{sO}", "cpu_types", types), err) : 0;
 }
 
-static int print_cpu_type(const struct command *command, struct err *err)
+static int print_cpu_type(const struct request *request, struct err *err)
 {
-	const struct catalog *catalog = command->catalog;
+	const struct catalog *catalog = request->catalog;
 
-	if (command->json)
+	if (request->json)
 		return print_json(
 			json_pack("{ss ss}", "cpu_type", catalog->type, "title", catalog->title),
 			err);
@@ -187,19 +197,19 @@ static int print_cpu_type(const struct command *command, struct err *err)
 	return 0;
 }
 
-static int print_default(const struct command *command, struct err *err)
+static int print_default(const struct request *request, struct err *err)
 {
 	static const char *const names[] = { "CPU_CLK_UNHALTED", "GLOBAL_POWER_EVENTS" };
 	struct event event, listed;
-	int ret = event_parse(command->catalog, "default", 0, &event, err);
+	int ret = event_parse(request->catalog, "default", 0, &event, err);
 
 	if (ret)
 		return ret;
 	for (size_t i = 0; i < ARRAY_SIZE(names) && !event.stands_in; i++)
-		if (!event_parse(command->catalog, names[i], 0, &listed, err))
+		if (!event_parse(request->catalog, names[i], 0, &listed, err))
 			event = listed;
 	event.period = event.stands_in ? DEFAULT_TIMER_NS : DEFAULT_COUNT;
-	if (command->json)
+	if (request->json)
 		return print_json(json_pack("{ss sb}", "default_event", event_spec(&event).text,
 					    "timer", event.stands_in),
 				  err);
@@ -207,12 +217,12 @@ static int print_default(const struct command *command, struct err *err)
 	return 0;
 }
 
-static int check_events(const struct command *command, struct err *err)
+static int check_events(const struct request *request, struct err *err)
 {
-	const event_set *events = &command->events;
+	const event_set *events = &request->events;
 	__auto_free int *counters = calloc(events->count + 1, sizeof(*counters));
 	json_auto_t *list = json_array();
-	int ret = counters ? event_set_check(command->catalog, events, counters, err) :
+	int ret = counters ? event_set_check(request->catalog, events, counters, err) :
 			     fail_memory(err);
 
 	for (size_t i = 0; !ret && i < events->count; i++) {
@@ -222,12 +232,12 @@ static int check_events(const struct command *command, struct err *err)
 		json_array_append_new(
 			list, json_pack("{ss so? sb}", "name", events->items[i].name, "counter",
 					number < 0 ? NULL : json_integer(number), "fixed", fixed));
-		if (command->json)
+		if (request->json)
 			continue;
 		printf(number < 0 ? "-" : fixed ? "fixed%d" : "%d", number);
 		putchar(i + 1 < events->count ? ' ' : '\n');
 	}
-	return ret || !command->json ? ret : print_json(json_pack("{sO}", "events", list), err);
+	return ret || !request->json ? ret : print_json(json_pack("{sO}", "events", list), err);
 }
 
 static json_t *code_json(const struct event *event, const struct event_code *code)
@@ -261,11 +271,11 @@ static void print_code(const struct event *event, const struct event_code *code)
 	printf(code->config[1] ? " config1=%#llx\n" : "\n", code->config[1]);
 }
 
-static int encode(const struct command *command, const struct event *event, struct err *err)
+static int encode(const struct request *request, const struct event *event, struct err *err)
 {
 	json_t *object, *cores;
 
-	if (!command->json) {
+	if (!request->json) {
 		for (unsigned int i = 0; i < event->nr_codes; i++)
 			print_code(event, &event->codes[i]);
 		return 0;
@@ -279,89 +289,83 @@ static int encode(const struct command *command, const struct event *event, stru
 	return print_json(object, err);
 }
 
-static int describe_event(const struct command *command, struct err *err)
+static u32 extra_mask(const struct pmu_event *fields)
 {
-	const struct event *event = command->events.items;
-	const struct pmu_event *fields;
+	return fields->edge << EXTRA_EDGE_SHIFT | fields->any_thread << EXTRA_ANY_THREAD_SHIFT |
+	       fields->invert << EXTRA_INVERT_SHIFT | (u32)fields->cmask << EXTRA_CMASK_SHIFT;
+}
 
-	if (command->events.count != 1)
+static int describe_event(const struct request *request, struct err *err)
+{
+	const struct event *event = request->events.items;
+
+	if (request->events.count != 1)
 		return fail(err, -EINVAL, "give one event; to check several, use --check-events");
-	fields = &event->codes[0].fields;
-	if (command->action == OPT_ENCODE || command->json)
-		return encode(command, event, err);
-	if (command->action == OPT_UNIT_MASK)
+	if (request->action == OPT_ENCODE || request->json)
+		return encode(request, event, err);
+	if (request->action == OPT_UNIT_MASK)
 		printf("%u\n", event->unit_mask);
-	else if (command->action == OPT_EXTRA_MASK)
-		printf("%u\n", fields->edge << 18 | fields->any_thread << 21 |
-				       fields->invert << 23 | (u32)fields->cmask << 24);
+	else if (request->action == OPT_EXTRA_MASK)
+		printf("%u\n", extra_mask(&event->codes[0].fields));
 	else
 		printf("%u\n", event->code);
 	return 0;
 }
 
-static int act(struct command *command, struct err *err)
+static int act(struct request *request, struct err *err)
 {
-	unsigned int flags = command->flags | (command->action == OPT_CHECK ? 0 : EVENT_ANY_COUNT) |
-			     (command->action ? 0 : EVENT_ANY_MASK);
-	bool lists = !command->action && !command->specs.count;
+	unsigned int flags = request->flags | (request->action == OPT_CHECK ? 0 : EVENT_ANY_COUNT) |
+			     (request->action ? 0 : EVENT_ANY_MASK);
+	bool lists = !request->action && !request->specs.count;
 	int ret = 0;
 
-	if (!lists && (command->word || command->xml))
+	if (!lists && (request->word || request->xml))
 		return fail(err, -EINVAL,
 			    "--search and --xml are for the listing; give them alone");
-	if (command->action >= OPT_GET_CPU_TYPE && command->specs.count)
+	if (request->action >= OPT_GET_CPU_TYPE && request->specs.count)
 		return fail(err, -EINVAL, "unexpected '%s'; see ophelp --help",
-			    command->specs.items[0]);
-	for (size_t i = 0; !ret && i < command->specs.count; i++)
-		ret = event_set_parse(command->catalog, command->specs.items[i], flags,
-				      &command->events, err);
+			    request->specs.items[0]);
+	for (size_t i = 0; !ret && i < request->specs.count; i++)
+		ret = event_set_parse(request->catalog, request->specs.items[i], flags,
+				      &request->events, err);
 	if (ret)
 		return ret;
-	switch (command->action) {
+	switch (request->action) {
 	case OPT_GET_CPU_TYPE:
-		return print_cpu_type(command, err);
+		return print_cpu_type(request, err);
 	case OPT_GET_DEFAULT:
-		return print_default(command, err);
+		return print_default(request, err);
 	case OPT_LIST_TYPES:
-		return list_types(command, err);
+		return list_types(request, err);
 	case OPT_CHECK:
-		return command->events.count ?
-			       check_events(command, err) :
+		return request->events.count ?
+			       check_events(request, err) :
 			       fail(err, -EINVAL, "--check-events needs events; give some");
 	default:
-		return lists ? list_events(command, err) : describe_event(command, err);
+		return lists ? list_events(request, err) : describe_event(request, err);
 	}
 }
 
-static int run(char **argv, struct command *command, struct err *err)
+static int run(struct request *request, struct err *err)
 {
-	struct options options = options_start(&tool, argv);
-	int id;
-
-	while ((id = options_next(&options, err)) != OPTION_END) {
-		if (id == OPTION_DONE)
-			return 0;
-		if (id < 0 || take_option(command, id, &options, err))
-			return -EINVAL;
-	}
-	if ((command->xml && command->json) ||
-	    (command->source.cpu_type && command->source.cpuid_dump))
-		return fail(err, -EINVAL, "%s contradict each other; give one",
-			    command->xml && command->json ? "--xml and --json" :
-							    "--cpu-type and --cpuid-dump");
-	if (catalog_open_source(&command->source, &command->catalog, err) || !command->catalog)
+	if (request->xml && request->json)
+		return fail(err, -EINVAL, "--xml and --json contradict each other; give one");
+	if (request->source.cpu_type && request->source.cpuid_dump)
+		return fail(err, -EINVAL,
+			    "--cpu-type and --cpuid-dump contradict each other; give one");
+	if (catalog_open_source(&request->source, &request->catalog, err) || !request->catalog)
 		return -EINVAL;
-	return act(command, err) ?: output_finish(stdout, "standard output", err);
+	return act(request, err) ?: output_finish(stdout, "standard output", err);
 }
 
 int main(int argc, char **argv)
 {
-	struct command command = {};
+	struct request request = {};
 	struct err err;
-	int ret = run(argv, &command, &err);
+	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 
-	array_free(&command.specs);
-	array_free(&command.events);
-	catalog_close(command.catalog);
-	return ret ? err_report(&err) : 0;
+	array_free(&request.specs);
+	array_free(&request.events);
+	catalog_close(request.catalog);
+	return ret < 0 ? err_report(&err) : 0;
 }

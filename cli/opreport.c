@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/output.h"
+#include "cli/common/report_load.h"
 #include "cli/common/sample_data.h"
 #include "cli/common/view_options.h"
 #include "symbols/memory.h"
@@ -79,21 +80,36 @@ struct request {
 	const char *output;
 };
 
+/* For an option without a value, what it switches on. */
 static bool *switch_of(struct request *request, int id)
 {
 	struct report *report = &request->report;
-	bool *const switches[] = {
-		&report->symbols,      &report->details,     &report->calls,
-		&report->tasks,	       &report->lines,	     &report->addresses,
-		&report->long_names,   &report->accumulated, &report->global_percent,
-		&report->view.reverse, &report->no_header,   &report->inlined,
-		&request->no_inline,   &request->xml,	     &request->json,
-		&request->strict,
+	const struct {
+		int id;
+		bool *on;
+	} switches[] = {
+		{ OPT_SYMBOLS, &report->symbols },
+		{ OPT_DETAILS, &report->details },
+		{ OPT_CALLGRAPH, &report->calls },
+		{ OPT_TASKS, &report->tasks },
+		{ OPT_DEBUG_INFO, &report->lines },
+		{ OPT_SHOW_ADDRESS, &report->addresses },
+		{ OPT_LONG_FILENAMES, &report->long_names },
+		{ OPT_ACCUMULATED, &report->accumulated },
+		{ OPT_GLOBAL_PERCENT, &report->global_percent },
+		{ OPT_REVERSE_SORT, &report->view.reverse },
+		{ OPT_NO_HEADER, &report->no_header },
+		{ OPT_INLINE, &report->inlined },
+		{ OPT_NO_INLINE, &request->no_inline },
+		{ OPT_XML, &request->xml },
+		{ OPT_JSON, &request->json },
+		{ OPT_STRICT, &request->strict },
 	};
 
-	_Static_assert(ARRAY_SIZE(switches) == OPT_STRICT + 1 - OPTION_FIRST,
-		       "in the order of ids");
-	return id <= OPT_STRICT ? switches[id - OPTION_FIRST] : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		if (switches[i].id == id)
+			return switches[i].on;
+	return NULL;
 }
 
 static int parse_sort(struct summary_view *view, const struct options *options, struct err *err)
@@ -133,11 +149,9 @@ static int take_own(struct request *request, int id, const struct options *optio
 		return ret;
 	case OPT_OUTPUT_FILE:
 		request->output = options->value;
-		return 0;
-	default:
-		*switch_of(request, id) = true;
-		return 0;
+		break;
 	}
+	return 0;
 }
 
 static int fail_braces(struct err *err)
@@ -167,6 +181,25 @@ static int take_selection(struct request *request, int id, const struct options 
 		       selection_option(&request->sides[1], id, options, err);
 }
 
+static int take_option(void *context, int id, const struct options *options, struct err *err)
+{
+	struct request *request = context;
+	bool *on = switch_of(request, id);
+
+	if (on) {
+		*on = true;
+		return 0;
+	}
+	if (id >= OPTION_FIRST)
+		return take_own(request, id, options, err);
+	if (id >= SAMPLE_DATA_OPTION_FIRST)
+		return sample_data_option(&request->data, id, options, err);
+	if (id >= VIEW_OPTION_FIRST)
+		return view_option(&request->report, id, options, err);
+	return take_selection(request, id, options, err);
+}
+
+/* Refuses options that clash, and switches on those that others imply. */
 static int settle(struct request *request, struct err *err)
 {
 	struct report *report = &request->report;
@@ -193,30 +226,6 @@ static int settle(struct request *request, struct err *err)
 			   report->view.excluded_symbols.count;
 	report->inlined = (report->inlined || report->calls) && !request->no_inline;
 	return 0;
-}
-
-static int parse(struct request *request, char **argv, struct err *err)
-{
-	struct options options = options_start(&tool, argv);
-
-	for (;;) {
-		int id = options_next(&options, err), ret;
-
-		if (id < 0 || id == OPTION_DONE)
-			return id;
-		if (id == OPTION_END)
-			return settle(request, err);
-		if (id >= OPTION_FIRST)
-			ret = take_own(request, id, &options, err);
-		else if (id >= SAMPLE_DATA_OPTION_FIRST)
-			ret = sample_data_option(&request->data, id, &options, err);
-		else if (id >= VIEW_OPTION_FIRST)
-			ret = view_option(&request->report, id, &options, err);
-		else
-			ret = take_selection(request, id, &options, err);
-		if (ret)
-			return ret;
-	}
 }
 
 static int load(struct request *request, struct err *err)
@@ -258,10 +267,10 @@ int main(int argc, char **argv)
 	g_autofree char *command = g_strjoinv(" ", argv);
 	struct request request = { .report.command = command };
 	struct err err;
-	int ret = parse(&request, argv, &err) ?: load(&request, &err) ?: print(&request, &err);
-	int status = ret < 0 ? err_report(&err) :
-			       opening_conclude(&request.report.opening, request.strict);
+	int ret = options_parse(&tool, argv, take_option, &request, &err), status;
 
+	ret = ret ?: settle(&request, &err) ?: load(&request, &err) ?: print(&request, &err);
+	status = report_conclude(&request.report, ret, request.strict, &err);
 	sample_data_free(&request.data);
 	report_free(&request.report);
 	selection_free(&request.sides[0]);

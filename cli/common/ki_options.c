@@ -1,36 +1,35 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/common/ki_options.h"
 
 enum {
-	KI_OPTION_SESSION_DIR = OPTION_FIRST_SHARED + 800,
-	KI_OPTION_STRICT,
-	KI_OPTION_PID,
-	KI_OPTION_TID,
-	KI_OPTION_COMM,
-	KI_OPTION_CPU,
-	KI_OPTION_DEV,
-	KI_OPTION_FROM,
-	KI_OPTION_TO,
+	OPT_SESSION_DIR = OPTION_FIRST_SHARED + 800,
+	OPT_STRICT,
+	OPT_PID,
+	OPT_TID,
+	OPT_COMM,
+	OPT_CPU,
+	OPT_DEV,
+	OPT_FROM,
+	OPT_TO,
 };
 
 const struct option_spec ki_input_options[] = {
-	{ KI_OPTION_SESSION_DIR, 0, "session-dir", "DIR",
+	{ OPT_SESSION_DIR, 0, "session-dir", "DIR",
 	  "Read the current recording there, in place of a PATH" },
-	{ KI_OPTION_STRICT, 0, "strict", NULL,
-	  "Exit with status 2 if data is lost, cut or damaged" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost, cut or damaged" },
 	{ 0 },
 };
 
 const struct option_spec ki_filter_options[] = {
 	{ .help = "Filters (lists take commas)" },
-	{ KI_OPTION_PID, 0, "pid", "LIST", "These processes" },
-	{ KI_OPTION_TID, 0, "tid", "LIST", "These threads" },
-	{ KI_OPTION_COMM, 0, "comm", "LIST", "Tasks with these names, or shell patterns" },
-	{ KI_OPTION_COMM, 0, "name", "LIST", "The same as --comm" },
-	{ KI_OPTION_CPU, 0, "cpu", "LIST", "These CPUs, as 0,4-7" },
-	{ KI_OPTION_DEV, 0, "dev", "LIST", "These disks, as 8:0 or sda" },
-	{ KI_OPTION_FROM, 0, "from", "TIME", "From this long after the first record, as 1.5s" },
-	{ KI_OPTION_TO, 0, "to", "TIME", "Up to this long after the first record" },
+	{ OPT_PID, 0, "pid", "LIST", "These processes" },
+	{ OPT_TID, 0, "tid", "LIST", "These threads" },
+	{ OPT_COMM, 0, "comm", "LIST", "Tasks with these names, or shell patterns" },
+	{ OPT_COMM, 0, "name", "LIST", "The same as --comm" },
+	{ OPT_CPU, 0, "cpu", "LIST", "These CPUs, as 0,4-7" },
+	{ OPT_DEV, 0, "dev", "LIST", "These disks, as 8:0 or sda" },
+	{ OPT_FROM, 0, "from", "TIME", "From this long after the first record, as 1.5s" },
+	{ OPT_TO, 0, "to", "TIME", "Up to this long after the first record" },
 	{ 0 },
 };
 
@@ -51,12 +50,9 @@ static int add_disk(struct ki_filter *filter, char *word, struct err *err)
 	int ret = parse_number("--dev", word, 0, KI_DEV_MAJOR(~0U), &major, err) ?:
 			  parse_number("--dev", colon + 1, 0, KI_DEV_MINOR(~0U), &minor, err);
 
-	if (ret)
-		return ret;
-	if (!array_add(&filter->devs))
+	if (!ret && !array_append(&filter->devs, KI_DEV(major, minor)))
 		return fail_memory(err);
-	filter->devs.items[filter->devs.count - 1] = KI_DEV(major, minor);
-	return 0;
+	return ret;
 }
 
 static int take_words(struct ki_filter *filter, int id, const struct options *options,
@@ -72,8 +68,7 @@ static int take_words(struct ki_filter *filter, int id, const struct options *op
 				err, -EINVAL,
 				"%s: '%s' has an empty item; give names with commas between them",
 				options->flag, options->value);
-		ret = id == KI_OPTION_DEV ? add_disk(filter, word, err) :
-					    add_comm(filter, word, err);
+		ret = id == OPT_DEV ? add_disk(filter, word, err) : add_comm(filter, word, err);
 	}
 	return ret;
 }
@@ -92,24 +87,24 @@ int ki_options_take(struct ki_options *ki, int id, const struct options *options
 	const char *flag = options->flag, *value = options->value;
 
 	switch (id) {
-	case KI_OPTION_SESSION_DIR:
+	case OPT_SESSION_DIR:
 		ki->session_dir = value;
 		return 0;
-	case KI_OPTION_STRICT:
+	case OPT_STRICT:
 		ki->strict = true;
 		return 0;
-	case KI_OPTION_PID:
+	case OPT_PID:
 		return parse_id_list(flag, value, KI_MAX_TID, &ki->filter.pids, err);
-	case KI_OPTION_TID:
+	case OPT_TID:
 		return parse_id_list(flag, value, KI_MAX_TID, &ki->filter.tids, err);
-	case KI_OPTION_CPU:
+	case OPT_CPU:
 		return parse_id_list(flag, value, KI_MAX_CPUS - 1, &ki->filter.cpus, err);
-	case KI_OPTION_COMM:
-	case KI_OPTION_DEV:
+	case OPT_COMM:
+	case OPT_DEV:
 		return take_words(&ki->filter, id, options, err);
-	case KI_OPTION_FROM:
+	case OPT_FROM:
 		return parse_duration(flag, value, &ki->filter.from, err);
-	case KI_OPTION_TO:
+	case OPT_TO:
 		return take_end(&ki->filter, value, err);
 	default:
 		if (ki->path)
@@ -124,11 +119,20 @@ int ki_options_take(struct ki_options *ki, int id, const struct options *options
 
 int ki_options_take_named(struct ki_options *ki, const struct options *options, struct err *err)
 {
-	for (const struct option_spec *spec = ki_filter_options; spec->id || spec->help; spec++)
-		if (spec->name && !strcmp(options->flag + strlen("--"), spec->name))
-			return ki_options_take(ki, spec->id, options, err);
+	int id = options_id_in(options, ki_filter_options);
+
+	if (id)
+		return ki_options_take(ki, id, options, err);
 	return fail(err, -EINVAL, "%s is for a live trace; leave it out, or name no recording",
 		    options->flag);
+}
+
+int ki_options_check(const struct ki_options *ki, struct err *err)
+{
+	if (ki->filter.to && ki->filter.to <= ki->filter.from)
+		return fail(err, -EINVAL,
+			    "--to is not after --from; both count from the first record");
+	return 0;
 }
 
 void ki_options_free(struct ki_options *ki)
@@ -163,22 +167,6 @@ char *ki_options_path(const struct ki_options *ki, struct err *err)
 	if (!path)
 		(void)fail_memory(err);
 	return path;
-}
-
-int ki_options_open(struct ki_options *ki, struct ki_reader **reader, struct ki_names **names,
-		    struct err *err)
-{
-	if (ki->filter.to && ki->filter.to <= ki->filter.from)
-		return fail(err, -EINVAL,
-			    "--to is not after --from; both count from the first record");
-
-	__auto_free char *path = ki_options_path(ki, err);
-	int ret = path ? ki_reader_open(reader, path, err) : -EINVAL;
-
-	if (ret || !names)
-		return ret;
-	*names = ki_names_load(ki_reader_files(*reader));
-	return *names ? ki_filter_resolve(&ki->filter, *names, err) : fail_memory(err);
 }
 
 int ki_options_conclude(const struct ki_options *ki, const struct ki_trust *trust)

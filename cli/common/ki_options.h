@@ -24,15 +24,15 @@ extern const struct option_spec ki_filter_options[];
 int ki_options_take(struct ki_options *ki, int id, const struct options *options, struct err *err);
 /* Takes a recording filter as the option of the same name here, if there is one. */
 int ki_options_take_named(struct ki_options *ki, const struct options *options, struct err *err);
+/* Once all are taken: fails if they contradict each other. */
+int ki_options_check(const struct ki_options *ki, struct err *err);
 void ki_options_free(struct ki_options *ki);
 
-/* The PATH; else the folder (or the current one) if it has ki.bin files; else its recording. Free
- * it. */
+/*
+ * The PATH; else the session folder (or the current one) if it has ki.bin files; else its
+ * recording. Free it. NULL, with err filled in, after a failure.
+ */
 char *ki_options_path(const struct ki_options *ki, struct err *err);
-/* Opens the trace, loads its names unless that is NULL, and resolves the filter. Free both after a
- * failure too. */
-int ki_options_open(struct ki_options *ki, struct ki_reader **reader, struct ki_names **names,
-		    struct err *err);
 /* Prints the trust's warnings, and returns the exit status: 0, or 2 under --strict. */
 int ki_options_conclude(const struct ki_options *ki, const struct ki_trust *trust);
 

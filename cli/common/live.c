@@ -1,15 +1,17 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/common/live.h"
 
 #include <limits.h>
 
 #include "base/file.h"
+#include "cli/common/tasks.h"
 #include "collect/live/feed.h"
 #include "collect/procfs.h"
 #include "control/settings.h"
 #include "symbols/symbols.h"
 
 #define LIFE_CHECK_INTERVAL (200 * NS_PER_MS)
+#define SHORTEST_INTERVAL (10 * NS_PER_MS)
 
 struct live {
 	struct collect_config config;
@@ -73,10 +75,9 @@ int live_open(struct live **out, const struct settings *settings, struct err *er
 	if (!settings_has(settings, SET_TRACE))
 		traced.values[SET_TRACE] = default_types;
 
-	int ret = settings_to_config(&traced, &live->config, err) ?:
-			  open_feed(live, err)			  ?:
-								    live_feed_start(live->feed, err);
+	int ret = settings_to_config(&traced, &live->config, err) ?: open_feed(live, err);
 
+	ret = ret ?: live_feed_start(live->feed, err);
 	if (ret)
 		return ret;
 	live->end = live->config.duration_ns ? now_ns() + live->config.duration_ns : KI_FOREVER;
@@ -95,9 +96,18 @@ void live_close(struct live *live)
 	free(live);
 }
 
-void live_describe(const struct live *live, struct trace_setup *config)
+int live_parse_interval(const char *text, u64 *ns, struct err *err)
 {
-	config->names = live_feed_facts(live->feed)->names;
+	int ret = parse_duration("--interval", text, ns, err);
+
+	if (!ret && *ns < SHORTEST_INTERVAL)
+		return fail(err, -EINVAL, "--interval=%s is too short; give 10ms or more", text);
+	return ret;
+}
+
+void live_describe(const struct live *live, struct trace_setup *setup)
+{
+	setup->names = live_feed_facts(live->feed)->names;
 }
 
 int live_report(const struct live *live, struct trace *trace, struct trace_report *report,
@@ -139,8 +149,8 @@ static void introduce_thread(struct trace *trace, u32 pid, u32 tid)
 /* A task that was asked for is shown even if it does nothing. */
 static void introduce_tasks(const struct live *live, struct trace *trace)
 {
-	const id_list *pids = &live_feed_facts(live->feed)->family,
-		      *tids = &live->config.filter.tids;
+	const id_list *pids = &live_feed_facts(live->feed)->family;
+	const id_list *tids = &live->config.filter.tids;
 
 	for (size_t i = 0; i < pids->count; i++) {
 		__auto_ids id_list threads = { 0 };
@@ -153,25 +163,15 @@ static void introduce_tasks(const struct live *live, struct trace *trace)
 		introduce_thread(trace, proc_status_number(tids->items[i], "Tgid"), tids->items[i]);
 }
 
-static bool any_alive(const id_list *ids)
-{
-	/* A zombie has no table of descriptors, though its other threads may live on. */
-	for (size_t i = 0; i < ids->count; i++)
-		if (proc_status_number(ids->items[i], "FDSize") > 0 ||
-		    proc_status_number(ids->items[i], "Threads") > 1)
-			return true;
-	return false;
-}
-
 static void watch_tasks(struct live *live)
 {
 	const struct collect_filter *filter = &live->config.filter;
 	u64 now = now_ns();
 
-	if (!filter_has_tasks(filter) || now < live->life_check_due)
+	if (now < live->life_check_due)
 		return;
 	live->life_check_due = now + LIFE_CHECK_INTERVAL;
-	if (!any_alive(&filter->pids) && !any_alive(&filter->tids))
+	if (tasks_have_ended(&filter->pids, &filter->tids))
 		live->end = min(live->end, now_ns());
 }
 

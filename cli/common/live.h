@@ -15,8 +15,11 @@ struct settings;
 int live_open(struct live **out, const struct settings *settings, struct err *err);
 void live_close(struct live *live);
 
-/* Fills in the names of a config for trace_new(). */
-void live_describe(const struct live *live, struct trace_setup *config);
+/* The value of --interval. */
+int live_parse_interval(const char *text, u64 *ns, struct err *err);
+
+/* Fills in the names of a setup for trace_new(). */
+void live_describe(const struct live *live, struct trace_setup *setup);
 /*
  * Closes the interval with trace_finish(), and fills in a report of zeros. Its symbols are the
  * kernel's only. When done, free its trust and call trace_restart().

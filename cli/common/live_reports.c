@@ -57,15 +57,15 @@ int live_reports_print(struct live_reports *reports, struct err *err)
 {
 	struct sigaction action = { .sa_handler = interrupt,
 				    .sa_flags = SA_RESTART | SA_RESETHAND };
-	struct trace_setup config = { .filter = { .comms = reports->comms } };
+	struct trace_setup setup = { .filter = { .comms = reports->comms } };
 	__cleanup(cleanup_live) struct live *live = NULL;
 	int ret = live_open(&live, reports->settings, err);
 	struct trace *trace;
 
 	if (ret)
 		return ret;
-	live_describe(live, &config);
-	trace = trace_new(&config);
+	live_describe(live, &setup);
+	trace = trace_new(&setup);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	ret = trace ? print_intervals(reports, live, trace, err) : fail_memory(err);

@@ -14,8 +14,4 @@ int view_option(struct report *report, int id, const struct options *options, st
 int parse_choice_set(const struct options *options, const char *const *names, u32 *set,
 		     struct err *err);
 
-/* Loads the inputs, and fills in the opening. Fails if the selection names what they lack. */
-int report_load(struct report *report, struct err *err);
-void report_free(struct report *report);
-
 #endif

@@ -26,12 +26,18 @@
 						 sizeof(*(array)->items)) :            \
 					  NULL))
 
+/* Adds a copy of item. False if there is no memory. */
+#define array_append(array, item)                    \
+	(array_reserve(array, (array)->count + 1) && \
+	 ((array)->items[(array)->count++] = (item), true))
+
 #define array_sort(array, order)                                                                  \
 	((array)->count ? qsort((array)->items, (array)->count, sizeof(*(array)->items), order) : \
 			  (void)0)
 
 #define array_free(array) (free((array)->items), (void)memset(array, 0, sizeof(*(array))))
 
+/* items is the address of the pointer to them. */
 bool array_grow(void *items, size_t *room, size_t wanted, size_t item_size);
 
 #endif

@@ -5,6 +5,17 @@
 
 #include "base/file.h"
 
+/* A character beyond 16 bits is a high and a low surrogate, each with ten of its bits. */
+#define HIGH_SURROGATE 0xd800
+#define LOW_SURROGATE 0xdc00
+#define SURROGATE_BITS 0x3ff
+#define REPLACEMENT_CHARACTER 0xfffd
+
+static bool is_surrogate(u32 unit, u32 kind)
+{
+	return (unit & ~SURROGATE_BITS) == kind;
+}
+
 static char *put_utf8(char *out, u32 point)
 {
 	unsigned int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
@@ -28,12 +39,16 @@ static char *from_utf16(const u8 *in, size_t *size, bool big_endian)
 		u32 point = in[!big_endian] << 8 | in[big_endian];
 		u32 next = i + 1 < units ? in[2 + !big_endian] << 8 | in[2 + big_endian] : 0;
 
-		if (point >> 10 == 0x36 && next >> 10 == 0x37) {
-			point = 0x10000 + ((point & 0x3ff) << 10) + (next & 0x3ff);
+		if (is_surrogate(point, HIGH_SURROGATE) && is_surrogate(next, LOW_SURROGATE)) {
+			point = 0x10000 + ((point & SURROGATE_BITS) << 10) +
+				(next & SURROGATE_BITS);
 			i++;
 			in += 2;
+		} else if (is_surrogate(point, HIGH_SURROGATE) ||
+			   is_surrogate(point, LOW_SURROGATE)) {
+			point = REPLACEMENT_CHARACTER;
 		}
-		out = put_utf8(out, point >> 11 == 0x1b ? 0xfffd : point);
+		out = put_utf8(out, point);
 	}
 	*out = '\0';
 	*size = out - text;
@@ -48,6 +63,7 @@ int file_read_text(const char *path, size_t limit, char **data, size_t *size, st
 
 	if (ret)
 		return ret;
+	/* Without a mark, the zero half of a first ASCII character gives the order. */
 	big = *size >= 2 && (!memcmp(raw, "\xfe\xff", 2) || (!raw[0] && raw[1]));
 	little = *size >= 2 && (!memcmp(raw, "\xff\xfe", 2) || (raw[0] && !raw[1]));
 	*data = big || little ? from_utf16((u8 *)raw, size, big) : take_ptr(raw);

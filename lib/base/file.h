@@ -20,14 +20,14 @@ int file_read_fd(int fd, const char *name, size_t limit, char **data, size_t *si
 int file_read(int dirfd, const char *path, size_t limit, char **data, size_t *size,
 	      struct err *err);
 
-/* The first line of a small file, as in /proc and /sys. Returns 0 or a negative errno. */
+/* The first line of a file in /proc or /sys, cut to fit. Both return 0 or a negative errno. */
 int file_read_line(const char *path, char *line, size_t size);
 int file_read_number(const char *path, s64 *number);
 
 /*
  * The path of something installed with the tools, such as "bin/opkid" or "share/opki/events".
  * build/ has the layout of a prefix, so it is found from where the running tool or library is.
- * Free it.
+ * Free it. NULL if that cannot be found.
  */
 char *installed_path(const char *relative);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define HELP_COLUMN 30
@@ -122,7 +123,7 @@ static int accept_option(struct options *options, const struct option_spec *spec
 		printf("%s (opki) %s\n", options->tool->name, OPKI_VERSION);
 	else
 		return spec->id;
-	return OPTION_DONE;
+	return output_finish(stdout, "standard output", err) ?: OPTION_DONE;
 }
 
 static int next_letter(struct options *options, struct err *err)
@@ -181,20 +182,49 @@ int options_next(struct options *options, struct err *err)
 	return next_letter(options, err);
 }
 
+int options_parse_command(const struct tool *tool, char **argv, option_taker *take, void *context,
+			  char ***command, struct err *err)
+{
+	struct options options = options_start(tool, argv);
+	int id, ret = 0;
+
+	while (!ret && (id = options_next(&options, err)) != OPTION_END) {
+		if (id < 0 || id == OPTION_DONE)
+			return id;
+		if (id == OPTION_WORD && command) {
+			*command = options.rest - 1;
+			break;
+		}
+		ret = take(context, id, &options, err);
+	}
+	return ret;
+}
+
+int options_parse(const struct tool *tool, char **argv, option_taker *take, void *context,
+		  struct err *err)
+{
+	return options_parse_command(tool, argv, take, context, NULL, err);
+}
+
+int options_id_in(const struct options *options, const struct option_spec *table)
+{
+	for (; table->id || table->help; table++)
+		if (table->name && !strcmp(table->name, options->flag + strlen("--")))
+			return table->id;
+	return 0;
+}
+
 int parse_choice(const char *what, const char *value, const char *const *names, struct err *err)
 {
 	char list[512] = "";
 
 	for (int i = 0; names[i]; i++) {
+		const char *separator = names[i + 1] ? ", " : " or ";
 		size_t used = strlen(list);
 
 		if (!strcasecmp(names[i], value))
 			return i;
-		snprintf(list + used, sizeof(list) - used, "%s%s",
-			 !i	      ? "" :
-			 names[i + 1] ? ", " :
-					" or ",
-			 names[i]);
+		snprintf(list + used, sizeof(list) - used, "%s%s", i ? separator : "", names[i]);
 	}
 	return fail(err, -EINVAL, "bad %s '%s'; choose %s", what, value, list);
 }

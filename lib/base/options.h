@@ -14,7 +14,7 @@ enum option_id {
 	OPTION_DONE, /* help or the version was printed: exit with status 0 */
 	OPTION_HELP, /* --help and --version always work; a row with these ids adds a letter */
 	OPTION_VERSION,
-	OPTION_FIRST_SHARED, /* ids of tables that several tools share */
+	OPTION_FIRST_SHARED, /* each table that tools share takes a hundred ids above this */
 	OPTION_FIRST = 1000, /* ids of a tool's own table */
 };
 
@@ -53,6 +53,19 @@ static inline struct options options_start(const struct tool *tool, char **argv)
 /* Returns the next option's id, OPTION_END, OPTION_WORD, OPTION_DONE or a negative errno. */
 int options_next(struct options *options, struct err *err);
 void options_print_help(const struct tool *tool, FILE *out);
+
+/* Takes an option, or an OPTION_WORD. Returns 0 or a negative errno. */
+typedef int option_taker(void *context, int id, const struct options *options, struct err *err);
+
+/* Passes the whole command line to take. Returns 0, OPTION_DONE or a negative errno. */
+int options_parse(const struct tool *tool, char **argv, option_taker *take, void *context,
+		  struct err *err);
+/* The same, up to the first word: that and the rest are *command, which is otherwise left alone. */
+int options_parse_command(const struct tool *tool, char **argv, option_taker *take, void *context,
+			  char ***command, struct err *err);
+
+/* The id that the latest option's name has in another table, or 0. */
+int options_id_in(const struct options *options, const struct option_spec *table);
 
 /* The index of value among names, which end with NULL, in any letter case; or a negative errno. */
 int parse_choice(const char *what, const char *value, const char *const *names, struct err *err);

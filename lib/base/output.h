@@ -2,8 +2,7 @@
 #ifndef OPKI_BASE_OUTPUT_H
 #define OPKI_BASE_OUTPUT_H
 
-/* Where a tool's result goes. A file is replaced only by a whole result, so a failure loses
- * nothing. */
+/* Where a tool's result goes. Only a whole result replaces a file, so a failure loses nothing. */
 #include "base/err.h"
 
 struct output {

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/progress.h"
 
 #define FIRST_DELAY (500 * NS_PER_MS)

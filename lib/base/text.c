@@ -30,6 +30,7 @@ static size_t decode(const char *text, u32 *code)
 	return length;
 }
 
+/* Not a control, a line or paragraph separator, a change of direction, or what XML forbids. */
 static bool is_harmless(u32 code)
 {
 	return code >= 0x20 && !(code >= 0x7f && code < 0xa0) &&

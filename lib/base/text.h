@@ -16,8 +16,7 @@ void text_put(FILE *out, const char *text);
 void text_put_markup(FILE *out, const char *text);
 /* As text_put(), as one CSV field that no spreadsheet takes for a formula. */
 void text_put_csv(FILE *out, const char *text);
-/* A quoted JSON string. Control characters keep their value; bytes that are not UTF-8 become \xNN.
- */
+/* A quoted JSON string. Control characters keep their value; bytes outside UTF-8 become \xNN. */
 void text_put_json(FILE *out, const char *text);
 
 /* A copy in which only the bytes that are not UTF-8 became \xNN: what JSON needs. Free it. */

@@ -110,11 +110,8 @@ int parse_id_list(const char *what, const char *text, u32 most, id_list *ids, st
 				break;
 		}
 		for (u64 id = first; id <= last; id++) {
-			if (id_list_has(ids, id))
-				continue;
-			if (!array_reserve(ids, ids->count + 1))
+			if (!id_list_has(ids, id) && !array_append(ids, id))
 				return fail_memory(err);
-			ids->items[ids->count++] = id;
 		}
 		if (!*at)
 			return 0;

@@ -18,6 +18,18 @@ test_strict_counts_lost_task_events() {
 	assert_status 2 opexport --strict --format=folded recording
 }
 
+test_help_is_not_missing_data() {
+	for tool in opreport opannotate oparchive opexport likireport likitrace likimerge likitop; do
+		assert_status 0 $tool --strict --help
+	done
+}
+
+test_output_that_cannot_be_written_is_an_error() {
+	assert_error 'cannot write standard output' sh -c 'ophelp --help >/dev/full'
+	assert_error 'cannot write standard output' \
+		sh -c "opevents check '$TOP/events/linux.xml' >/dev/full"
+}
+
 test_json_of_a_cut_trace_comes_with_a_warning() {
 	unpack_recording
 	truncate -s -100 recording/ki.bin.001.*
