@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <limits.h>
-#include <poll.h>
 
-#include "base/file.h"
 #include "base/options.h"
-#include "cli/common/count_report.h"
-#include "collect/procfs.h"
-#include "control/command.h"
-#include "events/listing.h"
+#include "cli/common/count_run.h"
 
 enum {
 	OPT_PIDS = OPTION_FIRST,
@@ -62,354 +57,145 @@ static const struct tool tool = {
 		"Without a command, counting ends with Ctrl-C or with the tasks. ophelp lists events.",
 };
 
-#define SOFTWARE_SET "context-switches,cpu-migrations,page-faults"
-#define HARDWARE_SET "cycles,instructions,branches,branch-misses"
 #define MAX_CPU 65535
-/* perf cannot tell a counting program that a task has ended. */
-#define LIFE_CHECK_NS (100 * NS_PER_MS)
+#define SHORTEST_INTERVAL_MS 10
 
-struct run {
+struct arguments {
+	struct count_request request;
 	u32 given; /* bit id - OPTION_FIRST */
-	char **argv;
-	const char *output, *ids;
-	u64 interval_ns, most_intervals, duration_ns;
-	ARRAY(const char *) specs;
-	char subject[256];
-
-	struct catalog *catalog;
-	event_set events;
-	struct count_target target;
-	struct counting counting;
-	struct command command;
-	struct count_report report;
-	struct counts earlier;
-	u64 started, interval_started;
 };
 
-static bool given(const struct run *run, int id)
+static bool given(const struct arguments *arguments, int id)
 {
-	return run->given >> (id - OPTION_FIRST) & 1;
+	return arguments->given >> (id - OPTION_FIRST) & 1;
 }
 
-static int take_interval(struct run *run, const char *value, struct err *err)
+static int take_interval(struct count_request *request, const char *value, struct err *err)
 {
 	const char *colon = strchr(value, ':');
 	char length[32];
+	u64 ms = 0;
 	int ret;
 
 	snprintf(length, sizeof(length), "%.*s", (int)strcspn(value, ":"), value);
-	ret = parse_number("interval in ms", length, 10, UINT_MAX, &run->interval_ns, err);
-	run->interval_ns *= NS_PER_MS;
+	ret = parse_number("interval in ms", length, SHORTEST_INTERVAL_MS, UINT_MAX, &ms, err);
+	request->interval_ns = ms * NS_PER_MS;
 	if (ret || !colon)
 		return ret;
-	return parse_number("number of intervals", colon + 1, 1, UINT_MAX, &run->most_intervals,
+	return parse_number("number of intervals", colon + 1, 1, UINT_MAX, &request->most_intervals,
 			    err);
 }
 
-static int take_option(struct run *run, int id, const struct options *options, struct err *err)
+/* A list that is given twice grows, and so does the subject. */
+static int take_ids(struct count_request *request, const char *noun, u32 most, id_list *ids,
+		    const struct options *options, struct err *err)
 {
-	const char *value = options->value;
+	size_t used = strlen(request->subject);
 
-	run->given |= 1U << (id - OPTION_FIRST);
-	if (id == OPT_PIDS || id == OPT_TIDS || id == OPT_CPUS)
-		run->ids = value;
+	snprintf(request->subject + used, sizeof(request->subject) - used, "%s%s",
+		 used ? "," : noun, options->value);
+	return parse_id_list(options->flag, options->value, most, ids, err);
+}
+
+static int take_option(void *context, int id, const struct options *options, struct err *err)
+{
+	struct arguments *arguments = context;
+	struct count_request *request = &arguments->request;
+	struct count_target *target = &request->target;
+
+	arguments->given |= 1U << (id - OPTION_FIRST);
 	switch (id) {
 	case OPT_PIDS:
-		return parse_id_list(options->flag, value, INT_MAX, &run->target.pids, err);
+		return take_ids(request, "process ", INT_MAX, &target->pids, options, err);
 	case OPT_TIDS:
-		return parse_id_list(options->flag, value, INT_MAX, &run->target.tids, err);
+		return take_ids(request, "thread ", INT_MAX, &target->tids, options, err);
 	case OPT_CPUS:
-		return parse_id_list(options->flag, value, MAX_CPU, &run->target.cpus, err);
+		return take_ids(request, "CPU ", MAX_CPU, &target->cpus, options, err);
 	case OPT_DURATION:
-		return parse_duration(options->flag, value, &run->duration_ns, err);
+		return parse_duration(options->flag, options->value, &request->duration_ns, err);
 	case OPT_INTERVAL:
-		return take_interval(run, value, err);
-	case OPT_OUTPUT:
-		run->output = value;
-		return 0;
+		return take_interval(request, options->value, err);
 	case OPT_EVENTS:
-		if (!array_reserve(&run->specs, run->specs.count + 1))
-			return fail_memory(err);
-		run->specs.items[run->specs.count++] = value;
-		return 0;
-	default:
-		return 0;
+		return array_append(&request->events.lists, options->value) ? 0 : fail_memory(err);
+	case OPT_ALL:
+		request->events.all = true;
+		break;
+	case OPT_GROUP:
+		target->together = true;
+		break;
+	case OPT_BY_THREAD:
+		target->split = SPLIT_THREADS;
+		break;
+	case OPT_BY_CPU:
+		target->split = SPLIT_CPUS;
+		break;
+	case OPT_OUTPUT:
+		request->output = options->value;
+		break;
+	case OPT_BRIEF:
+		request->format = COUNT_BRIEF;
+		break;
+	case OPT_JSON:
+		request->format = COUNT_JSON;
+		break;
+	case OPT_VERBOSE:
+		request->verbose = true;
+		break;
 	}
+	return 0;
 }
 
-static int check_options(const struct run *run, struct err *err)
+/* Why the options do not go together, or NULL. */
+static const char *find_fault(const struct arguments *args)
 {
-	int targets = !!run->argv + given(run, OPT_PIDS) + given(run, OPT_TIDS) +
-		      given(run, OPT_SYSTEM) + given(run, OPT_CPUS);
-	const char *fault = NULL;
+	const struct count_request *request = &args->request;
+	int targets = !!request->argv + given(args, OPT_PIDS) + given(args, OPT_TIDS) +
+		      given(args, OPT_SYSTEM) + given(args, OPT_CPUS);
 
 	if (targets != 1)
-		fault = "give exactly one of a command, -p, -r, -s and -C";
-	else if (given(run, OPT_BY_THREAD) && given(run, OPT_BY_CPU))
-		fault = "give only one of --separate-thread and --separate-cpu";
-	else if (given(run, OPT_BY_THREAD) && (given(run, OPT_SYSTEM) || given(run, OPT_CPUS)))
-		fault = "--separate-thread needs a command, processes or threads";
-	else if (given(run, OPT_BY_THREAD) && run->argv && run->interval_ns)
-		fault = "a command's threads report only as they end, so use -p for their intervals";
-	else if (given(run, OPT_BRIEF) && given(run, OPT_JSON))
-		fault = "give only one of --brief-format and --json";
-	else if (given(run, OPT_ALL) && (given(run, OPT_EVENTS) || given(run, OPT_GROUP)))
-		fault = "--all-events cannot go with --events or --group";
-	return fault ? fail(err, -EINVAL, "%s; see ocount --help", fault) : 0;
+		return "give exactly one of a command, -p, -r, -s and -C";
+	if (given(args, OPT_BY_THREAD) && given(args, OPT_BY_CPU))
+		return "give only one of --separate-thread and --separate-cpu";
+	if (given(args, OPT_BY_THREAD) && (given(args, OPT_SYSTEM) || given(args, OPT_CPUS)))
+		return "--separate-thread needs a command, processes or threads";
+	if (given(args, OPT_BY_THREAD) && request->argv && request->interval_ns)
+		return "a command's threads report only as they end, so use -p for their intervals";
+	if (given(args, OPT_BRIEF) && given(args, OPT_JSON))
+		return "give only one of --brief-format and --json";
+	if (given(args, OPT_ALL) && (given(args, OPT_EVENTS) || given(args, OPT_GROUP)))
+		return "--all-events cannot go with --events or --group";
+	return NULL;
 }
 
-/* Returns OPTION_DONE after --help. */
-static int parse_options(struct run *run, char **argv, struct err *err)
+static int parse_arguments(struct arguments *arguments, char **argv, struct err *err)
 {
-	struct options options = options_start(&tool, argv);
-	int id;
+	struct count_request *request = &arguments->request;
+	int ret = options_parse_command(&tool, argv, take_option, arguments, &request->argv, err);
+	const char *fault = find_fault(arguments);
 
-	while ((id = options_next(&options, err)) >= OPTION_FIRST)
-		if (take_option(run, id, &options, err))
-			return -EINVAL;
-	if (id < 0 || id == OPTION_DONE)
-		return id;
-	run->argv = id == OPTION_WORD ? options.rest - 1 : NULL;
-	run->target.on_exec = run->argv;
-	run->target.together = given(run, OPT_GROUP);
-	run->target.optional = !run->specs.count;
-	run->target.split = given(run, OPT_BY_THREAD) ? SPLIT_THREADS :
-			    given(run, OPT_BY_CPU)    ? SPLIT_CPUS :
-							SPLIT_NONE;
-	run->report.format = given(run, OPT_JSON)  ? COUNT_JSON :
-			     given(run, OPT_BRIEF) ? COUNT_BRIEF :
-						     COUNT_TEXT;
-	snprintf(run->subject, sizeof(run->subject), "%s%s",
-		 run->argv	      ? run->argv[0] :
-		 given(run, OPT_PIDS) ? "process " :
-		 given(run, OPT_TIDS) ? "thread " :
-		 given(run, OPT_CPUS) ? "CPU " :
-					"the whole system",
-		 run->ids ?: "");
-	return check_options(run, err);
-}
-
-static int add_listed(void *context, const struct listed *listed)
-{
-	struct run *run = context;
-	const char *name = listed->event->entry.name;
-	struct event event;
-	struct err ignored;
-
-	if (!listed->list ||
-	    event_parse(run->catalog, name, EVENT_COUNTING | EVENT_TO_OPEN | EVENT_ANY_MASK, &event,
-			&ignored) ||
-	    event_is_ibs(&event))
-		return 0;
-	for (size_t i = 0; i < run->events.count; i++)
-		if (!strcmp(run->events.items[i].name, event.name))
-			return 0;
-	if (!array_reserve(&run->events, run->events.count + 1))
-		return -ENOMEM;
-	run->events.items[run->events.count++] = event;
+	if (ret)
+		return ret;
+	if (fault)
+		return fail(err, -EINVAL, "%s; see ocount --help", fault);
+	request->target.on_exec = request->argv;
+	request->target.optional = !given(arguments, OPT_EVENTS);
+	if (!*request->subject)
+		snprintf(request->subject, sizeof(request->subject), "%s",
+			 request->argv ? request->argv[0] : "the whole system");
 	return 0;
-}
-
-static int add_events(struct run *run, const char *list, struct err *err)
-{
-	return event_set_parse(run->catalog, list, EVENT_COUNTING | EVENT_TO_OPEN, &run->events,
-			       err);
-}
-
-static int choose_events(struct run *run, struct err *err)
-{
-	bool wide = given(run, OPT_SYSTEM) || given(run, OPT_CPUS);
-	int ret = catalog_open(NULL, &run->catalog, err);
-
-	for (size_t i = 0; !ret && i < run->specs.count; i++)
-		ret = add_events(run, run->specs.items[i], err);
-	if (ret || run->specs.count)
-		return ret;
-	if (given(run, OPT_ALL))
-		return catalog_for_each(run->catalog, NULL, add_listed, run, err);
-	ret = add_events(run, wide ? "cpu-clock," SOFTWARE_SET : "task-clock," SOFTWARE_SET, err);
-	return ret || catalog_can_count(run->catalog, &(struct event){ .kind = EVENT_COUNTER },
-					err) ?
-		       ret :
-		       add_events(run, HARDWARE_SET, err);
-}
-
-/* Says where what is counted falls short of what was asked for. */
-static void note_limits(struct run *run)
-{
-	bool narrowed = false, stood_in = false;
-	const char *caveat = NULL;
-	struct err why;
-
-	for (size_t i = 0; i < run->counting.columns.count; i++) {
-		const struct count_column *column = &run->counting.columns.items[i];
-		const struct event_code *code = &column->event.codes[column->code];
-
-		narrowed |= column->narrowed;
-		stood_in |= column->event.stands_in;
-		caveat = caveat ?: event_caveat(&column->event);
-		if (given(run, OPT_VERBOSE))
-			fprintf(stderr, "%s: perf type %u, config %#llx, config1 %#llx%s\n",
-				column->event.name, code->type, code->config[0], code->config[1],
-				column->opened ? "" : ": not opened");
-		if (!column->opened && !column->left_out && column->event.kind == EVENT_SYSFS)
-			count_report_note(&run->report, "%s is counted only on other CPUs; use -s",
-					  column->event.name);
-	}
-	if ((!run->specs.count || stood_in) &&
-	    catalog_can_count(run->catalog, &(struct event){ .kind = EVENT_COUNTER }, &why))
-		count_report_note(&run->report, "counting software events only: %.*s",
-				  (int)strcspn(why.message, ";"), why.message);
-	if (caveat)
-		count_report_note(&run->report, "%s", caveat);
-	if (narrowed)
-		count_report_note(
-			&run->report,
-			"counting in user mode only; to count the kernel too, run as root, "
-			"or have root run: sysctl kernel.perf_event_paranoid=1");
-}
-
-static bool any_alive(const id_list *ids, bool whole_process)
-{
-	for (size_t i = 0; i < ids->count; i++)
-		if (proc_is_running(ids->items[i]) ||
-		    (whole_process && proc_status_number(ids->items[i], "Threads") > 1))
-			return true;
-	return false;
-}
-
-static bool target_has_ended(struct run *run)
-{
-	const struct count_target *target = &run->target;
-
-	if (run->argv)
-		return command_has_ended(&run->command);
-	return (target->pids.count || target->tids.count) && !any_alive(&target->pids, true) &&
-	       !any_alive(&target->tids, false);
-}
-
-static int end_interval(struct run *run, struct err *err)
-{
-	__cleanup(counts_free) struct counts now = {}, difference = {};
-	int ret = counting_read(&run->counting, &now, err);
-	u64 time = now_ns();
-
-	if (ret)
-		return ret;
-	if (counts_since(&now, &run->earlier, &difference))
-		return fail_memory(err);
-	count_report_interval(&run->report, &difference, time - run->interval_started);
-	counts_free(&run->earlier);
-	run->earlier = now;
-	now = (struct counts){};
-	run->interval_started = time;
-	return 0;
-}
-
-static bool intervals_are_over(const struct run *run)
-{
-	return run->most_intervals && run->report.intervals >= run->most_intervals;
-}
-
-static int watch(struct run *run, int signals, struct err *err)
-{
-	u64 end = run->duration_ns ? run->started + run->duration_ns : ULLONG_MAX;
-	u64 due = run->interval_ns ? run->started + run->interval_ns : ULLONG_MAX;
-	struct pollfd fds[] = { { signals, POLLIN }, { run->counting.wake_fd ?: -1, POLLIN } };
-	int ret = 0;
-
-	for (u64 now = now_ns(); !ret && now < end && !target_has_ended(run); now = now_ns()) {
-		u64 next = min(end, due), wait = next > now ? min(next - now, LIFE_CHECK_NS) : 0;
-
-		ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){ .tv_nsec = wait }, NULL);
-		/* With a command, it is the command's end that ends the run. */
-		if (fds[0].revents && command_take_signal(&run->command, signals) && !run->argv)
-			break;
-		if (fds[1].revents)
-			ret = counting_drain(&run->counting, err);
-		now = now_ns();
-		if (ret || now < due || now >= end)
-			continue;
-		due += ((now - due) / run->interval_ns + 1) * run->interval_ns;
-		ret = end_interval(run, err);
-		if (intervals_are_over(run))
-			break;
-	}
-	return ret;
-}
-
-static int finish(struct run *run, struct err *err)
-{
-	int ret = 0;
-
-	if (!run->interval_ns) {
-		ret = counting_read(&run->counting, &run->earlier, err);
-		run->interval_started = now_ns();
-	} else if (!intervals_are_over(run)) {
-		ret = end_interval(run, err);
-	}
-	if (ret)
-		return ret;
-	count_report_total(&run->report, &run->earlier, run->interval_started - run->started);
-	return output_finish(take_ptr(run->report.out), run->output ?: "standard output", err);
-}
-
-static int arm(struct run *run, struct err *err)
-{
-	int ret = choose_events(run, err);
-
-	if (!ret && run->target.together)
-		ret = event_set_check(run->catalog, &run->events, NULL, err);
-	if (!ret && run->argv) {
-		ret = command_prepare(&run->command, run->argv, err);
-		if (!ret && id_list_add(&run->target.pids, run->command.pid))
-			ret = fail_memory(err);
-	}
-	ret = ret ?: counting_open(&run->counting, &run->target, &run->events, err);
-	if (ret)
-		return ret;
-	run->report.counting = &run->counting;
-	run->report.subject = run->subject;
-	run->report.out = run->output ? fopen(run->output, "we") : stdout;
-	return run->report.out ? 0 : fail_errno(err, "cannot write %s", run->output);
-}
-
-static int count(struct run *run, struct err *err)
-{
-	__auto_close int signals = -1;
-	int ret = arm(run, err);
-
-	if (ret)
-		return ret;
-	signals = command_catch_signals(err);
-	if (signals < 0)
-		return signals;
-	run->started = run->interval_started = now_ns();
-	note_limits(run);
-	if (run->argv)
-		command_release(&run->command);
-	ret = watch(run, signals, err) ?: finish(run, err);
-	counting_close(&run->counting);
-	while (run->argv && !command_has_ended(&run->command))
-		command_take_signal(&run->command, signals);
-	return ret;
 }
 
 int main(int argc, char **argv)
 {
-	struct run run = { .command = COMMAND_NONE };
+	struct arguments arguments = { 0 };
+	struct count_request *request = &arguments.request;
 	struct err err;
-	int ret = parse_options(&run, argv, &err) ?: count(&run, &err);
-	int status = command_close(&run.command);
+	int status = 0;
+	int ret = parse_arguments(&arguments, argv, &err) ?: count_run(request, &status, &err);
 
-	counting_close(&run.counting);
-	counts_free(&run.earlier);
-	json_decref(run.report.notes);
-	catalog_close(run.catalog);
-	array_free(&run.events);
-	array_free(&run.specs);
-	array_free(&run.target.pids);
-	array_free(&run.target.tids);
-	array_free(&run.target.cpus);
+	count_events_free(&request->events);
+	array_free(&request->target.pids);
+	array_free(&request->target.tids);
+	array_free(&request->target.cpus);
 	return ret < 0 ? err_report(&err) : status;
 }

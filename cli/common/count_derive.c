@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/common/count_report.h"
+#include "cli/common/count_derive.h"
+
 #include "events/list.h"
 
 #define CYCLES                                                                       \
@@ -58,7 +59,7 @@ static const char *core_of(const struct count_column *column)
 }
 
 /* A mask given as a number leaves the name as it was, though the meaning changes. */
-static bool plays(const struct count_column *column, const char *names)
+static bool is_one_of(const struct count_column *column, const char *names)
 {
 	return words_have(names, column->event.name) && !column->event.mask_by_number;
 }
@@ -72,7 +73,7 @@ static bool comparable(const struct count_column *a, const struct count_column *
 	       (b->event.kind != EVENT_TIMER || (a->event.kernel && a->event.user));
 }
 
-static bool has_figure(const derived_list *figures, const char *key, const char *core)
+static bool has_figure(const count_figures *figures, const char *key, const char *core)
 {
 	for (size_t i = 0; i < figures->count; i++)
 		if (figures->items[i].key == key && !strcmp(figures->items[i].core, core))
@@ -81,28 +82,35 @@ static bool has_figure(const derived_list *figures, const char *key, const char 
 }
 
 static void derive_from(const struct counting *counting, const struct count_tally *row, size_t top,
-			const struct ratio *ratio, derived_list *figures)
+			const struct ratio *ratio, count_figures *figures)
 {
 	const struct count_column *columns = counting->columns.items;
+	struct count_figure *figure;
 	u64 above, below;
 
-	if (!plays(&columns[top], ratio->top) || !count_scaled(&columns[top], &row[top], &above) ||
+	if (!is_one_of(&columns[top], ratio->top) ||
+	    !count_scaled(&columns[top], &row[top], &above) ||
 	    has_figure(figures, ratio->key, core_of(&columns[top])))
 		return;
 	for (size_t i = 0; i < counting->columns.count; i++) {
-		if (!plays(&columns[i], ratio->bottom) || !comparable(&columns[top], &columns[i]) ||
+		if (!is_one_of(&columns[i], ratio->bottom) ||
+		    !comparable(&columns[top], &columns[i]) ||
 		    !count_scaled(&columns[i], &row[i], &below) || !below)
 			continue;
-		if (array_reserve(figures, figures->count + 1))
-			figures->items[figures->count++] =
-				(struct derived){ ratio->key, ratio->label, core_of(&columns[top]),
-						  ratio->factor * above / below };
+		figure = array_add(figures);
+		if (figure)
+			*figure = (struct count_figure){
+				.key = ratio->key,
+				.label = ratio->label,
+				.core = core_of(&columns[top]),
+				.value = ratio->factor * above / below,
+			};
 		return;
 	}
 }
 
 void count_derive(const struct counting *counting, const struct count_tally *row,
-		  derived_list *figures)
+		  count_figures *figures)
 {
 	for (size_t r = 0; r < ARRAY_SIZE(ratios); r++)
 		for (size_t i = 0; i < counting->columns.count; i++)

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/common/count_derive.h"
 
 #define JSON_FLAGS (JSON_REAL_PRECISION(9) | JSON_ENCODE_ANY)
 
@@ -100,7 +101,7 @@ static void print_text_tally(FILE *out, int width, const struct count_column *co
 static void print_text_row(const struct count_report *report, const struct count_tally *row)
 {
 	const struct counting *counting = report->counting;
-	derived_list figures = {};
+	count_figures figures = {};
 	int width = 20;
 
 	for (size_t i = 0; i < counting->columns.count; i++)
@@ -184,14 +185,14 @@ static json_t *tally_json(const struct count_column *column, const struct count_
 static json_t *row_json(const struct counting *counting, const struct count_tally *row)
 {
 	json_t *events = json_array(), *derived = json_array();
-	derived_list figures = {};
+	count_figures figures = {};
 
 	for (size_t i = 0; i < counting->columns.count; i++)
 		if (row[i].present)
 			json_array_append_new(events,
 					      tally_json(&counting->columns.items[i], &row[i]));
 	count_derive(counting, row, &figures);
-	for (const struct derived *f = figures.items; f < figures.items + figures.count; f++)
+	for (const struct count_figure *f = figures.items; f < figures.items + figures.count; f++)
 		json_array_append_new(derived,
 				      json_pack("{ss sf ss*}", "name", f->key, "value", f->value,
 						"core", *f->core ? f->core : NULL));
@@ -235,8 +236,8 @@ void count_report_interval(struct count_report *report, const struct counts *cou
 		print_json_members(report, counts, length_ns);
 		fputc('}', report->out);
 	} else if (report->format == COUNT_BRIEF) {
-		fprintf(report->out, "timestamp,%lld.%ld\n", (long long)now.tv_sec,
-			now.tv_nsec / 100000000);
+		fprintf(report->out, "timestamp,%lld.%llu\n", (long long)now.tv_sec,
+			now.tv_nsec / (NS_PER_S / 10));
 		print_brief(report, counts);
 	} else {
 		print_text(report, counts, length_ns);

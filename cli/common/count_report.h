@@ -29,19 +29,4 @@ void count_report_interval(struct count_report *report, const struct counts *cou
 /* After intervals, only JSON has a total. */
 void count_report_total(struct count_report *report, const struct counts *counts, u64 length_ns);
 
-/* The count that the whole of the wanted time would have given. False if it is not known. */
-bool count_scaled(const struct count_column *column, const struct count_tally *tally, u64 *scaled);
-
-struct derived {
-	const char *key, *label;
-	const char *core; /* "" unless the CPU is hybrid */
-	double value;
-};
-
-typedef ARRAY(struct derived) derived_list;
-
-/* Adds each figure, such as IPC, whose inputs are in a row of tallies. */
-void count_derive(const struct counting *counting, const struct count_tally *row,
-		  derived_list *figures);
-
 #endif

@@ -4,7 +4,7 @@
 
 /* The events of a set that one kind of core counts. */
 struct demand {
-	const struct core *core;
+	const struct catalog_core *core;
 	u32 count;
 	const struct event *events[PMU_MAX_EVENTS];
 	struct pmu_event fields[PMU_MAX_EVENTS];
@@ -96,7 +96,7 @@ static int add_demand(struct demand *demand, const struct event *event, unsigned
 	return 0;
 }
 
-static int assign_core(const struct core *core, const event_set *set, int *counters,
+static int assign_core(const struct catalog_core *core, const event_set *set, int *counters,
 		       struct err *err)
 {
 	struct demand demand = { .core = core };

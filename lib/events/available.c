@@ -71,10 +71,15 @@ int ibs_available(struct err *err)
 	return explain_ibs(SYSFS_PMUS, &cpu, err);
 }
 
+int catalog_pmu_available(const struct catalog *catalog, struct err *err)
+{
+	return explain_pmu(catalog->sysfs, &catalog->cpu, err);
+}
+
 int catalog_can_count(const struct catalog *catalog, const struct event *event, struct err *err)
 {
 	if (event->kind == EVENT_COUNTER)
-		return explain_pmu(catalog->sysfs, &catalog->cpu, err);
+		return catalog_pmu_available(catalog, err);
 	return event_is_ibs(event) ? explain_ibs(catalog->sysfs, &catalog->cpu, err) : 0;
 }
 

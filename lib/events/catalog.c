@@ -183,7 +183,7 @@ static void find_cores(struct catalog *catalog)
 	bool one_kind = cpu->core && !cpu->hybrid;
 
 	for (enum core_kind kind = CORE_BIG; kind < CORE_KINDS; kind++) {
-		struct core core = { kind, core_pmus[kind], PERF_TYPE_RAW };
+		struct catalog_core core = { kind, core_pmus[kind], PERF_TYPE_RAW };
 
 		if (catalog->sysfs ? sysfs_pmu_type(catalog->sysfs, core.pmu, &core.type) :
 				     !one_kind && lists_have_kind(catalog, kind))
@@ -191,13 +191,14 @@ static void find_cores(struct catalog *catalog)
 	}
 	if (!catalog->nr_cores)
 		catalog->cores[catalog->nr_cores++] =
-			(struct core){ cpu->core ?: CORE_BIG, core_pmus[CORE_ANY], PERF_TYPE_RAW };
+			(struct catalog_core){ cpu->core ?: CORE_BIG, core_pmus[CORE_ANY],
+					       PERF_TYPE_RAW };
 }
 
 /* Every user's list that matches, and of ours the first that does and the base lists. */
 static void choose_lists(struct catalog *catalog, unsigned int index, const struct choice *choice)
 {
-	struct core *core = &catalog->cores[index];
+	struct catalog_core *core = &catalog->cores[index];
 	bool has_own = false;
 
 	for (size_t i = 0; i < catalog->lists.count; i++) {

@@ -6,7 +6,7 @@
 #include "events/event.h"
 
 /* A kind of core. A CPU that is not hybrid has one. */
-struct core {
+struct catalog_core {
 	enum core_kind kind;
 	const char *pmu; /* in sysfs */
 	u32 type; /* for perf_event_attr */
@@ -26,7 +26,7 @@ struct catalog {
 	char title[128];
 	const char *sysfs; /* NULL unless the CPU is this machine's */
 	unsigned int nr_cores;
-	struct core cores[EVENT_MAX_CORE_KINDS];
+	struct catalog_core cores[EVENT_MAX_CORE_KINDS];
 	/* Every list that there is. Those with cores are this CPU's, and the first to know wins. */
 	ARRAY(struct catalog_list) lists;
 };
@@ -40,6 +40,7 @@ struct catalog_source {
 
 int catalog_open_source(const struct catalog_source *source, struct catalog **opened,
 			struct err *err);
+/* Reads a list's events, unless it has them. */
 int catalog_load(struct catalog_list *list, struct err *err);
 
 /* False if a list has the event only for other models. */
@@ -49,7 +50,8 @@ static inline bool catalog_has(const struct catalog *catalog, const struct list_
 	       ranges_have(event->models, catalog->cpu.model);
 }
 
-/* 0 if this machine can count the event; else the reason and the remedy. */
+/* 0 if this machine has counters, or can count the event; else the reason and the remedy. */
+int catalog_pmu_available(const struct catalog *catalog, struct err *err);
 int catalog_can_count(const struct catalog *catalog, const struct event *event, struct err *err);
 
 #endif

@@ -5,6 +5,8 @@
 #include "events/sysfs.h"
 
 #define TEXT_WIDTH 100
+#define EVENT_INDENT 8
+#define MASK_INDENT 14
 
 struct walk {
 	struct catalog *catalog;
@@ -22,7 +24,7 @@ static bool mentions(const struct list_entry *entry, const char *prefix, const c
 	       strcasestr(entry->desc, word);
 }
 
-static int visit_matching(const struct walk *walk, struct listed listed)
+static int visit_matching(const struct walk *walk, struct listed_event listed)
 {
 	const struct list_event *event = listed.event;
 	struct list_event narrowed = *event;
@@ -65,7 +67,8 @@ static int visit_list(const struct walk *walk, const struct catalog_list *list)
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < list->list.events.count; i++) {
-		struct listed listed = { &list->list.events.items[i], &list->list };
+		struct listed_event listed = { .event = &list->list.events.items[i],
+					       .list = &list->list };
 		u32 cores = cores_showing(catalog, list, listed.event);
 
 		if (!cores)
@@ -84,7 +87,7 @@ static int visit_published(void *context, const char *pmu, const char *name, con
 	struct list_event event = { .entry = { .name = full, .desc = terms } };
 
 	snprintf(full, sizeof(full), "%s/%s/", pmu, name);
-	return visit_matching(context, (struct listed){ &event });
+	return visit_matching(context, (struct listed_event){ .event = &event });
 }
 
 int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *visit,
@@ -103,7 +106,7 @@ int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *
 }
 
 /* Bit n for general counter n, and PMU_FIXED(n); 0 if it takes none, or only the kernel knows. */
-static u32 counters_of(const struct listed *listed)
+static u32 counters_of(const struct listed_event *listed)
 {
 	struct list_entry entry = listed->event->entry;
 	struct err ignored;
@@ -116,7 +119,7 @@ static u32 counters_of(const struct listed *listed)
 	return pmu_event_counters(&listed->core->info, &entry.fields);
 }
 
-static const char *type_name(const struct listed *listed)
+static const char *type_name(const struct listed_event *listed)
 {
 	return listed->list ? list_type_names[listed->event->type] : "sysfs";
 }
@@ -147,7 +150,7 @@ static void print_wrapped(FILE *out, int column, int indent, const char *text)
 	fputc('\n', out);
 }
 
-static void print_counters(FILE *out, const struct listed *listed)
+static void print_counters(FILE *out, const struct listed_event *listed)
 {
 	u32 counters = counters_of(listed);
 	const char *separator = "counter: ";
@@ -177,11 +180,11 @@ static void print_masks(FILE *out, const struct list_event *event)
 
 		if (mask->name)
 			column += fprintf(out, " (name=%s)", mask->name);
-		print_wrapped(out, column, 14, mask->desc);
+		print_wrapped(out, column, MASK_INDENT, mask->desc);
 	}
 }
 
-static int print_text(void *context, const struct listed *listed)
+static int print_text(void *context, const struct listed_event *listed)
 {
 	const struct list_entry *entry = &listed->event->entry;
 	struct printer *printer = context;
@@ -207,7 +210,8 @@ static int print_text(void *context, const struct listed *listed)
 	}
 	fputc('\n', out);
 	if (*entry->desc)
-		print_wrapped(out, fprintf(out, "%7s", ""), 8, entry->desc);
+		print_wrapped(out, fprintf(out, "%*s", EVENT_INDENT - 1, ""), EVENT_INDENT,
+			      entry->desc);
 	if (listed->event->masks.count)
 		print_masks(out, listed->event);
 	return 0;
@@ -215,15 +219,14 @@ static int print_text(void *context, const struct listed *listed)
 
 int catalog_print(struct catalog *catalog, const char *word, FILE *out, struct err *err)
 {
-	struct printer printer = { out };
+	struct printer printer = { .out = out };
 	struct err why;
 	int ret;
 
 	fputs("opki: available events for CPU type \"", out);
 	text_put(out, catalog->title);
 	fputs("\"\n", out);
-	if (catalog->sysfs &&
-	    catalog_can_count(catalog, &(struct event){ .kind = EVENT_COUNTER }, &why))
+	if (catalog->sysfs && catalog_pmu_available(catalog, &why))
 		print_wrapped(out, fprintf(out, "Hardware events cannot be counted here:"), 1,
 			      why.message);
 	ret = catalog_for_each(catalog, word, print_text, &printer, err);
@@ -261,7 +264,7 @@ static void print_xml_masks(FILE *out, const struct list_event *event)
 	fputs("</unit_masks>\n", out);
 }
 
-static int print_xml(void *context, const struct listed *listed)
+static int print_xml(void *context, const struct listed_event *listed)
 {
 	const struct list_event *event = listed->event;
 	u16 counters = counters_of(listed);
@@ -313,7 +316,7 @@ static json_t *entry_json(const struct list_entry *entry)
 	return object;
 }
 
-static int add_json(void *events, const struct listed *listed)
+static int add_json(void *events, const struct listed_event *listed)
 {
 	const struct list_event *event = listed->event;
 	json_t *object = entry_json(&event->entry), *masks = json_array(), *aliases = json_array();

@@ -7,15 +7,15 @@
 #include "events/catalog.h"
 
 /* An event as it is shown. */
-struct listed {
+struct listed_event {
 	const struct list_event *event; /* with only the masks that a search found */
 	const struct list *list; /* NULL for what the kernel publishes */
-	const struct core *core; /* the first that counts it */
+	const struct catalog_core *core; /* the first that counts it */
 	const char *only_pmu; /* on a hybrid CPU, if one kind of core has it; else NULL */
 };
 
-/* Visits each event that has word (or NULL) in a name or description. A visitor returns 0. */
-typedef int listed_visitor(void *context, const struct listed *listed);
+/* Visits each event that has word (or NULL) in a name or description. 0 or -ENOMEM from each. */
+typedef int listed_visitor(void *context, const struct listed_event *listed);
 int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *visit,
 		     void *context, struct err *err);
 

@@ -106,7 +106,7 @@ static void describe(struct event *event, const struct found *found)
 	event->min_period = entry_min_count(chosen);
 }
 
-static struct event_code *add_core_code(struct request *request, const struct core *core)
+static struct event_code *add_core_code(struct request *request, const struct catalog_core *core)
 {
 	struct event_code *code = &request->event->codes[request->event->nr_codes++];
 
@@ -117,7 +117,7 @@ static struct event_code *add_core_code(struct request *request, const struct co
 	return code;
 }
 
-static enum pmu_status set_fields(const struct core *core, const struct list_entry *entry,
+static enum pmu_status set_fields(const struct catalog_core *core, const struct list_entry *entry,
 				  struct event_code *code)
 {
 	enum pmu_status status = PMU_NO_MODEL;
@@ -131,7 +131,8 @@ static enum pmu_status set_fields(const struct core *core, const struct list_ent
 	return status;
 }
 
-static int add_counter(struct request *request, const struct core *core, const struct found *found)
+static int add_counter(struct request *request, const struct catalog_core *core,
+		       const struct found *found)
 {
 	struct event_code *code = add_core_code(request, core);
 	enum pmu_status status = set_fields(core, &found->chosen, code);
@@ -147,7 +148,7 @@ static int add_counter(struct request *request, const struct core *core, const s
 /* The kernel encodes these. Direct mode needs the fields too: a list gives them by an alias. */
 static int add_generic(struct request *request, unsigned int index, const struct found *found)
 {
-	const struct core *core = &request->catalog->cores[index];
+	const struct catalog_core *core = &request->catalog->cores[index];
 	struct event_code *code = add_core_code(request, core);
 	struct found native;
 	int ret;
@@ -213,7 +214,7 @@ static int from_lists(struct request *request, u32 cores, const char *name, cons
 }
 
 /* A config that the model cannot decode is still the kernel's to judge. */
-static void add_raw(struct request *request, const struct core *core, const u64 config[3])
+static void add_raw(struct request *request, const struct catalog_core *core, const u64 config[3])
 {
 	struct event_code *code = add_core_code(request, core);
 	struct event *event = request->event;

@@ -42,6 +42,7 @@ attach() {
 	workload=$!
 	defer kill "$workload"
 	exec 3>gate
+	wait_until grep -q '(faults) S' "/proc/$workload/stat"
 	ocount "$1" "$workload" --json -f counts.json -e faults 3>&- &
 	counter=$!
 	defer kill "$counter"
@@ -61,7 +62,9 @@ test_a_thread_is_counted_alone() {
 }
 
 test_intervals_count_from_zero_and_add_up() {
-	ocount -i 20 --json -e task-clock "$WORKLOADS/split" 0.2 >counts.json
+	# shellcheck disable=SC2016 # the command's own shell expands it
+	ocount -i 20 --json -f counts.json -e task-clock \
+		sh -c 'until [ "$(grep -c wall_time_ns counts.json)" -ge 3 ]; do sleep 0.01; done'
 	assert_json '(.intervals | length > 2) and
 		([.intervals[].events[0].count] | add) == .events[0].count' counts.json
 
@@ -70,6 +73,13 @@ test_intervals_count_from_zero_and_add_up() {
 	ocount -p $! -t -b -i 100:2 -e cs >rows
 	assert_equal "$(sed -E 's/^(timestamp),[0-9]+\.[0-9]$/\1/; s/,[0-9]+,100.00$//' rows | xargs)" \
 		"timestamp $!,context-switches timestamp $!,context-switches"
+}
+
+test_the_heading_names_every_process() {
+	sleep 60 &
+	defer kill $!
+	ocount -p $! -p $$ -e faults --duration=10ms >counts
+	assert_grep "^Event counts for process $!,$$, over " counts
 }
 
 test_a_signal_ends_counting_with_a_report() {

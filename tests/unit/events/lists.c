@@ -93,7 +93,7 @@ static void compare_entry(struct comparison *comparison, const char *event_name,
 	comparison->compared++;
 }
 
-static int compare_event(void *context, const struct listed *listed)
+static int compare_event(void *context, const struct listed_event *listed)
 {
 	const struct list_event *event = listed->event;
 	__auto_free char *aliases = strdup(event->entry.aliases ?: "");
