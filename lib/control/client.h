@@ -26,6 +26,7 @@ int client_connect(struct client *client, const char *session_dir, struct err *e
 int client_launch(struct client *client, const char *session_dir, bool private, struct err *err);
 void client_close(struct client *client);
 
+/* These wait for the reply. A request that the daemon refuses fails with its message. */
 int client_request(struct client *client, enum message_kind kind, const char *text,
 		   struct err *err);
 int client_send_settings(struct client *client, enum message_kind kind,

@@ -20,7 +20,9 @@ struct command {
 
 /* Under sudo it is the invoking user's. Fails if that user has no such program to run. */
 int command_prepare(struct command *command, char *const *argv, struct err *err);
+/* Lets it go, and returns after its exec. */
 void command_release(struct command *command);
+/* Never waits. True of COMMAND_NONE too. */
 bool command_has_ended(struct command *command);
 /* Calls off one that is still held. Returns its status: 0 if it never ran, 1 if it still does. */
 int command_close(struct command *command);

@@ -8,6 +8,7 @@
 
 #include "base/decode.h"
 
+#define MAX_FILE_SIZE (1 << 20)
 #define EVENT_KEY "CHOSEN_EVENTS_"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -127,7 +128,9 @@ static int parse_line(struct parser *parser, char *line, struct err *err)
 int daemonrc_parse(struct settings *settings, const char *name, char *text, enum daemonrc_keys keys,
 		   struct err *err)
 {
-	struct parser parser = { settings, keys, .event_limit = COLLECT_MAX_EVENTS };
+	struct parser parser = { .settings = settings,
+				 .keys = keys,
+				 .event_limit = COLLECT_MAX_EVENTS };
 	char *line = text;
 
 	while (*line) {
@@ -240,7 +243,7 @@ int daemonrc_load(struct settings *settings, const struct dir *folder, const cha
 		settings->file = NULL;
 		return fail_memory(err);
 	}
-	ret = file_read_text(settings->file, DAEMONRC_MAX_SIZE, &data, &size, err);
+	ret = file_read_text(settings->file, MAX_FILE_SIZE, &data, &size, err);
 	if (!ret && strlen(data) != size)
 		return fail(err, -EINVAL, "%s is not text; save it as UTF-8, or remove it",
 			    settings->file);
@@ -257,7 +260,10 @@ int daemonrc_store(const struct settings *settings, const struct dir *folder, co
 	if (ret)
 		return ret;
 	fd = dir_open_file(folder, name, err);
-	return fd >= 0 && fchmod(fd, 0644) && errno != EPERM ?
-		       fail_errno(err, "cannot set the mode of %s/%s", folder->path, name) :
-		       min(fd, 0);
+	if (fd < 0)
+		return fd;
+	/* As OProfile leaves it. Some file systems have no modes. */
+	if (fchmod(fd, 0644) && errno != EPERM)
+		return fail_errno(err, "cannot set the mode of %s/%s", folder->path, name);
+	return 0;
 }

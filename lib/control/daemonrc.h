@@ -7,7 +7,6 @@
 
 #define DAEMONRC "daemonrc"
 #define DAEMONRC_NEW "daemonrc_new" /* changes made while a daemon runs */
-#define DAEMONRC_MAX_SIZE (1 << 20)
 
 enum daemonrc_keys {
 	REMEMBERED_KEYS,

@@ -59,7 +59,7 @@ struct message {
 	char text[MESSAGE_MAX_TEXT + 1];
 };
 
-/* Never waits. Both return 0 or a negative errno: -EPIPE when the peer has gone. */
+/* Sending never waits. Both return 0 or a negative errno: -EPIPE when the peer has gone. */
 int message_send(int fd, struct message_header header, const char *text);
 int message_receive(int fd, struct message *message);
 

@@ -3,7 +3,6 @@
 
 #include <sys/file.h>
 
-#include "base/text.h"
 #include "collect/plan.h"
 #include "recording/recording.h"
 
@@ -32,7 +31,7 @@ int remembered_open(struct remembered *r, const struct settings *typed, bool to_
 {
 	int ret;
 
-	*r = (struct remembered){ DIR_CLOSED };
+	*r = (struct remembered){ .folder = DIR_CLOSED };
 	ret = daemonrc_open_folder(&r->folder, to_change, err);
 	if (r->folder.fd >= 0)
 		flock(r->folder.fd, LOCK_EX);
@@ -106,9 +105,7 @@ static int complete_numbers(struct settings *settings, struct err *err)
 		char decimal[24];
 		u64 number;
 
-		if (!text || settings->lines[numbers[i]] ||
-		    (parse_number("", text, 0, ~0ULL, &number, err) &&
-		     parse_size("", text, &number, err)))
+		if (!text || settings->lines[numbers[i]] || parse_size("", text, &number, err))
 			continue;
 		snprintf(decimal, sizeof(decimal), "%llu", number);
 		if (settings_set(settings, numbers[i], decimal, err))
@@ -156,61 +153,4 @@ int remembered_store(const struct remembered *remembered, bool in_force, struct 
 	if (!ret && (in_force || !changed))
 		unlinkat(folder->fd, DAEMONRC_NEW, 0);
 	return ret;
-}
-
-static void print_line(FILE *out, const char *label, const char *value)
-{
-	fprintf(out, "%s: ", label);
-	text_put(out, value);
-	fputc('\n', out);
-}
-
-static void print_separation(const struct settings *settings, FILE *out)
-{
-	static const char *const names[] = { " library", " kernel", " thread", " cpu" };
-	__cleanup(collect_config_free) struct collect_config config = { 0 };
-	struct settings four = { 0 };
-	struct err ignored;
-
-	memcpy(four.values + SET_SEPARATE_LIB, settings->values + SET_SEPARATE_LIB,
-	       ARRAY_SIZE(names) * sizeof(char *));
-	settings_to_config(&four, &config, &ignored);
-	fputs("Separate options:", out);
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (config.separate & 1U << i)
-			fputs(names[i], out);
-	fputs(config.separate ? "\n" : " none\n", out);
-}
-
-void settings_print(const struct settings *settings, FILE *out)
-{
-	static const struct {
-		enum setting setting;
-		const char *label;
-		const char *otherwise; /* NULL: shown only if it is set */
-	} lines[] = {
-		{ SET_VMLINUX, "vmlinux file", "none" },
-		{ SET_IMAGE, "Image filter", "none" },
-		{ SET_CALLGRAPH, "Call-graph depth", "0" },
-		{ SET_BUFFER_SIZE, "Buffer size" },
-		{ SET_BUFFER_WATERSHED, "CPU buffer watershed" },
-		{ SET_CPU_BUFFER_SIZE, "CPU buffer size" },
-	};
-
-	for (size_t i = 0; i < settings->events.count; i++) {
-		fprintf(out, "Event %zu", i);
-		print_line(out, "", settings->events.items[i]);
-	}
-	print_separation(settings, out);
-	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
-		const char *value = settings->values[lines[i].setting];
-
-		if (settings_has(settings, lines[i].setting) && strcmp(value, "0"))
-			print_line(out, lines[i].label, value);
-		else if (lines[i].otherwise)
-			print_line(out, lines[i].label, lines[i].otherwise);
-	}
-	for (enum setting setting = SET_TRACE; setting < SET_FIRST_TRANSIENT; setting++)
-		if (settings_has(settings, setting))
-			print_line(out, setting_key(setting), settings->values[setting]);
 }

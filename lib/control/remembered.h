@@ -31,7 +31,4 @@ const char *session_dir_of(const struct settings *settings);
 /* Whether opcontrol's daemon runs in that folder, with settings that it will keep. */
 bool daemon_is_set_up(const char *session_dir);
 
-/* OProfile's lines for --status, and then ours. */
-void settings_print(const struct settings *settings, FILE *out);
-
 #endif

@@ -12,7 +12,7 @@
 
 enum setting {
 	SET_SESSION_DIR,
-	SET_SEPARATE_LIB,
+	SET_SEPARATE_LIB, /* these four are in the order of enum separation's bits */
 	SET_SEPARATE_KERNEL,
 	SET_SEPARATE_THREAD,
 	SET_SEPARATE_CPU,
@@ -23,7 +23,7 @@ enum setting {
 	SET_KERNEL_RANGE,
 	SET_BUFFER_SIZE,
 	SET_BUFFER_WATERSHED,
-	SET_TRACE,
+	SET_TRACE, /* OProfile has none from here on */
 	SET_BACKEND,
 	SET_PMU,
 	SET_CGROUP,
@@ -91,9 +91,14 @@ int settings_set(struct settings *settings, enum setting setting, const char *va
 int settings_apply(struct settings *settings, const struct settings *typed, struct err *err);
 /* False for the default, which "none" and, for a list, "all" also stand for. */
 bool settings_has(const struct settings *settings, enum setting setting);
+/* For a switch, such as SET_MSR. A bad value is off. */
+bool settings_is_on(const struct settings *settings, enum setting setting);
 /* Whether any setting in [first, end) was typed. */
 bool settings_were_typed(const struct settings *settings, enum setting first, enum setting end);
+/* Its name in daemonrc. */
 const char *setting_key(enum setting setting);
+/* OProfile's lines for --status, and then ours. */
+void settings_print(const struct settings *settings, FILE *out);
 void settings_free(struct settings *settings);
 
 /* Adds the words of a list with commas, without their spaces. Empty ones are left out. */

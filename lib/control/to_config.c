@@ -12,6 +12,8 @@
 
 #define MAX_TASK_ID 4194304
 #define MAX_BUFFER_SIZE (1ULL << 30)
+#define MAX_FREQUENCY 1000000
+#define MIN_STACK_COPY 256
 #define MAX_STACK_COPY 61440 /* a perf record's size has 16 bits */
 #define MAX_SYSCALL 1023
 #define MIN_FLIGHT_RECORDER (64 << 10)
@@ -42,6 +44,16 @@ static int parse_switch(const char *what, const char *text, bool *on, struct err
 	return 0;
 }
 
+bool settings_is_on(const struct settings *settings, enum setting setting)
+{
+	const char *text = settings->values[setting];
+	struct err ignored;
+	bool on = false;
+
+	return text && !parse_switch("", text, &on, &ignored) && on;
+}
+
+/* 0 always passes, and stands for the default. */
 static int parse_size_within(const char *what, const char *text, u64 least, u64 most, u64 *bytes,
 			     struct err *err)
 {
@@ -190,7 +202,8 @@ static int take_vmlinux(const char *path, struct collect_config *config, struct 
 	return take_text(&config->vmlinux, path, err);
 }
 
-#define take_choice(field, what, text, ...)                                \
+/* The names are in the order of the field's enum. */
+#define take_choice(field, what, text, err, ...)                           \
 	({                                                                 \
 		static const char *const names_[] = { __VA_ARGS__, NULL }; \
 		int choice_ = parse_choice(what, text, names_, err);       \
@@ -232,9 +245,11 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 	case SET_TRACE:
 		return each_word(text, take_trace_type, config, err);
 	case SET_BACKEND:
-		return take_choice(config->backend, "--backend", text, "auto", "driver", "builtin");
+		return take_choice(config->backend, "--backend", text, err, "auto", "driver",
+				   "builtin");
 	case SET_PMU:
-		return take_choice(config->pmu, "--pmu", text, "auto", "direct", "lease", "timer");
+		return take_choice(config->pmu, "--pmu", text, err, "auto", "direct", "lease",
+				   "timer");
 	case SET_CGROUP:
 		return take_text(&config->filter.cgroup, text, err);
 	case SET_CPU:
@@ -244,12 +259,13 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 	case SET_IGNORE_SYSCALLS:
 		return each_word(text, take_syscall, config, err);
 	case SET_FREQUENCY:
-		return parse_number("--frequency", text, 1, 1000000, &config->frequency, err);
+		return parse_number("--frequency", text, 1, MAX_FREQUENCY, &config->frequency, err);
 	case SET_UNWIND:
-		return take_choice(config->unwind, "--unwind", text, "auto", "fp", "dwarf");
+		return take_choice(config->unwind, "--unwind", text, err, "auto", "fp", "dwarf");
 	case SET_STACK_SIZE:
-		ret = parse_size_within("--stack-size", text, 256, MAX_STACK_COPY, &number, err);
-		config->stack_size = number & ~7ULL;
+		ret = parse_size_within("--stack-size", text, MIN_STACK_COPY, MAX_STACK_COPY,
+					&number, err);
+		config->stack_size = number & ~7ULL; /* perf takes whole words */
 		return ret;
 	case SET_VALUES:
 		return split_events(text, &config->values, err);
@@ -262,7 +278,7 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 		return parse_size("--max-size", text, &config->max_size, err);
 	case SET_MIN_FREE:
 		ret = parse_size("--min-free", text, &number, err);
-		config->min_free = number ?: 1;
+		config->min_free = number ?: 1; /* there, 0 is the default */
 		return ret;
 	case SET_COMPRESS:
 		return parse_switch("--compress", text, &config->compress, err);
@@ -288,6 +304,7 @@ int settings_to_config(const struct settings *settings, struct collect_config *c
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
 		int ret;
 
+		/* --pid=none must be an error, and not a recording of every task. */
 		if (!settings_has(settings, setting) && setting < SET_FIRST_TRANSIENT)
 			continue;
 		if (!settings->values[setting])
