@@ -3,6 +3,7 @@
 <!--
   The lists that generate.c makes. Each gets the events of the libpfm4 PMU that its first CPU
   names, if there is one, and then its rows of vendor-names.txt. The first header to match wins.
+  A list that is chosen by name stands for the first number of each range, so some repeat one.
 -->
 <help_events version="1">
   <header name="core2" title="Intel Core 2">

@@ -167,8 +167,7 @@ static const char *described_by_name(const struct list *list, const char *name)
 	return entry && *entry->desc ? entry->desc : NULL;
 }
 
-/* libpfm4's words for the same name or code here, or else for that name on a later or earlier CPU.
- */
+/* libpfm4's words for the same name or code here, or else for that name on another CPU. */
 static const char *describe(const list_array *lists, const struct list *own,
 			    const struct list_entry *row)
 {
@@ -241,6 +240,7 @@ static int write_list(const char *folder, const struct list *list, struct err *e
 	return output_finish(out, list->name, err);
 }
 
+/* The order in which lists are searched: those for every CPU, a CPU's own, and then base lists. */
 static int rank(const struct list *list)
 {
 	return !list->cpus.count ? 0 : list->base ? 2 : 1;

@@ -183,16 +183,20 @@ static void find_cores(struct catalog *catalog)
 	bool one_kind = cpu->core && !cpu->hybrid;
 
 	for (enum core_kind kind = CORE_BIG; kind < CORE_KINDS; kind++) {
-		struct catalog_core core = { kind, core_pmus[kind], PERF_TYPE_RAW };
+		struct catalog_core core = { .kind = kind,
+					     .pmu = core_pmus[kind],
+					     .type = PERF_TYPE_RAW };
 
 		if (catalog->sysfs ? sysfs_pmu_type(catalog->sysfs, core.pmu, &core.type) :
 				     !one_kind && lists_have_kind(catalog, kind))
 			catalog->cores[catalog->nr_cores++] = core;
 	}
 	if (!catalog->nr_cores)
-		catalog->cores[catalog->nr_cores++] =
-			(struct catalog_core){ cpu->core ?: CORE_BIG, core_pmus[CORE_ANY],
-					       PERF_TYPE_RAW };
+		catalog->cores[catalog->nr_cores++] = (struct catalog_core){
+			.kind = cpu->core ?: CORE_BIG,
+			.pmu = core_pmus[CORE_ANY],
+			.type = PERF_TYPE_RAW,
+		};
 }
 
 /* Every user's list that matches, and of ours the first that does and the base lists. */
@@ -264,7 +268,9 @@ int catalog_open_source(const struct catalog_source *source, struct catalog **op
 	ret = ret ?: add_users_lists(catalog, err) ?: add_shipped_lists(catalog, err);
 	if (ret)
 		return ret;
-	catalog->sysfs = source->sysfs ?: type || source->cpuid_dump ? NULL : SYSFS_PMUS;
+	catalog->sysfs = source->sysfs;
+	if (!source->sysfs && !type && !source->cpuid_dump)
+		catalog->sysfs = SYSFS_PMUS;
 	if (type)
 		ret = choose_type(catalog, type, &choice, err);
 	else if (source->cpuid_dump)

@@ -2,6 +2,7 @@
 #ifndef OPKI_EVENTS_CATALOG_H
 #define OPKI_EVENTS_CATALOG_H
 
+/* The inside of a catalog: a CPU, its kinds of core, and the lists that describe each. */
 #include "events/cpu.h"
 #include "events/event.h"
 

@@ -6,9 +6,18 @@
 #include <sys/stat.h>
 
 #define EXTENDED_LEAF 0x80000000
+#define CORE_TYPE_LEAF 0x1a
+#define CORE_TYPE_ATOM 0x20
+#define CORE_TYPE_BIG 0x40
+#define HYPERVISOR_BIT (1U << 31) /* leaf 1, ECX */
+#define HYBRID_BIT (1U << 15) /* leaf 7, EDX */
+#define IBS_BIT (1U << 10) /* extended leaf 1, ECX */
+#define VENDOR_LENGTH 12
 #define MAX_FAMILY 0x10e
 #define MAX_DUMP_SIZE (16 << 20)
-/* For a list that names no model: a part too new for any erratum that we know. */
+/* For a list that names no family: a part too new for any erratum that we know. */
+#define UNLISTED_INTEL_FAMILY 6
+#define UNLISTED_AMD_FAMILY 0x1a
 #define UNLISTED_MODEL 0xff
 
 /* Leaf by leaf, because each one traps in a virtual machine. */
@@ -39,20 +48,23 @@ static void identify(struct cpu_identity *cpu, pmu_cpuid_fn *ask, void *context)
 	struct pmu_cpuid first = ask(context, 0, 0);
 
 	*cpu = (struct cpu_identity){};
-	memcpy(cpu->vendor, (u32[]){ first.ebx, first.edx, first.ecx }, 12);
+	memcpy(cpu->vendor, (u32[]){ first.ebx, first.edx, first.ecx }, VENDOR_LENGTH);
 	if (pmu_identify(&cpu->pmu, ask, context) != PMU_OK)
 		cpu->pmu.model = NULL;
 	cpu->family = cpu->pmu.family;
 	cpu->model = cpu->pmu.cpu_model;
 	cpu->stepping = cpu->pmu.stepping;
-	cpu->hypervisor = ask(context, 1, 0).ecx >> 31;
+	cpu->hypervisor = ask(context, 1, 0).ecx & HYPERVISOR_BIT;
 	if (cpu_is_amd(cpu)) {
-		cpu->has_ibs = ask(context, EXTENDED_LEAF + 1, 0).ecx >> 10 & 1;
-	} else if (first.eax >= 0x1a) {
-		u32 type = ask(context, 0x1a, 0).eax >> 24;
+		cpu->has_ibs = ask(context, EXTENDED_LEAF + 1, 0).ecx & IBS_BIT;
+	} else if (first.eax >= CORE_TYPE_LEAF) {
+		u32 type = ask(context, CORE_TYPE_LEAF, 0).eax >> 24;
 
-		cpu->hybrid = ask(context, 7, 0).edx >> 15 & 1;
-		cpu->core = type == 0x20 ? CORE_ATOM : type == 0x40 ? CORE_BIG : CORE_ANY;
+		cpu->hybrid = ask(context, 7, 0).edx & HYBRID_BIT;
+		if (type == CORE_TYPE_ATOM)
+			cpu->core = CORE_ATOM;
+		else if (type == CORE_TYPE_BIG)
+			cpu->core = CORE_BIG;
 	}
 }
 
@@ -97,9 +109,9 @@ bool cpu_parse_type(struct cpu_identity *cpu, const char *text)
 	const char *at = strchrnul(text, '-');
 
 	*cpu = (struct cpu_identity){};
-	if (at - text != 12)
+	if (at - text != VENDOR_LENGTH)
 		return false;
-	memcpy(cpu->vendor, text, 12);
+	memcpy(cpu->vendor, text, VENDOR_LENGTH);
 	if (!scan_part(&at, 10, &cpu->family) || !scan_part(&at, 16, &cpu->model))
 		return false;
 	cpu->only_stepping = scan_part(&at, 16, &cpu->stepping);
@@ -108,14 +120,14 @@ bool cpu_parse_type(struct cpu_identity *cpu, const char *text)
 
 void cpu_from_list(struct cpu_identity *cpu, const struct list_cpu *described)
 {
-	*cpu = (struct cpu_identity){ .family = 6, .model = UNLISTED_MODEL };
+	*cpu = (struct cpu_identity){ .family = UNLISTED_INTEL_FAMILY, .model = UNLISTED_MODEL };
 	snprintf(cpu->vendor, sizeof(cpu->vendor), "%s", described->vendor);
 	if (described->families) {
 		cpu->family = strtoul(described->families, NULL, 0);
 		cpu->model = strtoul(described->models ?: "0", NULL, 0);
 		cpu->stepping = strtoul(described->steppings ?: "0", NULL, 0);
 	} else if (cpu_is_amd(cpu)) {
-		cpu->family = 0x1a;
+		cpu->family = UNLISTED_AMD_FAMILY;
 	}
 }
 

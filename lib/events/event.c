@@ -11,6 +11,7 @@
 #define CALLGRAPH_FACTOR 15
 #define IBS_FETCH_MAX_COUNT 0xfffff
 #define IBS_OP_MAX_COUNT 0x7ffffff
+#define IBS_COUNT_STEP 16
 
 /* A field that is absent or empty is NULL. */
 struct parts {
@@ -36,7 +37,9 @@ static void take_level_letters(struct parts *parts, char *text)
 		return;
 	parts->kernel = strpbrk(mark, "kK") ? "1" : "0";
 	parts->user = strpbrk(mark, "uU") ? "1" : "0";
-	mark[*mark == '/'] = '\0';
+	if (*mark == '/')
+		mark++;
+	*mark = '\0';
 }
 
 static int split(const char *spec, unsigned int flags, struct parts *parts, struct err *err)
@@ -153,13 +156,12 @@ int event_set_parse(struct catalog *catalog, const char *list, unsigned int flag
 		size_t length = event_spec_length(list);
 		__auto_free char *spec = strndup(list, length);
 		struct event event;
-		int ret = spec && array_reserve(set, set->count + 1) ?
-				  event_parse(catalog, spec, flags, &event, err) :
-				  fail_memory(err);
+		int ret = spec ? event_parse(catalog, spec, flags, &event, err) : fail_memory(err);
 
 		if (ret)
 			return ret;
-		set->items[set->count++] = event;
+		if (!array_append(set, event))
+			return fail_memory(err);
 		list += length;
 	} while (*list++);
 	return 0;
@@ -188,7 +190,7 @@ void event_attr(const struct event *event, unsigned int code, struct perf_event_
 		.config = config[0],
 		.config1 = config[1],
 		.config2 = config[2],
-		.sample_period = ibs ? event->period & ~0xfULL : event->period,
+		.sample_period = event->period - (ibs ? event->period % IBS_COUNT_STEP : 0),
 		.exclude_kernel = !event->kernel && !ibs,
 		.exclude_user = !event->user && !ibs,
 	};

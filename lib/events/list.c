@@ -246,9 +246,9 @@ int list_set_dotted(struct list *list, const struct list_entry *entry, struct er
 	part = *entry;
 	part.name = dot + 1;
 	old = list_find_mask(event, part.name);
-	return ret	   ?:
-		       old ? keep_entry(list, old, &part, err) :
-			     list_add_mask(list, event, &part, err);
+	if (ret)
+		return ret;
+	return old ? keep_entry(list, old, &part, err) : list_add_mask(list, event, &part, err);
 }
 
 static int no_such_mask(const struct list_event *event, const char *mask, struct err *err)
@@ -349,7 +349,7 @@ static int choose_ibs_mask(const struct list_event *event, const char *mask,
 int list_choose_mask(const struct list_event *event, const char *mask, struct list_entry *chosen,
 		     struct err *err)
 {
-	const char *text = mask ?: event->masks.count ? event->default_mask : "0";
+	const char *text = mask ?: (event->masks.count ? event->default_mask : "0");
 	const struct list_entry *named = text ? list_find_mask(event, text) : NULL;
 
 	if (mask && event->type == LIST_IBS_OP)

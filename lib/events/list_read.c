@@ -15,10 +15,6 @@ struct reader {
 	struct err *err;
 };
 
-#define for_each_child(child, parent)                         \
-	for ((child) = xmlFirstElementChild(parent); (child); \
-	     (child) = xmlNextElementSibling(child))
-
 static void note(struct reader *reader, int status)
 {
 	if (!status || reader->status)
@@ -114,13 +110,12 @@ static void read_entry(struct reader *reader, enum list_type type, struct list_e
 static void read_masks(struct reader *reader, struct list_event *event, xmlNode *masks)
 {
 	struct list_entry chosen;
-	xmlNode *child;
 
 	reader->node = masks;
 	event->category = choice(reader, "category", mask_category_names, MASK_EXCLUSIVE);
 	event->default_mask = kept_text(reader, "default");
-	for_each_child(child, masks)
-	{
+	for (xmlNode *child = xmlFirstElementChild(masks); child;
+	     child = xmlNextElementSibling(child)) {
 		struct list_entry mask = event->entry;
 
 		if (!is_element(child, "unit_mask"))
@@ -145,7 +140,6 @@ static void read_event(struct reader *reader, xmlNode *node)
 	struct list_entry entry = { .name = text(reader, "event_name") };
 	enum list_type type = choice(reader, "type", list_type_names, LIST_COUNTER);
 	struct list_event *event = NULL;
-	xmlNode *child;
 
 	require(reader, "event_name");
 	require(reader, "code");
@@ -157,8 +151,10 @@ static void read_event(struct reader *reader, xmlNode *node)
 	event->type = type;
 	event->families = ranges(reader, "family");
 	event->models = ranges(reader, "models");
-	for_each_child(child, node) if (is_element(child, "unit_masks"))
-		read_masks(reader, event, child);
+	for (xmlNode *child = xmlFirstElementChild(node); child;
+	     child = xmlNextElementSibling(child))
+		if (is_element(child, "unit_masks"))
+			read_masks(reader, event, child);
 }
 
 static void read_cpu(struct reader *reader)
@@ -188,15 +184,14 @@ static void read_cpu(struct reader *reader)
 static void read_header(struct reader *reader, xmlNode *node)
 {
 	struct list *list = reader->list;
-	xmlNode *child;
 
 	require(reader, "name");
 	list->name = kept_text(reader, "name");
 	list->title = kept_text(reader, "title") ?: list->name;
 	list->doc = kept_text(reader, "doc");
 	list->base = flag(reader, "base", false);
-	for_each_child(child, node)
-	{
+	for (xmlNode *child = xmlFirstElementChild(node); child;
+	     child = xmlNextElementSibling(child)) {
 		reader->node = child;
 		if (is_element(child, "cpu"))
 			read_cpu(reader);
@@ -227,7 +222,7 @@ static int read_file(const char *path, struct list *list, list_array *index, enu
 		     struct err *err)
 {
 	struct reader reader = { .list = list, .path = path, .err = err };
-	xmlNode *root, *child;
+	xmlNode *root;
 	xmlDoc *doc;
 	int ret = xml_read(path, extent == READ_HEADER, &doc, err);
 
@@ -235,8 +230,8 @@ static int read_file(const char *path, struct list *list, list_array *index, enu
 		return ret;
 	reader.node = root = xmlDocGetRootElement(doc);
 	read_root(&reader);
-	for_each_child(child, root)
-	{
+	for (xmlNode *child = xmlFirstElementChild(root); child;
+	     child = xmlNextElementSibling(child)) {
 		reader.node = child;
 		if (index && !reader.status && !(reader.list = array_add(index)))
 			reader.status = fail_memory(err);

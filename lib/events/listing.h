@@ -2,6 +2,7 @@
 #ifndef OPKI_EVENTS_LISTING_H
 #define OPKI_EVENTS_LISTING_H
 
+/* Every event of a catalog, for ophelp and ocount --all-events. */
 #include <jansson.h>
 
 #include "events/catalog.h"

@@ -11,6 +11,7 @@
 #define NO_SUCH_TYPE 0x7fffffff
 #define IBS_FETCH_RANDOMIZE (1ULL << 57)
 #define IBS_OP_COUNT_OPS (1ULL << 19)
+#define IBS_MASK_COUNT_OPS 1 /* the unit mask that asks for it */
 
 struct request {
 	struct catalog *catalog;
@@ -154,7 +155,9 @@ static int add_generic(struct request *request, unsigned int index, const struct
 	int ret;
 
 	code->type = found->event->type == LIST_CACHE ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
-	code->config[0] = found->chosen.code | (*code->pmu ? (u64)core->type << 32 : 0);
+	code->config[0] = found->chosen.code;
+	if (*code->pmu)
+		code->config[0] |= (u64)core->type << PERF_PMU_TYPE_SHIFT;
 	if (!core->info.model)
 		return 0;
 	if (code->type == PERF_TYPE_HARDWARE && found->chosen.code == PERF_COUNT_HW_CPU_CYCLES) {
@@ -186,7 +189,10 @@ static void set_coreless(struct request *request, const struct found *found)
 	snprintf(code->pmu, sizeof(code->pmu), "%s", list_type_names[found->event->type]);
 	if (!sysfs_pmu_type(request->catalog->sysfs, code->pmu, &code->type))
 		code->type = NO_SUCH_TYPE;
-	code->config[0] = fetch ? IBS_FETCH_RANDOMIZE : event->unit_mask & 1 ? IBS_OP_COUNT_OPS : 0;
+	if (fetch)
+		code->config[0] = IBS_FETCH_RANDOMIZE;
+	else if (event->unit_mask & IBS_MASK_COUNT_OPS)
+		code->config[0] = IBS_OP_COUNT_OPS;
 }
 
 static int from_lists(struct request *request, u32 cores, const char *name, const char *mask)
@@ -361,7 +367,7 @@ static void suggest_listed(const struct catalog *catalog, const struct list *lis
 /* The last resort, so it also words the failure. */
 static int from_published(struct request *request, const char *name)
 {
-	struct bare_name bare = { request, name, .near.word = name };
+	struct bare_name bare = { .request = request, .name = name, .near.word = name };
 	const struct catalog *catalog = request->catalog;
 	int ret = sysfs_for_each(catalog->sysfs, try_published, &bare);
 
@@ -379,7 +385,7 @@ static int from_published(struct request *request, const char *name)
 int event_resolve(struct catalog *catalog, const char *name, const char *mask, unsigned int flags,
 		  struct event *event, struct err *err)
 {
-	struct request request = { catalog, flags, event, err };
+	struct request request = { .catalog = catalog, .flags = flags, .event = event, .err = err };
 	int ret;
 
 	*event = (struct event){};
