@@ -12,6 +12,11 @@ export PATH=$BUILD/bin:$BUILD/tests/tools:$PATH:/usr/sbin:/sbin
 export LC_ALL=C.UTF-8
 unset SUDO_UID SUDO_GID SUDO_USER MAKEFLAGS MAKELEVEL MFLAGS
 
+# For a test that counts samples or shares. The default event is cycles where there is a PMU, and
+# the time spent in the kernel depends on the machine.
+# shellcheck disable=SC2034
+USER_TIMER=--event=cpu-clock:1000000:0:0:1
+
 fail() {
 	echo "$*" >&2
 	exit 1
@@ -92,9 +97,12 @@ assert_error() {
 	(($(wc -l <err) == 1)) || fail "${*:2}: more than one message: $(cat err)"
 }
 
-# wait_until COMMAND...: polls for up to a minute.
+# Pin a workload to this CPU when the test counts on one ring or one counter: there is one a CPU.
+first_cpu() { awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status; }
+
+# wait_until COMMAND...: polls. The limit is only there to end a test that has already failed.
 wait_until() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 300))
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "never happened: $*"

@@ -14,8 +14,8 @@ need_perf() {
 }
 
 need_trace() {
-	opcontrol --check >checked
-	grep -q '^Trace through BPF *yes' checked || skip "BPF is not available"
+	need_root
+	[[ -e /sys/kernel/btf/vmlinux ]] || skip "this kernel has no BTF"
 }
 
 # The folder is always named, so that no call can reach the machine's own daemon.
@@ -36,17 +36,30 @@ start_daemon() {
 	defer kill -CONT "$DAEMON"
 }
 
-# hold MODE COUNT: starts the tasks workload, which waits for `release`. Its output is in ./said.
+# record_samples COUNT OPTION...: a new session of operf's, ended once it has that many samples.
+record_samples() {
+	local PID
+
+	rm -rf oprofile_data
+	spawn operf "${@:2}"
+	wait_until has_samples "$1"
+	kill -INT $PID
+	wait $PID
+}
+
+# hold MODE COUNT: starts the tasks workload on one CPU, where it waits for `release`. Its output
+# is in ./said.
 hold() {
 	mkfifo gate
 	exec 8<>gate
-	spawn "$WORKLOADS/tasks" "$@" <gate >said
+	spawn taskset -c "$(first_cpu)" "$WORKLOADS/tasks" "$@" <gate >said
 	wait_until grep -qx "$PID" said
 }
 
 release() { echo >&8; }
 
-has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
+# A process keeps its files, and so its locks, until its last thread has gone.
+has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1"/task/*/status; }
 
 is_paused() { [[ $(control --status) == 'Daemon paused'* ]]; }
 
@@ -61,7 +74,9 @@ dumped_samples() { control --dump && has_samples "$@"; }
 # The distinct values of one column of the samples: 3 for processes, 4 for threads.
 sampled() { records $CURRENT samples | awk -v n="$1" '$1 == "sample" { print $n }' | sort -u; }
 
-report() { opreport --session-dir=oprofile_data -l --json >report.json 2>report.err; }
+# report [SPECIFICATION...]
+# shellcheck disable=SC2120 # most callers give none
+report() { opreport --session-dir=oprofile_data -l --json "$@" >report.json 2>report.err; }
 
 entries() { find "$1" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort | xargs; }
 

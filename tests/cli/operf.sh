@@ -8,16 +8,25 @@
 
 test_split_is_reported_within_three_points() {
 	need_perf
-	assert_status 0 operf "$WORKLOADS/split" 1.5
+	assert_status 0 operf $USER_TIMER "$WORKLOADS/split" 1.5
 	assert_equal "$(tail -n 1 err)" 'Profiling done.'
 	report
 	assert_between "$(share hot)" 57 63 hot
 	assert_between "$(share warm)" 27 33 warm
 	assert_between "$(share cold)" 7 13 cold
 	assert_json '.trust | .complete and .lost == 0 and .backend == "builtin"' report.json
+}
+
+test_the_default_event_is_the_timer_only_without_a_pmu() {
+	need_perf
+	assert_status 0 operf "$WORKLOADS/split" 0.5
+	report
+	assert_json '.events[0].symbols[0].symbol == "hot"' report.json
 	if grep -q '^Hardware counters.*no: ' checked; then
 		assert_grep 'timer: ' err
 		assert_json '.trust.pmu == "timer" and .events[0].name == "cpu-clock"' report.json
+	else
+		assert_json '.trust.pmu == "perf"' report.json
 	fi
 }
 
@@ -102,7 +111,8 @@ test_refuses_a_second_recorder() {
 
 test_samples_several_events() {
 	need_perf
-	operf -e cpu-clock:500000,PAGE-FAULTS:100:0:0:1 "$WORKLOADS/tasks" faults 20000 </dev/null
+	taskset -c "$(first_cpu)" operf -e cpu-clock:500000,PAGE-FAULTS:100:0:0:1 \
+		"$WORKLOADS/tasks" faults 20000 </dev/null
 	assert_between "$(count_samples 'event=1 .*period=100 ')" 198 203 'page-fault samples'
 	has_samples 5 'event=0 .*period=500000 ' || fail "no timer samples"
 	assert_json '[.events[].name] == ["cpu-clock", "page-faults"]' $MANIFEST
@@ -146,7 +156,7 @@ test_mappings_are_told_again_after_a_loss() {
 
 test_call_graphs_by_frame_pointer() {
 	need_perf
-	operf --unwind=fp "$WORKLOADS/split" 0.1
+	operf $USER_TIMER --unwind=fp "$WORKLOADS/split" 0.1
 	has_samples 50 'frames=([3-9]|[1-9][0-9]+) user' || fail "no stacks"
 	assert_json '.unwind == "fp"' $MANIFEST
 }
@@ -154,7 +164,8 @@ test_call_graphs_by_frame_pointer() {
 test_samples_outlive_the_unwinder() {
 	need_perf
 	spawn "$WORKLOADS/split" 60
-	start_daemon --pid=$PID --callgraph=3
+	# Each ring holds 20 s of these samples, so none is lost for want of a CPU.
+	start_daemon --pid=$PID --callgraph=3 --event=cpu-clock --frequency=100 --buffer-size=32M
 	wait_until dumped_samples 20
 	kill -9 "$(pgrep -P "$DAEMON")"
 	wait_until dumped_samples $(($(count_samples) + 20))
@@ -169,7 +180,7 @@ test_attaches_to_threads_and_children() {
 	spawn bash -c "'$WORKLOADS/tasks' threads 2 </dev/null >said; true"
 	wait_until awk 'END { exit NR < 3 }' said
 	defer kill -9 "$(tail -n 1 said)"
-	start_daemon --pid=$PID
+	start_daemon --pid=$PID $USER_TIMER
 	wait_until dumped_samples 10 " $(sed -n 1p said) event"
 	wait_until dumped_samples 10 " $(sed -n 2p said) event"
 	control --shutdown
@@ -179,29 +190,29 @@ test_attaches_to_threads_and_children() {
 	assert_grep "^cgroup [0-9]+ $PID $PID /" events
 
 	assert_error "is a thread of process $(tail -n 1 said); use --tid" operf --pid="$(head -n 1 said)"
-	operf --tid="$(head -n 1 said)" --duration=300ms
+	record_samples 100 --tid="$(head -n 1 said)"
 	assert_equal "$(sampled 4)" "$(head -n 1 said)" threads
 }
 
 test_follows_children_that_never_exec() {
 	need_perf
-	operf -e cpu-clock "$WORKLOADS/tasks" forks 30 </dev/null
+	operf $USER_TIMER "$WORKLOADS/tasks" forks 30 </dev/null
 	assert_between "$(sampled 3 | wc -l)" 25 31 processes
 	report
 	assert_between "$(share spin)" 60 100
 }
 
-test_ends_with_its_target_or_a_signal() {
+test_ends_with_a_signal_its_duration_or_its_target() {
 	local target
 
 	need_perf
 	spawn "$WORKLOADS/split" 60
 	target=$PID
-	spawn operf --pid=$target
-	wait_until has_samples 1
-	kill -INT $PID
-	wait $PID
+	record_samples 1 --pid=$target
 	assert_json '.runs[0].closed' $MANIFEST
+
+	operf --pid=$target --duration=100ms
+	assert_json '.runs[0] | .closed and .end_ns - .start_ns >= 100e6' $MANIFEST
 
 	rm -r oprofile_data
 	spawn operf --pid=$target
@@ -216,8 +227,8 @@ test_filters_by_cpu_and_address() {
 	local cpu address
 
 	need_perf
-	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
-	operf --cpu="$cpu" taskset -c "$cpu" "$WORKLOADS/split" 0.05
+	cpu=$(first_cpu)
+	operf $USER_TIMER --cpu="$cpu" taskset -c "$cpu" "$WORKLOADS/split" 0.05
 	has_samples 20 || fail "no samples on the chosen CPU"
 	if (($(nproc) > 1)); then
 		taskset -c "$cpu" operf --cpu=$((cpu + 1)) "$WORKLOADS/split" 0.05
@@ -225,10 +236,10 @@ test_filters_by_cpu_and_address() {
 	fi
 
 	spawn "$WORKLOADS/split" 60
-	operf --pid=$PID --duration=300ms
+	record_samples 100 --pid=$PID $USER_TIMER
 	address=$(records $CURRENT samples | grep -o 'ip=[0-9a-f]*' | sort | uniq -c | sort -n |
 		sed -n '$s/.*=//p')
-	start_daemon --pid=$PID --address-range="$address-$(printf %x $((0x$address + 1)))"
+	start_daemon --pid=$PID $USER_TIMER --address-range="$address-$(printf %x $((0x$address + 1)))"
 	control --reset
 	wait_until dumped_samples 5
 	assert_equal "$(sampled 7)" "ip=$address"
@@ -236,7 +247,8 @@ test_filters_by_cpu_and_address() {
 
 test_keeps_values_with_each_sample() {
 	need_perf
-	operf -e page-faults:1000:0:0:1 --values=minor-faults:0:0:1,RIP "$WORKLOADS/tasks" faults 20000 </dev/null
+	taskset -c "$(first_cpu)" operf -e page-faults:1000:0:0:1 --values=minor-faults:0:0:1,RIP \
+		"$WORKLOADS/tasks" faults 20000 </dev/null
 	assert_json '.events[0].values == "rip,minor-faults"' $MANIFEST
 	assert_equal "$(count_samples 'ip=([0-9a-f]+) .*values=\1,')" "$(count_samples)" 'rip is the ip'
 	has_samples 15 ',3e8$' || fail "a reading is not the 1000 faults since the last sample"
@@ -254,7 +266,7 @@ test_works_in_a_pid_namespace() {
 	need_root
 	need_perf
 	unshare --pid --fork --mount-proc true || skip "cannot make a PID namespace"
-	unshare --pid --fork --mount-proc operf "$WORKLOADS/split" 0.1
+	unshare --pid --fork --mount-proc operf $USER_TIMER "$WORKLOADS/split" 0.3
 	assert_between "$(sampled 3)" 2 9 pid
 	report
 	assert_between "$(share hot)" 45 75
@@ -265,11 +277,11 @@ test_keeps_programs_that_vanish() {
 	cp "$WORKLOADS/split" program
 	# Larger than what is copied at once, so this one is only held open.
 	truncate -s 5M program
-	operf sh -c "./program 0.1
+	operf $USER_TIMER sh -c "./program 0.3
 		until records $CURRENT tasks | grep -q /program; do sleep 0.05; done
 		rm program"
-	report
-	assert_between "$(share hot)" 10 75
+	report '*/program'
+	assert_between "$(share hot)" 45 75
 	assert_equal "$(find $CURRENT/binaries -size +4M | wc -l)" 1 copies
 }
 

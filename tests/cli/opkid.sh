@@ -47,8 +47,10 @@ test_operf_and_its_daemon_outlive_each_other() {
 	exec 8<>gate
 	spawn operf sh -c 'touch ready; read -r line' <gate 2>err
 	wait_until test -e ready
-	kill -9 "$(<oprofile_data/lock)"
-	echo >&8
+	daemon=$(<oprofile_data/lock)
+	kill -9 "$daemon"
+	wait_until has_ended "$daemon"
+	release
 	wait $PID && fail "operf did not notice"
 	assert_grep 'opkid has died' err
 
@@ -57,7 +59,7 @@ test_operf_and_its_daemon_outlive_each_other() {
 	daemon=$(<oprofile_data/lock)
 	kill -9 $PID
 	wait_until has_ended "$daemon"
-	echo >&8
+	release
 	assert_json '.runs[0].closed' $MANIFEST
 	assert_json '.runs[0].closed | not' oprofile_data/samples/previous/manifest.json
 }
@@ -90,7 +92,7 @@ test_a_failed_write_is_counted() {
 test_flight_recorder_keeps_the_latest() {
 	need_perf
 	hold forks 0
-	start_daemon --pid=$PID --flight-recorder=64K --event=cpu-clock:100000
+	start_daemon --pid=$PID --flight-recorder=64K --event=cpu-clock:100000:0:0:1
 	release
 	wait_until grep -q '"kept_since_ns": *[1-9]' $MANIFEST
 	control --stop
@@ -132,7 +134,7 @@ test_every_file_may_be_cut_anywhere() {
 test_under_sudo_the_user_runs_and_owns() {
 	prepare_users
 	need_perf
-	as_sudo operf -g sh -c 'id -u; id -G; split 0.05' >ids
+	as_sudo operf -g $USER_TIMER sh -c 'id -u; id -G; split 0.05' >ids
 	assert_equal "$(xargs <ids)" "$USER_ID $USER_ID"
 	assert_equal "$(find oprofile_data ! -uid $USER_ID)" '' 'files of another owner'
 	assert_equal "$(find oprofile_data/samples -perm /077)" '' 'files that others may read'
@@ -144,7 +146,7 @@ test_under_sudo_the_user_runs_and_owns() {
 test_an_ordinary_user() {
 	prepare_users
 	need_paranoid 2
-	assert_status 0 as_user operf -g split 0.1
+	assert_status 0 as_user operf -g -e cpu-clock split 0.3
 	assert_grep 'kernel is not sampled.*perf_event_paranoid=1' err
 	report
 	assert_between "$(share hot)" 45 75
@@ -164,7 +166,7 @@ test_an_ordinary_user() {
 test_rings_shrink_to_the_locked_memory_limit() {
 	prepare_users
 	need_paranoid 2
-	assert_status 0 as_user prlimit --memlock=0 operf --buffer-size=64M split 0.05
+	assert_status 0 as_user prlimit --memlock=0 operf $USER_TIMER --buffer-size=64M split 0.05
 	assert_grep 'rings were shrunk.*ulimit -l' err
 	has_samples 20 || fail "no samples"
 }

@@ -30,6 +30,10 @@ assert_profile() {
 		.trust.backend == "driver" and ('"$1"')' profile.json
 }
 
+# The counters are read one by one, and run on if the host takes the CPU away between two reads.
+# With this much work, that may last 0.1 s.
+MSR_SECONDS=2
+
 # assert_msr FILTER: of split's counters.
 assert_msr() {
 	likireport --session-dir=session --json tasks >tasks.json
@@ -56,7 +60,12 @@ user_ticks() { cut -d ' ' -f 14 "/proc/$1/stat"; }
 
 has_run_past() { (($(user_ticks "$1") > $2)); }
 
-# Takes CPU 1 offline and brings it back. Only then does wild() run there.
+# has_user_samples PID CPU COUNT
+has_user_samples() {
+	(($(records session samples | grep -cE "^sample [0-9]+ $1 .* cpu=$2 .* user") >= $3))
+}
+
+# During a collection, takes CPU 1 offline and brings it back. Only then does wild() run there.
 bounce_cpu1() {
 	local spinner
 
@@ -67,7 +76,7 @@ bounce_cpu1() {
 	echo 0 >$CPU1_ONLINE
 	echo 1 >$CPU1_ONLINE
 	taskset -pc 1 $spinner
-	wait_until has_run_past $spinner $(($(user_ticks $spinner) + 30))
+	wait_until has_user_samples $spinner 1 50
 	kill $spinner
 }
 

@@ -14,7 +14,7 @@
 #   GUEST_NAME     tells this guest's results from others' (the series)
 #   GUEST_EXPORT   names of variables to copy into the guest
 #   GUEST_RESULTS  a host folder, which the guest can write under the same variable (temporary)
-#   GUEST_TIMEOUT  seconds (900)
+#   GUEST_TIMEOUT  seconds (1800)
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
@@ -74,7 +74,6 @@ host_tsc_khz() {
 }
 
 # guest_qemu KERNEL RESULTS
-# With a thread for each CPU, QEMU may run a stale int3 while the kernel patches its own code.
 guest_qemu() {
 	local share=local,security_model=none,multidevs=remap options=()
 
@@ -85,7 +84,7 @@ guest_qemu() {
 			-drive 'file=scsi.img,format=raw,if=none,cache=unsafe,id=scsi'
 			-device virtio-scsi-pci -device 'scsi-hd,drive=scsi')
 	fi
-	timeout --foreground -k 5 "${GUEST_TIMEOUT:-900}" "${GUEST_QEMU:-qemu-system-x86_64}" \
+	timeout --foreground -k 5 "${GUEST_TIMEOUT:-1800}" "${GUEST_QEMU:-qemu-system-x86_64}" \
 		-accel "tcg,thread=${GUEST_THREADS:-single}" -nic none -nodefaults -display none -no-reboot \
 		-m "${GUEST_MEMORY:-1024}" -cpu "${GUEST_CPU:-qemu64,+rdrand}" -smp "${GUEST_SMP:-2,sockets=2}" \
 		-serial file:console -serial stdio \
@@ -94,6 +93,18 @@ guest_qemu() {
 		-kernel "$1/vmlinuz" -initrd initrd -append "console=ttyS0 quiet panic=-1 oops=panic \
 cryptomgr.notests no_timer_check tsc=reliable tsc_early_khz=$(host_tsc_khz) \
 mitigations=off $GUEST_APPEND" </dev/null
+}
+
+# With a thread for each CPU, QEMU may run a stale int3 while the kernel patches its own code. Such
+# a boot says nothing about the product, so its output is dropped.
+guest_qemu_threaded() {
+	for _ in {1..5}; do
+		guest_qemu "$@" >output
+		[[ ! -s $2/.status ]] || break
+		grep -q 'int3: 0000' console || break
+		echo "The emulator ran a stale int3." >&2
+	done
+	cat output
 }
 
 # guest_run COMMAND...: boots the series in GUEST_KERNEL, runs the command as root in the top
@@ -113,12 +124,7 @@ guest_run() (
 	cd "$work" || exit 125
 	guest_initrd "$kernel" "$module" "$@" >initrd
 	if [[ $GUEST_THREADS == multi ]]; then
-		guest_qemu "$kernel" "$results" >output
-		if [[ ! -s $results/.status ]] && grep -qE 'int3: 0000' console; then
-			echo "The emulator ran a stale int3; booting again." >&2
-			guest_qemu "$kernel" "$results" >output
-		fi
-		cat output
+		guest_qemu_threaded "$kernel" "$results"
 	else
 		guest_qemu "$kernel" "$results"
 	fi
@@ -152,9 +158,11 @@ guest_tests() {
 
 GUEST_ARGUMENTS=("$@")
 
-# What a kernel says when the emulator is short of CPU, and when any outside module is loaded.
+# What a kernel may say when the emulator is short of CPU, when a CPU is unplugged, and when any
+# outside module is loaded.
 HARMLESS_LOG='interrupt took|clocksource|TSC|RT throttling|DL replenish|hogged CPU|taints kernel'
-HARMLESS_LOG+='|tainting kernel|Power-on or device reset|nmi_check_duration'
+HARMLESS_LOG+='|tainting kernel|Power-on or device reset|nmi_check_duration|increased min_delta_ns'
+HARMLESS_LOG+='|NOHZ tick-stop error'
 
 # Fails on any warning since the log was last cleared. A test that expects one runs `dmesg -C`.
 assert_log_clean() {

@@ -44,11 +44,11 @@ test_direct_refuses_a_dead_pmu() {
 	assert_error 'do not read back what is written' record --pmu=direct true
 }
 
-# The child of the command is sampled, and the hog beside them is not.
+# The child of the command is sampled, and the hog beside them is not. One ring holds the whole run.
 test_timer_puts_hot_first() {
 	load_driver
 	hog 1
-	record --callgraph sh -c "$WORKLOADS/split 1.5; true"
+	record --callgraph --buffer-size=64M sh -c "$WORKLOADS/split 1.5; true"
 	assert_profile '.trust.pmu == "timer" and .trust.lost == 0 and hot_first'
 	opexport --session-dir=session --format=folded >folded
 	assert_grep '^split;_start;.*;main;hot(;spin_until)? [0-9]+$' folded
@@ -70,7 +70,7 @@ test_rubbish_frame_pointer() {
 # Two of the three hogs each fail one filter, and the range leaves out the kernel. A stopped daemon
 # makes the small rings overflow.
 test_filters_and_loss() {
-	local group=/sys/fs/cgroup/chosen chosen
+	local group=/sys/fs/cgroup/chosen chosen daemon ticks
 
 	hide_kernel_symbols
 	load_driver
@@ -83,10 +83,16 @@ test_filters_and_loss() {
 	chosen=$!
 	echo $chosen >$group/cgroup.procs
 	start_collection --cgroup=$group --cpu=1 --address-range=0x0-0x7fffffffffff --buffer-size=4K
-	kill -STOP "$(<session/lock)"
-	defer kill -CONT "$(<session/lock)"
-	wait_until has_run_past $chosen $(($(user_ticks $chosen) + 40))
-	kill -CONT "$(<session/lock)"
+	daemon=$(<session/lock)
+	defer kill -CONT "$daemon"
+	# A task's ticks include the time that the host took away, in which nothing is sampled.
+	for ticks in 40 160 640 2560; do
+		kill -STOP "$daemon"
+		wait_until has_run_past $chosen $(($(user_ticks $chosen) + ticks))
+		kill -CONT "$daemon"
+		control --dump
+		! grep -q '"lost_samples": *[1-9]' $MANIFEST || break
+	done
 	control --shutdown
 	records session samples >listing
 	assert_grep '^lost ' listing

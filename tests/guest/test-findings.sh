@@ -8,7 +8,8 @@
 
 QUOTA=/sys/fs/cgroup/quota
 
-# Each runs under its own name. The first lasts until the recorder has settled.
+# Each runs under its own name, and long enough that a few pauses of the host change no verdict.
+# The first lasts until the recorder has settled. A storm is judged for each CPU, so it gets one.
 run_workloads() {
 	local name
 
@@ -17,13 +18,13 @@ run_workloads() {
 	done
 	(
 		echo 0 >$QUOTA/cgroup.procs
-		exec /tmp/quota spin 2
+		exec /tmp/quota spin 4
 	)
-	/tmp/crowd crowd 1
-	nice -n -20 /tmp/spread spread 1
-	/tmp/slow chain 1.5 /dev/vda
-	/tmp/fast read 0.5 /dev/vdb
-	/tmp/flood flood 1.5
+	/tmp/crowd crowd 3
+	nice -n -20 /tmp/spread spread 4
+	/tmp/slow chain 3 /dev/vda
+	/tmp/fast read 3 /dev/vdb
+	taskset -c 0 /tmp/flood flood 3
 }
 
 record() {

@@ -46,11 +46,11 @@ test_cgroup() {
 	echo $inside >$group/below/cgroup.procs
 	# Until some controller is switched on, the kernel gives new cgroups none for perf either.
 	for filter in collector kernel; do
-		operf --cgroup=/chosen --frequency=100 --duration=500ms
+		record_samples 30 --cgroup=/chosen --frequency=100
 		assert_equal "$(sampled 3)" $inside "filtered by the $filter"
 		echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 	done
-	operf --cgroup=$group --pid=$inside,$outside --frequency=100 --duration=500ms
+	record_samples 30 --cgroup=$group --pid=$inside,$outside --frequency=100
 	assert_equal "$(sampled 3)" $inside 'by cgroup and pid'
 	records $CURRENT tasks >events
 	assert_grep "^cgroup .* $inside /chosen/below" events
@@ -85,7 +85,9 @@ test_a_disk_that_fills() {
 	small_disk 2M
 	spawn "$WORKLOADS/split" 600
 	start_daemon --pid=$PID --frequency=100
-	fallocate -l 1850K oprofile_data/filler
+	control --dump
+	# The floor is a twentieth of the disk, and this leaves half of that.
+	fallocate -l $(($(stat -f -c '%a * %S' oprofile_data) - 50 * 1024)) oprofile_data/filler
 	wait_until is_paused
 	assert_grep 'end_reason.*free space' $MANIFEST
 	assert_error 'free some space' control --start
@@ -109,7 +111,7 @@ test_a_frozen_disk_stalls_nothing() {
 	start_daemon --pid=$PID --event=page-faults:1:0:0:1 --buffer-size=4K
 	fsfreeze --freeze oprofile_data
 	defer fsfreeze --unfreeze "$PWD/oprofile_data"
-	wait_until grep -q '^State:.D' "/proc/$DAEMON/status"
+	wait_until grep -q percpu_rwsem_wait "/proc/$DAEMON/stack"
 	release
 	wait $PID
 	fsfreeze --unfreeze oprofile_data

@@ -131,6 +131,19 @@ test_filters() {
 	done
 }
 
+# A completion comes in an interrupt, where only the request says whose it is.
+test_a_command_has_its_disk_completions() {
+	local disk backend
+
+	hide_kernel_symbols
+	load_driver
+	disk=$(scratch_disk virtio)
+	for backend in "${BACKENDS[@]}"; do
+		record "$backend" --trace=block "$TRACED" direct 50 "$disk"
+		assert_json '[.disks[] | .dev, .reads, .writes] == ["'$VIRTIO'", 50, 50]' "$backend.json"
+	done
+}
+
 # SCSI's tracepoints come and go with its module; and so does a CPU.
 test_driver_follows_modules_and_cpus() {
 	local online=/sys/devices/system/cpu/cpu1/online
@@ -171,5 +184,6 @@ if (($#)); then
 	guest_tests "$@"
 else
 	GUEST_KERNELS=6.1 guest_tests both_back_ends_count_exactly_and_alike &&
-		GUEST_KERNELS=6.12 guest_tests both_back_ends_count_exactly_and_alike every_type filters
+		GUEST_KERNELS=6.12 guest_tests both_back_ends_count_exactly_and_alike every_type filters \
+			a_command_has_its_disk_completions
 fi

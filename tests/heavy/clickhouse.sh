@@ -4,8 +4,19 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+# Prints a port above $1 that no socket has.
+free_port() {
+	local port=$(($1 + 1))
+
+	while grep -qs ":$(printf %04X $port) " /proc/net/tcp{,6}; do
+		port=$((port + 1))
+	done
+	echo $port
+}
+
 # Below the range that the kernel hands out.
-PORTS=($((20000 + $$ % 5000 * 2)) $((20001 + $$ % 5000 * 2)))
+PORTS=("$(free_port $((20000 + $$ % 5000 * 2)))")
+PORTS+=("$(free_port "${PORTS[0]}")")
 
 query() { clickhouse-client --host=127.0.0.1 --port="${PORTS[$1]}" "${@:3}" --query="$2"; }
 

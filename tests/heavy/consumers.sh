@@ -8,7 +8,7 @@ FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 
 record_split() {
 	need_root
-	operf --callgraph "$WORKLOADS/split" 0.5
+	operf --callgraph $USER_TIMER "$WORKLOADS/split" 0.5
 	opreport -l --json >report.json
 	total=$(jq .trust.samples report.json)
 	hot=$(jq '.events[0].symbols[] | select(.symbol == "hot") | .samples' report.json)
@@ -22,7 +22,7 @@ browse() {
 
 	((EUID != 0)) || flags+=(--no-sandbox)
 	{ cat "$1"; echo "<script>${2-}</script>"; } >driven.html
-	timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/driven.html" 2>browser.log |
+	timeout 600 chromium "${flags[@]}" --dump-dom "file://$PWD/driven.html" 2>browser.log |
 		perl -0pe 's|<script.*?</script>||gs' >dom
 }
 

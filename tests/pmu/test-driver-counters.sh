@@ -12,7 +12,7 @@ test_msr_owned() {
 	hide_kernel_symbols
 	load_driver
 	watchdog_off
-	record --pmu=direct --trace --msr "$WORKLOADS/split" 0.3
+	record --pmu=direct --trace --msr "$WORKLOADS/split" $MSR_SECONDS
 	assert_msr '(.ipc | near(1.5)) and (.llc_hit_percent | near(80)) and
 		(.aperf / .mperf | near(0.8)) and .smis > 0'
 }

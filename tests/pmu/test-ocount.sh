@@ -38,9 +38,10 @@ test_more_events_than_counters_take_turns() {
 	assert_grep '^L1D,([1-9][0-9]*|not counted),' all.csv
 }
 
+# On a busy host, the kernel takes a good part of a second to start a program.
 test_user_and_kernel_add_up() {
 	ocount --json -f counts.json -g -e instructions,INST_RETIRED:0:1:0,inst_retired.any_p:u \
-		"$WORKLOADS/split" 0.3
+		"$WORKLOADS/split" 2
 	assert_json "$HELPERS"'
 		[.events[].count] as [$all, $kernel, $user] |
 		$kernel > 0 and $user > $kernel and ($kernel + $user | near($all; 0.01))' counts.json
@@ -68,7 +69,8 @@ test_cpus_and_the_whole_system() {
 		([.cpus[] | event("instructions").count] | add) == event("instructions").count and
 		event("instructions").count > 0 and all(.cpus[]; event("cpu-clock").count > 2e8)' all.json
 	ocount -C 1 -c -b -i 100:2 -e cycles >rows
-	assert_equal "$(sed -E 's/,[0-9.]{6,}//g' rows | xargs)" "timestamp 1,cycles timestamp 1,cycles"
+	assert_equal "$(sed -E 's/^(timestamp),[0-9.]+$/\1/; s/,[1-9][0-9]*,100.00$//' rows | xargs)" \
+		"timestamp 1,cycles timestamp 1,cycles"
 }
 
 # CPU 0 is the big core, and the small one runs a third as many instructions. Time on one kind of

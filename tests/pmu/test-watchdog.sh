@@ -20,8 +20,8 @@ assert_lockup_is_detected() {
 
 	for ms in 2800 6000 15000; do
 		taskset -c 1 sh -c "echo $ms >$HELPER/lockup"
-		dmesg -c >log
-		! grep -A 40 'hard LOCKUP on cpu 1' log | grep -q set_lockup || return 0
+		dmesg -c | sed -n '/hard LOCKUP on cpu 1/,+40p' >report
+		! grep -q set_lockup report || return 0
 	done
 	fail "the watchdog is dead"
 }
@@ -32,7 +32,7 @@ test_lease_beside_the_watchdog() {
 	hasten_watchdog
 	assert_error 'NMI watchdog holds the counters' record --pmu=direct true
 	start_collection
-	"$WORKLOADS/split" 0.5
+	"$WORKLOADS/split" 1
 	assert_lockup_is_detected
 	control --shutdown
 	# Only an NMI can see code that runs with interrupts off.
@@ -50,7 +50,7 @@ test_watchdog_switched_on_in_direct_mode() {
 	assert_grep '"pmu": *"direct"' $MANIFEST
 	set_watchdog 1
 	wait_until grep -q 're-armed after sampling moved to lease mode' $MANIFEST
-	"$WORKLOADS/split" 0.5
+	"$WORKLOADS/split" 1
 	control --shutdown
 	assert_profile 'samples("hot") > 10 and warned("re-armed")'
 	assert_lockup_is_detected
@@ -81,7 +81,7 @@ test_watchdog_keeps_a_counter() {
 test_msr_beside_the_watchdog() {
 	hide_kernel_symbols
 	load_driver
-	record --trace --msr "$WORKLOADS/split" 0.3
+	record --trace --msr "$WORKLOADS/split" $MSR_SECONDS
 	assert_grep '"pmu": *"lease"' $MANIFEST
 	assert_msr '(.ipc | near(1.5)) and .llc_references == null and .smis == null'
 }
@@ -129,7 +129,7 @@ test_suspend_in_direct_mode() {
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	echo freeze >/sys/power/state
 	assert_equal "$(<$HELPER/registers_asleep)" "$before"
-	taskset -c 0 "$WORKLOADS/split" 0.5
+	taskset -c 0 "$WORKLOADS/split" 1
 	control --shutdown
 	assert_equal "$(<$HELPER/registers)" "$before"
 	assert_profile '.trust.pmu == "direct" and samples("hot") > 10 and warned("CPU 0 went offline or slept")'
