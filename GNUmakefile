@@ -18,7 +18,7 @@ endif
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-7s %s\n' $(1) $(2))
 
-# Debian packages. Fragments add to these, and to CHECK_, LINT_, PMU_, BENCH_ and HEAVY_PACKAGES.
+# Debian packages. Fragments add to these, and to the other lists named *_PACKAGES.
 BUILD_PACKAGES := gcc libc6-dev pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
 	libzstd-dev zlib1g-dev libjansson-dev libxml2-dev libglib2.0-dev libcpuid-dev libpci-dev \
 	libiberty-dev libzydis-dev libprotobuf-c-dev protobuf-c-compiler libpfm4-dev libncurses-dev

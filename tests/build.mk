@@ -49,18 +49,18 @@ check-sanitize:
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 check-heavy:
-	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(HEAVY_PACKAGES)
+	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES) $(HEAVY_PACKAGES)
 	@$(MAKE) test-programs
 	@$(RUN_TESTS) $(wildcard tests/heavy/*.sh)
 
 soak:
-	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES)
-	@$(MAKE) test-programs
+	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES) $(PMU_PACKAGES)
+	@$(MAKE) test-programs simulator
 	@TEST_TIMEOUT=7200 $(RUN_TESTS) $(wildcard tests/soak/*.sh)
 
 # `make bench BENCH=name` runs tests/bench/name.sh alone.
 bench:
-	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(BENCH_PACKAGES)
+	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES) $(BENCH_PACKAGES)
 	@$(MAKE) test-programs
 	@status=0; for bench in tests/bench/$(or $(BENCH),*).sh; do \
 		echo "== $$bench"; BUILD=$(abspath $(BUILD)) bash $$bench || status=1; \
