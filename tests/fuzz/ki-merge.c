@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Chunks, laid end to end, that two sources take turns to give to the merge of libliki. */
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* One text as every side file. */
 #include "recording/ki/names.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* A ki.bin file, through the reader and likitrace's decoding. */
 #include "recording/ki/check.h"
 #include "render/records/describe.h"

@@ -11,6 +11,9 @@
 
 #define IDS 6
 #define CPUS 3
+/* In a recipe's cpu, these stand for what is not a trace record. */
+#define PAUSE UINT8_MAX
+#define FORK (UINT8_MAX - 1)
 
 struct recipe {
 	u8 type, cpu, tid, delay;
@@ -30,9 +33,14 @@ static void build(struct ki_header *record, const struct recipe *recipe, u64 tim
 			  sizeof(struct ki_gap);
 	s32 tid = recipe->tid % IDS - 1;
 
-	*record =
-		(struct ki_header){ time, type ?: KI_GAP,     size,
-				    tid,  recipe->cpu % CPUS, .pid = recipe->tid & 0x80 ? 1 : tid };
+	*record = (struct ki_header){
+		.time = time,
+		.type = type ?: KI_GAP,
+		.length = size,
+		.tid = tid,
+		.cpu = recipe->cpu % CPUS,
+		.pid = recipe->tid & 0x80 ? 1 : tid,
+	};
 	for (size_t i = 0; i < ARRAY_SIZE(recipe->words); i++)
 		fields[i] = expand(recipe->words[i]);
 	if (!type)
@@ -67,6 +75,17 @@ static void check_books(const struct trace_result *result)
 	}
 }
 
+static void feed_fork(struct trace *trace, const struct ki_header *of)
+{
+	struct rec_fork fork = {
+		.h = { .type = REC_FORK, .time = of->time, .pid = of->pid, .tid = of->tid },
+		.parent_pid = 1,
+		.parent_tid = 1,
+	};
+
+	trace_task_event(trace, &fork.h);
+}
+
 static void feed(struct trace *trace, const struct recipe *recipes, size_t count)
 {
 	u64 time = NS_PER_S;
@@ -77,14 +96,10 @@ static void feed(struct trace *trace, const struct recipe *recipes, size_t count
 
 		time += (u64)recipe->delay * recipe->delay * recipe->delay;
 		build((void *)words, recipe, time);
-		if (recipe->cpu == UINT8_MAX)
+		if (recipe->cpu == PAUSE)
 			trace_pause(trace, time);
-		else if (recipe->cpu == UINT8_MAX - 1)
-			trace_task_event(
-				trace,
-				&(struct rec_fork){
-					{ REC_FORK, 0, 0, time, record->pid, record->tid }, 1, 1 }
-					 .h);
+		else if (recipe->cpu == FORK)
+			feed_fork(trace, record);
 		else if (record->type == KI_GAP || !ki_record_fault(record))
 			trace_feed(trace, &record, 1);
 	}

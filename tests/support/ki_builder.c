@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/support/ki_builder.h"
 
 #include <limits.h>
@@ -6,6 +6,8 @@
 #include "recording/dir.h"
 #include "recording/ki/check.h"
 #include "recording/ki/writer.h"
+
+#define NORMAL_PRIO 120
 
 struct cpu_file {
 	u64 seqno;
@@ -99,9 +101,15 @@ void *ki_build(struct ki_builder *builder, struct ki_at at, u32 type, size_t siz
 	require(size >= sizeof(struct ki_header) && size <= KI_MAX_RECORD, "impossible size");
 	write_latest(file);
 	memset(file->bytes, 0, size);
-	file->latest =
-		(struct ki_header){ at.time,	     type, size, at.tid, at.cpu, file->seqno++,
-				    at.pid ?: at.tid };
+	file->latest = (struct ki_header){
+		.time = at.time,
+		.type = type,
+		.length = size,
+		.tid = at.tid,
+		.cpu = at.cpu,
+		.seqno = file->seqno++,
+		.pid = at.pid ?: at.tid,
+	};
 	return file->bytes;
 }
 
@@ -130,6 +138,7 @@ static void *build_with_stack(struct ki_builder *builder, struct ki_at at, u32 t
 
 	u64 *words = build_with_tail(builder, at, type, fixed, stack, depth * sizeof(*stack));
 
+	/* In every record that has a stack, the depth is the word before it. */
 	words[fixed / sizeof(*words) - 1] = depth;
 	return words;
 }
@@ -142,7 +151,7 @@ struct ki_switch *ki_build_switch(struct ki_builder *builder, struct ki_at at, c
 
 	memcpy(record->prev_comm, comm, strnlen(comm, sizeof(record->prev_comm)));
 	record->prev_state = state;
-	record->prev_prio = record->next_prio = 120;
+	record->prev_prio = record->next_prio = NORMAL_PRIO;
 	record->next_tid = record->next_pid = next_tid;
 	return record;
 }
@@ -162,7 +171,10 @@ struct ki_wakeup *ki_build_wakeup(struct ki_builder *builder, struct ki_at at, s
 {
 	struct ki_wakeup *record = ki_build(builder, at, KI_SCHED_WAKEUP, sizeof(*record));
 
-	*record = (struct ki_wakeup){ record->h, target_tid, 120, target_cpu, 1 };
+	record->target_tid = target_tid;
+	record->target_prio = NORMAL_PRIO;
+	record->target_cpu = target_cpu;
+	record->success = 1;
 	return record;
 }
 
@@ -194,7 +206,9 @@ struct ki_block *ki_build_block(struct ki_builder *builder, struct ki_at at, u32
 	struct ki_block *record = ki_build(builder, at, type, size);
 	struct ki_block_size *tail = (void *)((u8 *)record + size - sizeof(*tail));
 
-	*record = (struct ki_block){ record->h, dev, 0, sector, cmd_flags };
+	record->dev = dev;
+	record->sector = sector;
+	record->cmd_flags = cmd_flags;
 	tail->nr_sectors = bytes / 512;
 	tail->bytes = bytes;
 	return record;

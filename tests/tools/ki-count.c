@@ -1,6 +1,5 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* ki-count PATH [ahead]: what the reader delivers, in the rows of a reference trace's counts.tsv.
- */
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* ki-count PATH [ahead]: what the reader delivers, as rows of a reference trace's counts.tsv. */
 #include "recording/ki/reader.h"
 #include "recording/ki/types.h"
 

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * ki-grow FROM TO RECORDS [CPUS [TASKS]]
  *
@@ -12,6 +12,9 @@
 #include "tests/support/ki_builder.h"
 
 #define TID_STRIDE 256
+#define MINOR_STRIDE 64
+/* Few of the original's tasks are busy all the time, so each generation counts for only so many. */
+#define BUSY_TASKS 6
 /* Keeps the copies' times apart, so that the merge has to interleave them. */
 #define COPY_SKEW_NS 37
 
@@ -85,7 +88,7 @@ static void add_copy(struct ki_builder *builder, const struct ki_header *from,
 		shift_tid(&wakeup->target_tid, copy);
 		wakeup->target_cpu += copy->cpu_shift;
 	} else if (record->type >= KI_BLOCK_RQ_INSERT && record->type <= KI_BLOCK_RQ_REQUEUE) {
-		((struct ki_block *)record)->dev += copy->cpu_shift << 6;
+		((struct ki_block *)record)->dev += copy->cpu_shift * MINOR_STRIDE;
 	}
 }
 
@@ -95,9 +98,8 @@ static void grow(const struct original *original, const char *path, u64 records,
 	struct ki_builder *builder = ki_builder_new(path);
 	const struct ki_header *end = (void *)(original->words.items + original->words.count);
 	u64 machines = max(cpus / original->cpus, 1ULL), written = 0;
-	/* Few of the tasks are busy all the time, so each generation counts for few. */
-	u64 generations =
-		min(max(tasks / machines / 6, 1ULL), KI_MAX_TID / TID_STRIDE / machines - 1);
+	u64 generations = min(max(tasks / machines / BUSY_TASKS, 1ULL),
+			      KI_MAX_TID / TID_STRIDE / machines - 1);
 
 	for (u64 round = 0; written < records; round++) {
 		const struct ki_header *record = (void *)original->words.items;
@@ -108,12 +110,15 @@ static void grow(const struct original *original, const char *path, u64 records,
 
 			u64 generation = written * generations / records;
 
-			for (u64 i = 0; i < machines && written < records; i++, written++)
-				add_copy(
-					builder, record,
-					&(struct copy){ round * original->span + i * COPY_SKEW_NS,
-							i * original->cpus,
-							(generation * machines + i) * TID_STRIDE });
+			for (u64 i = 0; i < machines && written < records; i++, written++) {
+				struct copy copy = {
+					.time_shift = round * original->span + i * COPY_SKEW_NS,
+					.cpu_shift = i * original->cpus,
+					.tid_shift = (generation * machines + i) * TID_STRIDE,
+				};
+
+				add_copy(builder, record, &copy);
+			}
 		}
 	}
 	ki_builder_finish(builder);

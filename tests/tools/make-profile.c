@@ -36,8 +36,13 @@ static u64 number(const char *text)
 static void *start(u16 type, size_t size, const char *time, const char *pid, const char *tid)
 {
 	memset(&record, 0, sizeof(record));
-	record.h = (struct rec_header){ type,	      0,	   REC_ROUND(size),
-					number(time), number(pid), number(tid) };
+	record.h = (struct rec_header){
+		.type = type,
+		.size = REC_ROUND(size),
+		.time = number(time),
+		.pid = number(pid),
+		.tid = number(tid),
+	};
 	return &record;
 }
 
@@ -101,10 +106,10 @@ int main(int argc, char **argv)
 	manifest_describe_host(&manifest);
 	manifest_set_text(manifest.host, argv[2]);
 	manifest_set_text(manifest.backend, "builtin");
-	check(dir_open(&dir, argv[1], true, &err)			  ?:
-		      manifest_begin_run(&manifest, &dir, &err)		  ?:
-		      stream_create(&samples, &dir, STREAM_SAMPLES, &err) ?:
-		      stream_create(&tasks, &dir, STREAM_TASKS, &err));
+	check(dir_open(&dir, argv[1], true, &err));
+	check(manifest_begin_run(&manifest, &dir, &err));
+	check(stream_create(&samples, &dir, STREAM_SAMPLES, &err));
+	check(stream_create(&tasks, &dir, STREAM_TASKS, &err));
 	while (fgets(line, sizeof(line), stdin)) {
 		g_auto(GStrv) words = g_strsplit(g_strstrip(line), " ", 0);
 
@@ -117,9 +122,9 @@ int main(int argc, char **argv)
 		else
 			add_task_event(words);
 	}
-	check(stream_flush(samples, &err)	?:
-		      stream_flush(tasks, &err) ?:
-						  manifest_end_run(&manifest, &dir, &err));
+	check(stream_flush(samples, &err));
+	check(stream_flush(tasks, &err));
+	check(manifest_end_run(&manifest, &dir, &err));
 	stream_close(samples);
 	stream_close(tasks);
 	manifest_free(&manifest);

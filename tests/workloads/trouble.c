@@ -2,7 +2,8 @@
 /*
  * trouble MODE SECONDS [FILE]
  *
- * Programs that are slow in one way each, and healthy ones that look much the same.
+ * Programs that are slow in one way each, and healthy ones that look much the same. The modes are
+ * in the table at the end; each thread runs the mode's function with its own index.
  */
 #include <fcntl.h>
 #include <netinet/in.h>
