@@ -25,7 +25,7 @@ control() { opcontrol --session-dir=oprofile_data "$@"; }
 spawn() {
 	"$@" <&0 &
 	PID=$!
-	defer kill -9 $PID
+	defer kill -9 "$PID"
 }
 
 # start_daemon OPTION...: sets DAEMON.
@@ -38,7 +38,7 @@ start_daemon() {
 
 # record_samples COUNT OPTION...: a new session of operf's, ended once it has that many samples.
 record_samples() {
-	local PID
+	local -i PID
 
 	rm -rf oprofile_data
 	spawn operf "${@:2}"

@@ -3,6 +3,8 @@
 # Debian packages of either architecture, unpacked into a folder and never installed.
 # The package lists are private, so this needs no privilege and changes nothing in the system.
 
+OPKI_CACHE=${OPKI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/opki}
+
 # debian_apt ARCH apt-get|apt-cache ARGUMENT...
 debian_apt() {
 	local state=$OPKI_CACHE/apt-$1

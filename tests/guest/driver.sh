@@ -3,7 +3,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What the driver's tests share, on stock QEMU, on the simulated PMU and in the soak.
 
-CPU1_ONLINE=/sys/devices/system/cpu/cpu1/online
 MANIFEST=session/samples/current/manifest.json
 
 control() { opcontrol --session-dir=session "$@"; }
@@ -71,10 +70,8 @@ bounce_cpu1() {
 
 	hog 0
 	spinner=$!
-	defer sh -c "echo 1 >$CPU1_ONLINE"
 	wait_until has_run_past $spinner 5
-	echo 0 >$CPU1_ONLINE
-	echo 1 >$CPU1_ONLINE
+	replug_cpu1
 	taskset -pc 1 $spinner
 	wait_until has_user_samples $spinner 1 50
 	kill $spinner

@@ -192,6 +192,14 @@ load_driver() {
 	defer rmmod opki
 }
 
+replug_cpu1() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	defer sh -c "echo 1 >$online"
+	echo 0 >$online
+	echo 1 >$online
+}
+
 # Saves the seconds that each recording spends on copying them, until the end of the test.
 hide_kernel_symbols() {
 	/run/busybox mount -o bind /dev/null /proc/kallsyms

@@ -13,14 +13,10 @@ set_sysctl() {
 }
 
 test_whole_system_across_hotplug() {
-	local online=/sys/devices/system/cpu/cpu1/online
-
 	spawn taskset 1 "$WORKLOADS/split" 600
 	start_daemon --frequency=100
 	wait_until has_samples 20 " $PID $PID "
-	defer sh -c "echo 1 >$online"
-	echo 0 >$online
-	echo 1 >$online
+	replug_cpu1
 	spawn taskset 2 "$WORKLOADS/split" 600
 	wait_until has_samples 20 " $PID $PID .*cpu=1 "
 	kill $PID
@@ -36,7 +32,6 @@ test_cgroup() {
 	local group=/sys/fs/cgroup/chosen inside outside
 
 	hide_kernel_symbols
-	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 	mkdir -p $group/below
 	defer rmdir $group/below $group
 	spawn "$WORKLOADS/split" 600

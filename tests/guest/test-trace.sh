@@ -146,13 +146,10 @@ test_a_command_has_its_disk_completions() {
 
 # SCSI's tracepoints come and go with its module; and so does a CPU.
 test_driver_follows_modules_and_cpus() {
-	local online=/sys/devices/system/cpu/cpu1/online
-
 	hide_kernel_symbols
 	load_driver
 	start driver --trace=scsi,hardclock --cpu=1
-	echo 0 >$online
-	echo 1 >$online
+	replug_cpu1
 	rmmod sd_mod virtio_scsi scsi_mod 2>/dev/null || true
 	taskset -c 1 "$TRACED" direct 50 "$(scratch_disk scsi)"
 	finish driver

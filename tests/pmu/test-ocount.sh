@@ -4,6 +4,8 @@
 # 2000 cycles, 3000 instructions, 400 branches, 20 mispredictions, and 100 + code of the others.
 # shellcheck source=tests/pmu/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/guest/driver.sh
+. "$TOP/tests/guest/driver.sh"
 
 # shellcheck disable=SC2016
 HELPERS='
@@ -56,8 +58,7 @@ test_a_group_that_needs_the_watchdogs_counter_is_not_counted() {
 	assert_grep 'never got a counter, and the NMI watchdog holds one' err
 	assert_error 'conflict: between them' ocount --group -e "$MANY" true
 
-	echo 0 >/proc/sys/kernel/nmi_watchdog
-	defer sh -c 'echo 1 >/proc/sys/kernel/nmi_watchdog'
+	watchdog_off
 	ocount --group -b -e "$group" "$WORKLOADS/split" 0.1 >rows
 	assert_equal "$(grep -c ',100.00$' rows)" 5 "events counted without the watchdog"
 }

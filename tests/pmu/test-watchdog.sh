@@ -105,8 +105,7 @@ test_hotplug_in_direct_mode() {
 	load_helper
 	watchdog_off
 	# A CPU comes back with the registers of a reset, so compare with one that has.
-	echo 0 >$CPU1_ONLINE
-	echo 1 >$CPU1_ONLINE
+	replug_cpu1
 	before=$(<$HELPER/registers)
 	start_collection --pmu=direct
 	bounce_cpu1
