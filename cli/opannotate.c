@@ -45,14 +45,14 @@ static const struct tool tool = {
 struct request {
 	struct report report;
 	struct selection selection;
-	struct annotate_options options;
+	struct annotation_options options;
 	const char *output_dir;
 	bool json, strict;
 };
 
 static void take_own(struct request *request, int id, const char *value)
 {
-	struct annotate_options *options = &request->options;
+	struct annotation_options *options = &request->options;
 
 	switch (id) {
 	case OPT_SOURCE:
@@ -106,7 +106,7 @@ static int take_option(void *context, int id, const struct options *options, str
 
 static int check_request(const struct request *request, struct err *err)
 {
-	const struct annotate_options *options = &request->options;
+	const struct annotation_options *options = &request->options;
 
 	if (!options->source && !options->assembly)
 		return fail(err, -EINVAL, "nothing to show; give --source, --assembly or both");

@@ -162,8 +162,7 @@ static struct binary *find_code(struct symbols *symbols, struct image_state *sta
 	return found;
 }
 
-/* A file that the image, or its debug file, names: by a whole path, or by one from its own folder.
- */
+/* A file that the image or its debug file names, by a whole path or one from its own folder. */
 static struct binary *follow_link(const struct symbols *symbols, const struct image *image,
 				  const char *link, struct wanted *wanted)
 {

@@ -19,7 +19,7 @@ struct source_file {
 };
 
 struct annotation_state {
-	const struct annotate_options *options;
+	const struct annotation_options *options;
 	GHashTable *files; /* by path */
 	GStringChunk *strings;
 	GPtrArray *owned;
@@ -56,7 +56,7 @@ static bool try_source(struct source_file *file, const char *root, const char *f
 }
 
 /* In the search folders first: without a base folder, and then ever shorter tails of the path. */
-static bool find_source(struct source_file *file, const struct annotate_options *options)
+static bool find_source(struct source_file *file, const struct annotation_options *options)
 {
 	const char *path = file->listing.path, *tail = path;
 
@@ -128,7 +128,7 @@ static bool lists_file(const name_list *patterns, const char *path)
 	return false;
 }
 
-static bool wants_file(const struct annotate_options *options, const char *path)
+static bool wants_file(const struct annotation_options *options, const char *path)
 {
 	return !lists_file(&options->excluded_files, path) &&
 	       (!options->included_files.count || lists_file(&options->included_files, path));
@@ -248,7 +248,7 @@ static int by_number(const void *left, const void *right)
 }
 
 void annotation_build(struct annotation *annotation, const summary_inputs *inputs,
-		      const struct summary_view *view, const struct annotate_options *options)
+		      const struct summary_view *view, const struct annotation_options *options)
 {
 	const struct summary_options levels = { .levels = { KEY_SYMBOL, KEY_LOCATION },
 						.view = view };

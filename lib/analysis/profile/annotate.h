@@ -5,7 +5,7 @@
 /* Source files and disassembled functions, with the samples of each line. */
 #include "analysis/profile/summary.h"
 
-struct annotate_options {
+struct annotation_options {
 	bool source;
 	bool assembly;
 	bool intel_syntax;
@@ -46,7 +46,7 @@ struct annotation {
 };
 
 void annotation_build(struct annotation *annotation, const summary_inputs *inputs,
-		      const struct summary_view *view, const struct annotate_options *options);
+		      const struct summary_view *view, const struct annotation_options *options);
 /* The text of a line of a source file, or NULL. */
 const char *annotation_source_text(const struct annotation *annotation,
 				   const struct source_frame *source);

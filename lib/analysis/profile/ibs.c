@@ -120,12 +120,15 @@ static int by_rank(const void *left, const void *right, void *context)
 	const struct ibs_profile *ibs = context;
 	const struct ibs_row *a = ibs->view->reverse ? right : left;
 	const struct ibs_row *b = ibs->view->reverse ? left : right;
+	int order = compare(b->metrics[ibs->rank], a->metrics[ibs->rank]);
 
-	return compare(b->metrics[ibs->rank], a->metrics[ibs->rank])		       ?:
-		       compare(b->metrics[METRIC_SAMPLES], a->metrics[METRIC_SAMPLES]) ?:
-		       compare(a->address, b->address)				       ?:
-		       compare(a->location->id, b->location->id)		       ?:
-		       compare(a->task->id, b->task->id);
+	if (!order)
+		order = compare(b->metrics[METRIC_SAMPLES], a->metrics[METRIC_SAMPLES]);
+	if (!order)
+		order = compare(a->address, b->address);
+	if (!order)
+		order = compare(a->location->id, b->location->id);
+	return order ?: compare(a->task->id, b->task->id);
 }
 
 static void rank_rows(struct ibs_profile *ibs, struct ibs_stream *stream)

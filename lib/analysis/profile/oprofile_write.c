@@ -218,10 +218,12 @@ int oprofile_write(struct profile *profile, const char *session_dir, struct err 
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
 	g_autoptr(GString) path = g_string_new("");
 	struct writer writer = { profile, files, path };
-	int ret = dir_open(&top, session_dir, true, err)				  ?:
-			  dir_open_sub(&dir, &top, "samples/" SESSION_CURRENT, true, err) ?:
-			  dir_list(&dir, "", &existing, err);
+	int ret = dir_open(&top, session_dir, true, err);
 
+	if (!ret)
+		ret = dir_open_sub(&dir, &top, "samples/" SESSION_CURRENT, true, err);
+	if (!ret)
+		ret = dir_list(&dir, "", &existing, err);
 	if (ret)
 		return ret;
 	if (existing.count)

@@ -135,12 +135,15 @@ size_t summary_find_column(struct summary_builder *builder, u32 event,
 static int by_column(const void *left, const void *right)
 {
 	const struct summary_column *a = left, *b = right;
+	int order = compare(a->group, b->group);
 
-	return compare(a->group, b->group)			 ?:
-		       compare(a->event_number, b->event_number) ?:
-		       compare(a->pid, b->pid)			 ?:
-		       compare(a->tid, b->tid)			 ?:
-								   compare(a->cpu, b->cpu);
+	if (!order)
+		order = compare(a->event_number, b->event_number);
+	if (!order)
+		order = compare(a->pid, b->pid);
+	if (!order)
+		order = compare(a->tid, b->tid);
+	return order ?: compare(a->cpu, b->cpu);
 }
 
 static void find_columns_of_input(struct summary_builder *builder)

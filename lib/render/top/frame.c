@@ -196,10 +196,11 @@ static int task_order(const void *left, const void *right, void *context)
 	const struct top_task *a = *(struct top_task *const *)left,
 			      *b = *(struct top_task *const *)right;
 	enum top_order order = *(enum top_order *)context;
+	int ret = compare(b->weights[order], a->weights[order]);
 
-	return compare(b->weights[order], a->weights[order])		       ?:
-		       compare(b->weights[TOP_BY_RUN], a->weights[TOP_BY_RUN]) ?:
-		       compare(a->tid, b->tid);
+	if (!ret)
+		ret = compare(b->weights[TOP_BY_RUN], a->weights[TOP_BY_RUN]);
+	return ret ?: compare(a->tid, b->tid);
 }
 
 void top_frame_sort(struct top_frame *frame, enum top_order order)
