@@ -106,11 +106,17 @@ static int set_period(const struct parts *parts, unsigned int flags, struct even
 		    event->period, costly ? " for call graphs" : "", event->min_period);
 }
 
-static int resolve_default(struct catalog *catalog, unsigned int flags, struct event *event,
-			   struct err *err)
+static int resolve_default(struct catalog *catalog, const char *mask, unsigned int flags,
+			   struct event *event, struct err *err)
 {
-	int ret = event_resolve(catalog, "cycles", NULL, flags, event, err);
+	int ret;
 
+	if (mask && strcmp(mask, "0"))
+		return fail(
+			err, -EINVAL,
+			"the default event takes no unit mask; leave out '%s', or name the event that has it",
+			mask);
+	ret = event_resolve(catalog, "cycles", NULL, flags, event, err);
 	if (ret || !catalog->sysfs || !catalog_can_count(catalog, event, err))
 		return ret;
 	ret = event_resolve(catalog, "cpu-clock", NULL, flags, event, err);
@@ -128,7 +134,7 @@ int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, s
 		return ret;
 	ret = strcasecmp(parts.name, "default") ?
 		      event_resolve(catalog, parts.name, parts.mask, flags, event, err) :
-		      resolve_default(catalog, flags, event, err);
+		      resolve_default(catalog, parts.mask, flags, event, err);
 	if (ret)
 		return ret;
 	ret = set_levels(&parts, event, err) ?: set_period(&parts, flags, event, err);

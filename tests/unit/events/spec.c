@@ -31,6 +31,7 @@ TEST(every_syntax)
 		   "cpu/UOPS_ISSUED.STALL_CYCLES/::1:1:1");
 	EXPECT_STR(parsed("skl", "CS:1", 0), "context-switches:1:0:1:1");
 	EXPECT_STR(parsed("skl", "default", 0), "cycles::0:1:1");
+	EXPECT_STR(parsed("skl", "default:200000:0:0:1", 0), "cycles:200000:0:0:1");
 	EXPECT_STR(parsed("skl", "r1C2:5000", 0), "r1C2:5000:0:1:1");
 	EXPECT_STR(parsed("skl", "cpu/event=0x51,umask=1/k", 0), "cpu/event=0x51,umask=1/::0:1:0");
 	EXPECT_STR(parsed("zen5", "ibs_op_load:100000:6", 0), "IBS_OP_LOAD:100000:6:1:1");
@@ -43,6 +44,7 @@ TEST(bad_specs_say_what_is_wrong)
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:6000", EVENT_CALLGRAPH), "at least 90000");
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:6e3", 0), "bad count '6e3'");
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:6000:1", 0), "takes no unit mask");
+	EXPECT_HAS(parsed("skl", "default:200000:1", 0), "takes no unit mask; leave out '1'");
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:6000:0:0:0", 0), "both 0");
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:6000:0:2", 0), "bad KERNEL");
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:6000:0:1:1:1", 0), "write NAME[:COUNT");
