@@ -108,7 +108,7 @@ static int run(struct request *request)
 	annotator_learn_names(annotator, path);
 	request->listing.describe = (struct describe_options){
 		.origin = request->absolute ? 0 : ki_reader_start_time(reader),
-		.kernel = ki_names_kernel(names),
+		.names = names,
 	};
 	if (output_is_unseen())
 		ki_reader_show_progress(reader, "decoding");

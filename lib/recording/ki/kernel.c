@@ -54,7 +54,7 @@ static const struct {
 	const char *names[17];
 } block_flags[] = {
 	{ KI_KERNEL(6, 4), 8, { MODERN_FLAGS, "NOWAIT", "POLLED", "ALLOC_CACHE" } },
-	{ KI_KERNEL(6, 0), 8, { MODERN_FLAGS, "NOWAIT", "CGROUP_PUNT", "POLLED", "ALLOC_CACHE" } },
+	{ KI_KERNEL(5, 19), 8, { MODERN_FLAGS, "NOWAIT", "CGROUP_PUNT", "POLLED", "ALLOC_CACHE" } },
 	{ KI_KERNEL(4, 15), 8, { MODERN_FLAGS, "NOWAIT" } },
 	{ KI_KERNEL(4, 10), 8, { MODERN_FLAGS } },
 	{ KI_KERNEL(4, 8),

@@ -52,6 +52,13 @@ u32 ki_names_kernel(const struct ki_names *names)
 	return names ? names->kernel : KI_KERNEL_RECENT;
 }
 
+const char *ki_names_block_flag(const struct ki_names *names, unsigned int bit)
+{
+	if (!names || !names->has_block_flags)
+		return ki_block_flag_name(ki_names_kernel(names), bit);
+	return bit < ARRAY_SIZE(names->block_flags) ? names->block_flags[bit] : NULL;
+}
+
 const struct ki_task_name *ki_names_task(const struct ki_names *names, s32 tid)
 {
 	u64 number = names ? map_get(&names->task_by_tid, tid) : 0;

@@ -39,6 +39,8 @@ bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task);
 /* The line of `uname -a`, and the version in it for recording/ki/kernel.h. */
 const char *ki_names_uname(const struct ki_names *names);
 u32 ki_names_kernel(const struct ki_names *names);
+/* As ki_block_flag_name(), but by the manifest's own account of the bits where it has one. */
+const char *ki_names_block_flag(const struct ki_names *names, unsigned int bit);
 
 const struct ki_task_name *ki_names_task(const struct ki_names *names, s32 tid);
 const struct ki_open_file *ki_names_fd(const struct ki_names *names, s32 pid, s32 fd);

@@ -303,6 +303,22 @@ static void parse_lines(struct ki_names *names, char *text, line_parser *parse)
 	}
 }
 
+/* The detail is an object that gives each flag's value: { "SYNC": 2048, ... }. */
+static void take_block_flags(struct ki_names *names, const struct manifest *manifest)
+{
+	json_t *flags = manifest_detail(manifest, "block_flags");
+
+	for (void *at = json_object_iter(flags); at; at = json_object_iter_next(flags, at)) {
+		u64 value = json_integer_value(json_object_iter_value(at));
+
+		if (__builtin_popcountll(value) != 1)
+			continue;
+		names->block_flags[__builtin_ctzll(value)] =
+			ki_names_keep(names, strdup(json_object_iter_key(at)));
+		names->has_block_flags = true;
+	}
+}
+
 struct ki_names *ki_names_load(const struct ki_files *files)
 {
 	/* A later file overrides an earlier one. */
@@ -326,6 +342,7 @@ struct ki_names *ki_names_load(const struct ki_files *files)
 	if (!names)
 		return NULL;
 	names->kernel = ki_kernel_parse(files->recording.manifest.kernel);
+	take_block_flags(names, &files->recording.manifest);
 	for (size_t i = 0; i < ARRAY_SIZE(side_files); i++)
 		parse_lines(names, ki_names_keep(names, read_side_file(files, side_files[i].kind)),
 			    side_files[i].parse);

@@ -25,6 +25,8 @@ struct ki_names {
 	ARRAY(char *) texts; /* what every name points into */
 	const char *uname;
 	u32 kernel;
+	bool has_block_flags;
+	const char *block_flags[64]; /* by bit of cmd_flags */
 	ARRAY(struct ki_task_name) tasks;
 	struct map task_by_tid;
 	ARRAY(struct ki_open_file) files;

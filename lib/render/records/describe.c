@@ -72,8 +72,9 @@ static void describe_migrate(struct line *line, const struct note *note)
 	field_signed(line, "to_cpu", record->dest_cpu);
 }
 
-static void describe_block(struct line *line, const struct note *note, u32 kernel)
+static void describe_block(struct line *line, const struct note *note, const struct ki_names *names)
 {
+	u32 kernel = ki_names_kernel(names);
 	const struct ki_block *record = (const void *)note->record;
 	const struct ki_block_size *size = ki_block_size_of(record);
 
@@ -85,7 +86,7 @@ static void describe_block(struct line *line, const struct note *note, u32 kerne
 	field_unsigned(line, "bytes", size->nr_sectors * 512ULL);
 	field_list(line, "flags");
 	for (u64 rest = record->cmd_flags; rest; rest &= rest - 1) {
-		const char *name = ki_block_flag_name(kernel, __builtin_ctzll(rest));
+		const char *name = ki_names_block_flag(names, __builtin_ctzll(rest));
 
 		if (name) {
 			put_separator(line);
@@ -252,7 +253,7 @@ static void describe_simple(struct line *line, const struct note *note)
 	}
 }
 
-static void describe_body(struct line *line, const struct note *note, u32 kernel)
+static void describe_body(struct line *line, const struct note *note, const struct ki_names *names)
 {
 	switch (note->record->type) {
 	case KI_SYSCALL_ENTER:
@@ -262,7 +263,7 @@ static void describe_body(struct line *line, const struct note *note, u32 kernel
 		describe_exit(line, note);
 		break;
 	case KI_SCHED_SWITCH:
-		describe_switch(line, note, kernel);
+		describe_switch(line, note, ki_names_kernel(names));
 		break;
 	case KI_SCHED_WAKEUP:
 		describe_wakeup(line, note);
@@ -271,7 +272,7 @@ static void describe_body(struct line *line, const struct note *note, u32 kernel
 		describe_migrate(line, note);
 		break;
 	case KI_BLOCK_RQ_INSERT ... KI_BLOCK_RQ_REQUEUE:
-		describe_block(line, note, kernel);
+		describe_block(line, note, names);
 		break;
 	case KI_IRQ_HANDLER_ENTRY ... KI_SOFTIRQ_RAISE:
 	case KI_CALL_FUNCTION_ENTRY ... KI_CALL_FUNCTION_EXIT:
@@ -340,7 +341,7 @@ void describe_records(struct line *line, const struct notes *notes,
 
 		line_room(line, 0);
 		put_header(line, note, options->origin);
-		describe_body(line, note, options->kernel);
+		describe_body(line, note, options->names);
 		if (note->kernel_frames)
 			put_words(line, "kernel_stack", &notes->frames.items[note->first_frame],
 				  note->kernel_frames);

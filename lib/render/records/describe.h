@@ -8,7 +8,7 @@
 
 struct describe_options {
 	u64 origin; /* the time that text shows as 0 */
-	u32 kernel;
+	const struct ki_names *names; /* may be NULL */
 };
 
 void describe_records(struct line *line, const struct notes *notes,

@@ -64,7 +64,10 @@ TEST(raw_words_follow_the_kernel)
 	EXPECT_EQ(ki_block_op(old, 0x11), KI_OP_WRITE);
 	EXPECT_STR(ki_block_flag_name(modern, 17), "FUA");
 	EXPECT_STR(ki_block_flag_name(modern, 23), "POLLED");
-	EXPECT_STR(ki_block_flag_name(KI_KERNEL(6, 12), 22), "POLLED");
+	EXPECT(!ki_block_flag_name(KI_KERNEL(5, 18), 23));
+	EXPECT_STR(ki_block_flag_name(KI_KERNEL(5, 19), 23), "POLLED");
+	EXPECT_STR(ki_block_flag_name(KI_KERNEL(6, 3), 23), "POLLED");
+	EXPECT_STR(ki_block_flag_name(KI_KERNEL(6, 4), 22), "POLLED");
 	EXPECT_STR(ki_block_flag_name(old, 4), "SYNC");
 	EXPECT(!ki_block_flag_name(modern, 0));
 }

@@ -11,12 +11,12 @@
 #define START NS_PER_S
 
 /* Finishes the builder. */
-static char *listing_of(struct ki_builder *builder, bool json)
+static char *listing_with(struct ki_builder *builder, bool json, const struct ki_names *names)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
 	__auto_close int fd = creat("listing", 0600);
-	struct listing_options options = { { START, ki_names_kernel(NULL) }, json, 2, fd };
+	struct listing_options options = { { START, names }, json, 2, fd };
 	struct ki_filter filter = { 0 };
 	struct err err;
 	char *text;
@@ -29,6 +29,11 @@ static char *listing_of(struct ki_builder *builder, bool json)
 	REQUIRE(!listing_print(reader, annotator, &options, &err));
 	REQUIRE(g_file_get_contents("listing", &text, NULL, NULL));
 	return text;
+}
+
+static char *listing_of(struct ki_builder *builder, bool json)
+{
+	return listing_with(builder, json, NULL);
 }
 
 static void expect_json_lines(size_t count)
@@ -134,6 +139,35 @@ TEST(a_call_across_two_collections_has_no_latency)
 	g_autofree char *text = listing_of(builder, false);
 
 	EXPECT(!strstr(text, "latency"));
+}
+
+static void expect_block_flags(const char *detail, const char *flags)
+{
+	__cleanup(cleanup_ki_names) struct ki_names *names = NULL;
+	g_autofree char *text = NULL;
+	struct ki_files files;
+	struct err err;
+
+	REQUIRE(!ki_files_find(&files, "t", &err));
+	manifest_set_detail(&files.recording.manifest, "block_flags", json_loads(detail, 0, NULL));
+	names = ki_names_load(&files);
+	ki_files_free(&files);
+	text = listing_with(NULL, false, names);
+	EXPECT_HAS(text, flags);
+}
+
+TEST(block_flags_are_named_as_the_manifest_says)
+{
+	struct ki_builder *builder = ki_builder_new("t");
+
+	ki_build_block(builder, KI_AT(START, 0, 7), KI_BLOCK_RQ_INSERT, KI_DEV(8, 0), 0, 512,
+		       1 << 11 | 1 << 12 | 1 << 23);
+	ki_builder_finish(builder);
+	expect_block_flags("{\"SYNC\": 2048, \"SWAP\": 8388608}", "flags=[SYNC,SWAP]");
+	/* Where it says nothing of use, the kernel's version decides. */
+	expect_block_flags("{}", "flags=[SYNC,META,POLLED]");
+	expect_block_flags("{\"TWO\": 6144, \"TEXT\": \"2048\"}", "flags=[SYNC,META,POLLED]");
+	expect_block_flags("[2048]", "flags=[SYNC,META,POLLED]");
 }
 
 TEST(names_stay_text)
