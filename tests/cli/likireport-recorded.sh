@@ -34,6 +34,14 @@ test_spinning_and_sleeping_add_up() {
 		(.syscalls[] | select(.name == "clock_nanosleep").sleep_ns) > 0.3e9' report.json
 }
 
+test_calls_that_were_not_traced_have_no_count() {
+	record look-up 0.1 .
+	assert_json '[.tasks[], .containers[] | .calls > 0] | unique == [true]' report.json
+	operf --trace=sched "$WORKLOADS/trouble" look-up 0.1 .
+	likireport --json >report.json
+	assert_json '[.tasks[], .containers[] | .calls] | unique == [null]' report.json
+}
+
 test_a_convoy_is_found_and_explained() {
 	local command
 

@@ -146,6 +146,14 @@ static void cells_books(struct row *row, const struct trace_task *task)
 	cell_rare_ns(row, "unknown_ns", "UNKNOWN", task->state_ns[TRACE_UNKNOWN]);
 }
 
+/* A call is counted when its exit is paired with its enter, so that takes both types. */
+static void cell_calls(struct row *row, u64 count)
+{
+	bool traced = page_traced(row, KI_SYSCALL_ENTER) && page_traced(row, KI_SYSCALL_EXIT);
+
+	cell_count_if(row, "calls", "CALLS", traced, count);
+}
+
 static void fill_task(struct row *row, const void *item)
 {
 	const struct trace_task *task = item;
@@ -158,7 +166,7 @@ static void fill_task(struct row *row, const void *item)
 	cell_count(row, "sleeps", NULL, task->sleeps);
 	cell_count(row, "preemptions", NULL, task->preemptions);
 	cell_count(row, "migrations", NULL, task->migrations);
-	cell_count(row, "calls", "CALLS", trace_tallies_count(task->tallies[TALLY_SYSCALL]));
+	cell_calls(row, trace_tallies_count(task->tallies[TALLY_SYSCALL]));
 	cell_ns(row, "start_ns", NULL, task->start);
 	cell_bool(row, "dead", NULL, task->dead);
 	cell_text(row, NULL, "", task->dead ? "dead" : "");
@@ -315,7 +323,7 @@ static void fill_container(struct row *row, const void *item)
 	cell_rare_ns(row, "throttled_ns", "THROTTLED", container->held_ns);
 	cell_ns(row, "sleep_ns", NULL, container->state_ns[TRACE_SLEEP]);
 	cell_ns(row, "unknown_ns", NULL, container->state_ns[TRACE_UNKNOWN]);
-	cell_count(row, "calls", "CALLS", container->syscalls);
+	cell_calls(row, container->syscalls);
 	cells_io(row, &container->disk);
 	cell_text(row, "name", "CONTAINER", container->name);
 	cell_name(row, "cgroup", "CGROUP", container->cgroup);
