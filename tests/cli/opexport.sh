@@ -111,6 +111,22 @@ test_the_time_of_each_cpu_adds_up() {
 	assert_between "$(($(sum_folded parts) - $(sum_folded whole)))" -500 500 "microseconds too many"
 }
 
+test_chrome_gives_each_call_and_request_to_one_cpu() {
+	need_reference_data
+	trace=$(reference_data traces/diskio)
+	list() {
+		opexport --format=chrome "$@" "$trace" |
+			jq -c '.traceEvents[] | select(.cat == "syscall" or .cat == "disk") | del(.id, .pid)' | sort
+	}
+	list >whole
+	list --cpu=0 >first
+	list --cpu=1 >second
+	sort -m first second | cmp whole -
+	assert_grep '"cat":"disk"' whole
+	assert_grep '"cat":"syscall"' first
+	assert_grep '"cat":"syscall"' second
+}
+
 test_a_task_must_match_both_pid_and_tid() {
 	need_reference_data
 	trace=$(reference_data traces/diskio)

@@ -83,6 +83,7 @@ void call_enter(struct trace *trace, struct tracked_cpu *cpu, const struct ki_sy
 	task->call = (struct tracked_call){
 		.active = true,
 		.is32bit = record->is32bit,
+		.cpu = record->h.cpu,
 		.nr = record->nr,
 		.start = trace->now,
 		.args = { record->args[0], record->args[1], record->args[2] },
@@ -178,6 +179,7 @@ static struct trace_tally *post_call(struct trace *trace, struct tracked_task *t
 	if (unlikely(trace->observer.call)) {
 		struct trace_call ended = {
 			.task = &task->pub,
+			.cpu = call->cpu,
 			.nr = call->nr,
 			.is32bit = call->is32bit,
 			.ret = ret,

@@ -9,6 +9,7 @@
 struct request {
 	struct tracked_task *task;
 	u64 queued, issued;
+	s32 cpu;
 	bool sequential;
 };
 
@@ -89,13 +90,14 @@ static void issue(struct trace *trace, struct tracked_disk *disk, struct tracked
 		  const struct ki_block_issue *record)
 {
 	__auto_free struct request *queued = take(&trace->queued, key_of(trace, &record->rq, 0));
-	struct request request = { .task = task, .issued = trace->now };
+	struct request request = { .task = task, .issued = trace->now, .cpu = record->rq.h.cpu };
 	u64 key = key_of(trace, &record->rq, record->start_time);
 
 	/* One inserted before this request was allocated is the remains of another. */
 	if (queued && queued->queued >= record->start_time) {
 		request.task = queued->task;
 		request.queued = queued->queued;
+		request.cpu = queued->cpu;
 	}
 	if (record->size.nr_sectors) {
 		request.sequential = record->rq.sector == disk->next_sector;
@@ -134,6 +136,7 @@ static void complete(struct trace *trace, struct tracked_cpu *cpu, struct tracke
 {
 	struct trace_io io = {
 		.task = request->task ? &request->task->pub : NULL,
+		.cpu = request->cpu,
 		.dev = record->rq.dev,
 		.op = op_of(trace, &record->rq),
 		.sector = record->rq.sector,
@@ -162,7 +165,7 @@ static void retire(struct trace *trace, struct tracked_cpu *cpu, struct tracked_
 {
 	__auto_free struct request *issued =
 		take(&trace->issued, key_of(trace, &record->rq, record->start_time));
-	struct request request = issued ? *issued : (struct request){ 0 };
+	struct request request = issued ? *issued : (struct request){ .cpu = record->rq.h.cpu };
 
 	if (request.issued > disk->counted_since && disk->in_flight)
 		count_in_flight(trace, disk, -1);
@@ -182,7 +185,7 @@ static void insert(struct trace *trace, struct tracked_task *task, const struct 
 
 	if (!requeued || !requeued->issued)
 		store(trace, &trace->queued, key,
-		      (struct request){ .task = task, .queued = trace->now });
+		      (struct request){ .task = task, .queued = trace->now, .cpu = record->h.cpu });
 }
 
 void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_block *record)

@@ -42,6 +42,7 @@ struct tracked_process {
 struct tracked_call {
 	bool active;
 	bool is32bit;
+	u16 cpu;
 	s32 nr;
 	u64 start;
 	u64 args[3];

@@ -41,6 +41,7 @@ struct trace_interval {
 
 struct trace_io {
 	const struct trace_task *task; /* who queued it, or NULL */
+	s32 cpu; /* where it was first seen: queued, or else issued or completed */
 	u32 dev;
 	enum trace_io_op op;
 	u64 sector, bytes;
@@ -49,6 +50,7 @@ struct trace_io {
 
 struct trace_call {
 	const struct trace_task *task;
+	s32 cpu; /* where it began */
 	s32 nr;
 	bool is32bit;
 	s64 ret;

@@ -62,6 +62,11 @@ static bool is_shown(const struct chrome *c, const struct trace_task *task)
 	       selection_has_task(c->export->profile->selection, task->pid, task->tid);
 }
 
+static bool is_cpu_shown(const struct chrome *c, s32 cpu)
+{
+	return selection_has_cpu(c->export->profile->selection, cpu);
+}
+
 static struct track *track_of(struct chrome *c, const struct trace_task *task)
 {
 	if (!map_get(&c->track_index, task->id)) {
@@ -111,7 +116,7 @@ static void put_interval(void *context, const struct trace_interval *interval)
 	struct chrome *c = context;
 	bool woken = interval->state == TRACE_SLEEP && interval->cause;
 
-	if (!is_shown(c, task) || !selection_has_cpu(c->export->profile->selection, interval->cpu))
+	if (!is_shown(c, task) || !is_cpu_shown(c, interval->cpu))
 		return;
 	start_slice(c, "state", states[interval->state], track_of(c, task)->pid, task->tid,
 		    interval->start, interval->end);
@@ -141,7 +146,7 @@ static void put_call(void *context, const struct trace_call *call)
 	struct chrome *c = context;
 	char name[24];
 
-	if (!is_shown(c, task))
+	if (!is_shown(c, task) || !is_cpu_shown(c, call->cpu))
 		return;
 	start_slice(c, "syscall", ki_syscall_name(name, call->is32bit, call->nr),
 		    track_of(c, task)->pid, CALL_TRACK + task->tid, call->start, call->end);
@@ -160,6 +165,8 @@ static void put_io(void *context, const struct trace_io *io)
 	u64 id = ++c->last_id;
 	char name[48];
 
+	if (!is_cpu_shown(c, io->cpu))
+		return;
 	if (io->task ? !is_shown(c, io->task) : selection->pids.count || selection->tids.count)
 		return;
 	snprintf(name, sizeof(name), "%s %s", trace_dev_text(io->dev).text, trace_op_names[io->op]);
