@@ -2,6 +2,7 @@
 /* Writes a recording in another program's format. */
 #include "analysis/profile/oprofile_write.h"
 #include "base/output.h"
+#include "cli/common/report_load.h"
 #include "render/export/export.h"
 #include "render/profile/opening.h"
 
@@ -58,6 +59,7 @@ struct request {
 	bool strict;
 	struct selection selection;
 	struct export export;
+	bool has_event; /* some recording so far has one that the selection chose */
 	int status; /* 2 once --strict has found data missing */
 };
 
@@ -126,13 +128,22 @@ static void conclude(struct request *request, struct profile *profile)
 	opening_free(&opening);
 }
 
-static int export_session(struct request *request, const char *path, struct err *err)
+/* A trace needs no event, unless one is asked for. */
+static bool asks_for_event(const struct selection *selection)
+{
+	return selection->events.count || selection->counts.count || selection->unit_masks.count;
+}
+
+static int export_session(struct request *request, const char *path, bool is_last, struct err *err)
 {
 	int ret = profile_open_path(&request->export.profile, path, &request->selection, err);
 
 	if (ret)
 		return ret;
-	if (request->format == OPROFILE)
+	request->has_event |= report_has_event(request->export.profile);
+	if (is_last && !request->has_event && asks_for_event(&request->selection))
+		ret = report_fail_no_event(request->export.profile, err);
+	else if (request->format == OPROFILE)
 		ret = profile_load(request->export.profile, err) ?:
 			      oprofile_write(request->export.profile, request->output, err);
 	else
@@ -159,7 +170,7 @@ static int run(struct request *request, struct err *err)
 				  err);
 	request->export.out = output.file;
 	for (size_t i = 0; !ret && i < sessions.count; i++)
-		ret = export_session(request, sessions.items[i], err);
+		ret = export_session(request, sessions.items[i], i + 1 == sessions.count, err);
 	return ret ?: output_commit(&output, err);
 }
 

@@ -3,7 +3,15 @@
 
 #include <glib.h>
 
-static int fail_no_event(const struct profile *profile, struct err *err)
+bool report_has_event(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->events.count; i++)
+		if (profile->events.items[i].selected)
+			return true;
+	return false;
+}
+
+int report_fail_no_event(const struct profile *profile, struct err *err)
 {
 	g_autoptr(GString) names = g_string_new("");
 
@@ -25,10 +33,9 @@ static int check_selected(const struct report *report, struct err *err)
 	bool has_event = false;
 
 	for (size_t i = 0; i < report->inputs.count; i++)
-		for (size_t j = 0; j < report->inputs.items[i].profile->events.count; j++)
-			has_event |= report->inputs.items[i].profile->events.items[j].selected;
+		has_event |= report_has_event(report->inputs.items[i].profile);
 	if (!has_event && (first->events.count || first->trust.complete))
-		return fail_no_event(first, err);
+		return report_fail_no_event(first, err);
 	if (!report->opening.trust.kept && !report->microseconds &&
 	    (selection->any_images.count || selection->programs.count ||
 	     selection->libraries.count))

@@ -157,6 +157,12 @@ test_mistakes_get_one_message_and_spare_the_output() {
 	assert_error 'record with --trace' opexport --format=folded --time=wall -o output
 	assert_error 'record with --trace' opexport --format=chrome -o output
 	assert_error 'are for chrome' opexport --format=html --to=1s -o output
+	assert_error 'no event of .* matches' opreport event:nomatch
+	sed s/^opreport/opexport/ err >want
+	for format in folded pprof callgrind html jsonl; do
+		assert_status 1 opexport --format=$format event:nomatch -o output
+		cmp want err
+	done
 	assert_error 'cannot write' opexport --format=folded -o /dev/full
 	assert_error 'cannot write' opexport --format=pprof -o /dev/full
 	assert_equal "$(cat output)" kept output
