@@ -2,6 +2,7 @@
 /* Reports where each task's time went, and who woke it. */
 #include <glib.h>
 
+#include "analysis/trace/stacks.h"
 #include "base/file.h"
 #include "cli/common/ki_options.h"
 #include "cli/common/live_reports.h"
@@ -216,8 +217,11 @@ static int report_sections(struct request *request, const char *path, struct err
 	int ret = load(request, path, (struct trace_observer){ 0 }, &report, err);
 	g_autofree char *source = quote_source(&request->ki);
 
+	if (ret)
+		return ret;
+	trace_check_tally_stacks(report, trace_view_stacks(&request->view));
 	request->view.source = source;
-	ret = ret ?: trace_render(stdout, &request->view, report, err);
+	ret = trace_render(stdout, &request->view, report, err);
 	request->view.source = NULL;
 	return ret ?: conclude(request, trace_trust(report), err);
 }
@@ -231,6 +235,7 @@ static int report_why(struct request *request, const char *path, struct err *err
 	ret = ret ?: why_finish(why, err);
 	if (ret)
 		return ret;
+	trace_check_why_stacks(report, why);
 	if (why->forgot)
 		trust_warn(&report->trust, "some sleeps are too long or varied to explain in full; "
 					   "narrow the time with --from and --to");

@@ -144,6 +144,9 @@ static struct binary *find_code(struct symbols *symbols, struct image_state *sta
 	if (state->copy && symbols->folder.fd >= 0)
 		found = accept_file(dir_open_file(&symbols->folder, state->copy, &ignored),
 				    &wanted);
+	/* LinuxKI's copies have nothing to match, so one that is refused is merely not ELF. */
+	if (symbols->tag)
+		wanted.rejected = false;
 	if (!found && state->image.kind != IMAGE_VDSO && state->image.kind != IMAGE_ANONYMOUS)
 		found = find_on_disk(symbols, state, &wanted);
 	if (found && state->elf_class && gelf_getclass(found->elf) != state->elf_class)
@@ -152,8 +155,10 @@ static struct binary *find_code(struct symbols *symbols, struct image_state *sta
 	if (!found && wanted.rejected)
 		trust_warn(
 			&symbols->trust,
-			"%s is not the file that was recorded (a mismatch of %s), so it gives no names; give the old one with --image-path",
-			state->image.path, *wanted.build_id ? "build id" : "inode or date");
+			"%s is not the file that was recorded (a mismatch of %s), so it gives no names; %s",
+			state->image.path, *wanted.build_id ? "build id" : "inode or date",
+			symbols->has_options ? "give the old one with --image-path" :
+					       "put the old one back");
 	if (found && state->mtime && found->mtime != state->mtime)
 		trust_warn(
 			&symbols->trust,

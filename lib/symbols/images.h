@@ -14,8 +14,6 @@ struct symbols *symbols_new(int dirfd, const struct symbols_options *options);
 void symbols_feed(struct symbols *symbols, const struct rec_header *record);
 const struct image *symbols_mapped_image(struct symbols *symbols, const struct rec_mmap *record);
 struct history *symbols_history(struct symbols *symbols);
-/* What was found wrong with binaries so far. */
-const struct trust *symbols_trust(const struct symbols *symbols);
 
 /* An image as OProfile knows it. Offsets in kernels and modules are from the start of the text. */
 struct image_origin {

@@ -11,6 +11,7 @@ struct symbols *symbols_new(int dirfd, const struct symbols_options *options)
 {
 	struct symbols *symbols = g_new0(struct symbols, 1);
 
+	symbols->has_options = options;
 	if (options)
 		symbols->options = *options;
 	symbols->folder.fd = dirfd < 0 ? -1 : fcntl(dirfd, F_DUPFD_CLOEXEC, 0);

@@ -44,6 +44,7 @@ struct location_state {
 
 struct symbols {
 	struct symbols_options options;
+	bool has_options;
 	struct dir folder; /* may be closed */
 	char *tag; /* of LinuxKI's side files; NULL for a recording */
 	s64 wall_end; /* in seconds: a binary that is newer is not the one that ran. 0 if unknown */

@@ -11,6 +11,7 @@
 
 struct recording;
 struct symbols;
+struct trust;
 
 /* A time after everything, for "the latest name" or "the last mappings". */
 #define TIME_LATEST (~0ULL)
@@ -82,7 +83,10 @@ enum demangle {
 	DEMANGLE_SMART
 };
 
-/* All zeros, or NULL, gives the defaults. The strings must outlive the resolver. */
+/*
+ * All zeros gives the defaults. So does NULL, which is for a tool that has no such flags: its
+ * warnings then suggest none. The strings must outlive the resolver.
+ */
 struct symbols_options {
 	const char *root; /* a prefix for the paths of binaries */
 	const char *image_path; /* folders, with commas, that are searched for binaries */
@@ -96,6 +100,8 @@ int symbols_open(struct symbols **result, struct recording *recording,
 struct symbols *symbols_open_linuxki(int dirfd, const char *tag,
 				     const struct symbols_options *options);
 void symbols_free(struct symbols *symbols);
+/* What the lookups so far have found wrong with binaries. */
+const struct trust *symbols_trust(const struct symbols *symbols);
 
 /* Kernel addresses are told from user ones by the flag. is_return: all but a stack's leaf. */
 const struct location *symbols_locate(struct symbols *symbols, u32 pid, u64 time, u64 address,

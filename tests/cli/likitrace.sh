@@ -108,6 +108,15 @@ test_side_files_give_only_names() {
 	cmp <(strip_names bare) <(strip_names named)
 }
 
+test_an_unreadable_copy_is_no_changed_binary() {
+	copy_of pingpong
+	cp -r "$data"/{maps,objdump}.* t/
+	truncate -s 0 t/objdump.*/*
+	assert_status 0 likitrace t
+	assert_grep 'user_stack=\[wl\+0x' out
+	assert_equal "$(cat err)" ""
+}
+
 test_compressed_files() {
 	copy_of alltraces
 	likitrace t >plain

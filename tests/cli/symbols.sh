@@ -191,6 +191,41 @@ test_binary_replaced_after_the_run() {
 	done
 }
 
+# assert_blames COUNT COMMAND...: so many warnings of a changed binary, and --strict is content.
+assert_blames() {
+	assert_status 0 "${@:2}" --strict
+	assert_equal "$(grep -c 'is not the file that was recorded' err)" "$1" "warnings of ${*:2}"
+}
+
+test_a_trace_tells_of_a_replaced_binary() {
+	# Static, so that a sleep has a frame in the program itself.
+	echo 'int usleep(int); int main(void) { return usleep(50000); }' >app.c
+	cc -static -o app app.c
+	record --trace ./app
+	tid=$(likireport tasks --json | jq '.tasks[0].tid')
+	commands=(likireport 'likireport tasks' 'likireport waits --csv' "likireport why --tid=$tid"
+		likitrace 'opexport --format=chrome' 'opexport --format=html'
+		'opexport --format=folded --time=off-cpu')
+	for command in "${commands[@]}"; do
+		read -ra words <<<"$command"
+		assert_blames 0 "${words[@]}"
+	done
+
+	rm -r app oprofile_data/samples/current/binaries
+	cp "$WORKLOADS/shapes" app
+	for command in "${commands[@]}"; do
+		read -ra words <<<"$command"
+		assert_blames 1 "${words[@]}"
+	done
+	for tool in likireport likitrace; do
+		$tool --json | jq -s '.[-1]' >last.json
+		assert_json '.trust | .complete and
+			any(.warnings[]; test("/app is not the file .* put the old one back$"))' last.json
+	done
+	assert_blames 0 likireport cpus
+	assert_blames 0 likitrace --no-stacks
+}
+
 test_stripped_binary_and_its_debug_file() {
 	id=$(readelf -n "$WORKLOADS/shapes" | awk '/Build ID/ { print $3 }')
 	mkdir -p "debug/.build-id/${id:0:2}"

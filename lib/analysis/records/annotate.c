@@ -94,6 +94,11 @@ void annotator_free(struct annotator *a)
 	g_free(a);
 }
 
+const struct trust *annotator_trust(const struct annotator *a)
+{
+	return symbols_trust(a->symbols);
+}
+
 static struct task *task_of(struct annotator *a, s32 tid)
 {
 	struct task *task = map_get_pointer(&a->tasks, tid);

@@ -52,6 +52,9 @@ void annotator_learn_names(struct annotator *annotator, const char *path);
 /* Give it every batch, in order. Replaces the notes with those of the records to show. */
 int annotate(struct annotator *annotator, const struct ki_batch *batch, struct notes *notes);
 
+/* What is wrong with the binaries that the notes so far have named. */
+const struct trust *annotator_trust(const struct annotator *annotator);
+
 static inline void cleanup_annotator(struct annotator **annotator)
 {
 	annotator_free(*annotator);

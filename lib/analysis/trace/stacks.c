@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/trace/stacks.h"
 
+#include "analysis/trace/load.h"
 #include "analysis/trace/state.h"
+#include "analysis/trace/why.h"
 #include "symbols/symbols.h"
 
 void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
@@ -18,6 +20,41 @@ void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
 		frames->names[i] = symbols_label(symbols, locations[i]);
 		frames->in_kernel += image_is_kernel(locations[i]->symbol->image);
 	}
+}
+
+static const struct trace_stack *stack_of(const struct trace_tally *tally, int kind)
+{
+	if (kind != TALLY_FUTEX)
+		return tally->of.stack;
+	return tally->of.futex ? tally->of.futex->stack : NULL;
+}
+
+void trace_check_tally_stacks(struct trace_report *report, u32 kinds)
+{
+	struct trace_frames frames;
+
+	for (int kind = 0; kind < TALLY_KINDS; kind++) {
+		if (!(kinds >> kind & 1))
+			continue;
+		tally_for_each(report->result->totals[kind], tally)
+			trace_frames_of(&frames, report->symbols, stack_of(tally, kind));
+	}
+	trust_merge(&report->trust, symbols_trust(report->symbols));
+}
+
+static void name_stacks_from(struct symbols *symbols, const struct why_node *node)
+{
+	struct trace_frames frames;
+
+	trace_frames_of(&frames, symbols, node->stack);
+	for (size_t i = 0; i < node->children.count; i++)
+		name_stacks_from(symbols, node->children.items[i]);
+}
+
+void trace_check_why_stacks(struct trace_report *report, const struct why *why)
+{
+	name_stacks_from(report->symbols, &why->root);
+	trust_merge(&report->trust, symbols_trust(report->symbols));
 }
 
 static u64 hash_names(struct symbols *symbols, const struct trace_stack *stack, size_t depth)

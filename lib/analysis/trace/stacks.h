@@ -6,6 +6,8 @@
 #include "analysis/trace/result.h"
 
 struct symbols;
+struct trace_report;
+struct why;
 
 #define TRACE_MOST_FRAMES 256
 
@@ -18,6 +20,14 @@ struct trace_frames {
 /* Either argument may be NULL, and there are then no frames. */
 void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
 		     const struct trace_stack *stack);
+
+/*
+ * Binaries are opened on first need, but a report starts with its warnings. These name stacks ahead
+ * of time, and add what is wrong with their binaries to the report's trust. kinds has a bit for
+ * each enum trace_tally_kind that is wanted; those without stacks must be left out.
+ */
+void trace_check_tally_stacks(struct trace_report *report, u32 kinds);
+void trace_check_why_stacks(struct trace_report *report, const struct why *why);
 
 typedef ARRAY(struct trace_tally) tally_array;
 

@@ -122,6 +122,7 @@ int listing_print(struct ki_reader *reader, struct annotator *annotator,
 		pthread_join(threads[--helpers], NULL);
 	if (!worked || printer.error == -ENOMEM)
 		return fail_memory(err);
+	trust_merge(&ki_reader_files(reader)->recording.trust, annotator_trust(annotator));
 	if (!printer.error && options->json)
 		printer.error = write_trust(options->fd, ki_reader_finish(reader));
 	return printer.error ? fail_code(err, printer.error, "cannot write the output") : 0;

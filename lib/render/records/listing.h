@@ -14,7 +14,7 @@ struct listing_options {
 	int fd;
 };
 
-/* Returns -EPIPE if whoever was reading has had enough. */
+/* The annotator's warnings join the reader's. Returns -EPIPE if the output's reader has gone. */
 int listing_print(struct ki_reader *reader, struct annotator *annotator,
 		  const struct listing_options *options, struct err *err);
 

@@ -102,19 +102,20 @@ static void section_records(struct row *row)
 static const struct section {
 	const char *name;
 	void (*fill)(struct row *row);
+	u32 stacks; /* a bit for each kind of tally whose stacks it shows */
 } sections[] = {
 	{ "findings", section_findings },
-	{ "tasks", section_tasks },
+	{ "tasks", section_tasks, 1 << TALLY_WAIT | 1 << TALLY_PROFILE },
 	{ "cpus", section_cpus },
-	{ "waits", section_waits },
-	{ "profile", section_profile },
+	{ "waits", section_waits, 1 << TALLY_WAIT },
+	{ "profile", section_profile, 1 << TALLY_PROFILE },
 	{ "syscalls", section_syscalls },
 	{ "disks", section_disks },
 	{ "files", section_files },
 	{ "sockets", section_sockets },
-	{ "futexes", section_futexes },
+	{ "futexes", section_futexes, 1 << TALLY_FUTEX },
 	{ "irqs", section_irqs },
-	{ "memory", section_memory },
+	{ "memory", section_memory, 1 << TALLY_ALLOCATION },
 	{ "containers", section_containers },
 	{ "records", section_records },
 };
@@ -136,13 +137,26 @@ const char *trace_section_nearest(const char *name)
 	return NULL;
 }
 
+static bool has_section(const struct trace_view *view, size_t index)
+{
+	return !view->sections || view->sections >> index & 1;
+}
+
+u32 trace_view_stacks(const struct trace_view *view)
+{
+	u32 kinds = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (has_section(view, i))
+			kinds |= sections[i].stacks;
+	return kinds;
+}
+
 static void fill_report(struct row *row, const void *item)
 {
-	u32 wanted = page_of(row)->view->sections ?: ~0U;
-
 	page_open(row);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		if (wanted >> i & 1)
+		if (has_section(page_of(row)->view, i))
 			sections[i].fill(row);
 	if (page_of(row)->brief)
 		row_heading(row, "For more: likireport tasks, cpus, disks or profile; "

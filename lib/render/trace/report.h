@@ -18,6 +18,9 @@ struct trace_view {
 	const char *source; /* the words that name the trace in a suggested command; may be NULL */
 };
 
+/* The kinds of tally whose stacks the view shows, for trace_check_tally_stacks(). */
+u32 trace_view_stacks(const struct trace_view *view);
+
 int trace_render(FILE *out, const struct trace_view *view, const struct trace_report *report,
 		 struct err *err);
 int trace_render_why(FILE *out, const struct trace_view *view, const struct trace_report *report,
