@@ -96,6 +96,17 @@ test_damaged_and_stray_files() {
 	assert_json '.trust.samples == 834' out
 }
 
+test_events_are_in_order_of_name() {
+	need_reference_data
+	cp -r "$(reference_data oprofile/oprofile-samples)/v12-two-events-percpu" session
+	first='session/samples/current/{root}/a/{dep}/{root}/a'
+	mkdir -p "$first"
+	cp "$(find session -name 'RETIRED_INSTRUCTIONS.*' -print -quit)" "$first"
+	opreport --session-dir=session --json >out
+	assert_json '[.events[].name] == ["CPU_CLK_UNHALTED", "RETIRED_INSTRUCTIONS"] and
+		.events[0].samples == 927 and .events[1].samples > 464' out
+}
+
 # One row a symbol of the program: the count of each event, and the name.
 rows() { awk '$NF ~ /^(hot|warm|cold)$/ && /^[0-9]/ { print $1, $3, $NF }' | sort -k3; }
 

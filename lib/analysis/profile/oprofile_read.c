@@ -53,6 +53,26 @@ static u32 find_event(struct profile *profile, const struct oprofile_name *name)
 	return profile->events.count - 1;
 }
 
+static int by_event(const void *left, const void *right)
+{
+	const struct profile_event *a = left, *b = right;
+	int order = strcmp(a->name, b->name);
+
+	if (!order)
+		order = compare(a->count, b->count);
+	return order ?: compare(a->unit_mask, b->unit_mask);
+}
+
+/* The order in which the events were met is an accident of which binaries had samples. */
+static void sort_events(struct profile *profile)
+{
+	struct oprofile_session *session = profile->oprofile;
+
+	array_sort(&profile->events, by_event);
+	for (size_t i = 0; i < session->files.count; i++)
+		session->files.items[i].event = find_event(profile, &session->files.items[i].name);
+}
+
 static int add_file(struct profile *profile, const char *path, struct err *err)
 {
 	struct oprofile_session *session = profile->oprofile;
@@ -170,6 +190,7 @@ int oprofile_open(struct profile *profile, struct err *err)
 	profile->trust.backend = "oprofile";
 	for (size_t i = 0; i < trees.count && !ret; i++)
 		ret = walk(profile, &session->dir, trees.items[i], trees.items[i], 0, err);
+	sort_events(profile);
 	read_losses(profile);
 	return ret;
 }
