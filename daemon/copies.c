@@ -31,9 +31,9 @@ int copies_start(struct copies *copies, const struct copy_terms *terms, struct e
 
 	copies->started = time(NULL);
 	snprintf(name->text, sizeof(name->text), COPY_KALLSYMS_FORMAT, terms->run);
-	return ret   ?:
-		       keeper_start(&copies->keeper, copies->dir, terms->budget, terms->min_free,
-				    err);
+	if (ret)
+		return ret;
+	return keeper_start(&copies->keeper, copies->dir, terms->budget, terms->min_free, err);
 }
 
 static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
@@ -71,7 +71,6 @@ static void expect_perf_map(struct copies *copies, s32 pid)
 {
 	struct keep keep = { KEEP_GROWING, .fd = -1, .pid = pid };
 	s64 own_pid;
-	char tmp[48];
 
 	if (map_get(&copies->compilers, pid))
 		return;
@@ -80,8 +79,8 @@ static void expect_perf_map(struct copies *copies, s32 pid)
 	if (asprintf(&keep.path, "perf-%lld.map", own_pid > 0 ? own_pid : pid) < 0)
 		return;
 	snprintf(keep.name.text, sizeof(keep.name.text), COPY_PERF_MAP_FORMAT, pid);
-	snprintf(tmp, sizeof(tmp), "/proc/%d/root/tmp", pid);
-	keep.folder = open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	keep.folder = open(proc_path(pid, "root/tmp").text,
+			   O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (keep.folder < 0)
 		keep.folder = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	keep.writer = proc_status_number(pid, "Uid");

@@ -205,7 +205,7 @@ int run_open(struct run **result, const struct session *session, const struct se
 
 	if (!run)
 		return fail_memory(err);
-	run->sink = (struct sink){ take_record, take_warning, .dir = &run->dir };
+	run->sink = (struct sink){ .record = take_record, .warn = take_warning, .dir = &run->dir };
 	run->session = session;
 	run->warnings = warnings;
 	run->dir = (struct dir)DIR_CLOSED;

@@ -29,8 +29,7 @@ int run_start(struct run *run, struct err *err);
 
 /* As poll(). fds has room for RUN_POLL_ROOM more. */
 void run_wait(struct run *run, struct pollfd *fds, size_t count);
-/* Does what is due. When the answer is not RUN_GOES_ON, `why` says so and the run must be closed.
- */
+/* Does what is due. Unless the run goes on, `why` has the reason and it must be closed. */
 enum run_end run_step(struct run *run, struct err *why);
 /* Returns once everything up to now is readable. */
 enum run_end run_dump(struct run *run, struct err *why);

@@ -109,7 +109,13 @@ int session_open(struct session *session, const char *path, const char *log_name
 	struct err ignored;
 	int ret;
 
-	*session = (struct session){ DIR_CLOSED, DIR_CLOSED, -1, -1, -1 };
+	*session = (struct session){
+		.dir = DIR_CLOSED,
+		.samples = DIR_CLOSED,
+		.lock_fd = -1,
+		.listen_fd = -1,
+		.log_fd = -1,
+	};
 	umask(022);
 	ret = open_folder(&session->dir, path, err);
 	umask(077);
@@ -215,11 +221,10 @@ bool session_has_current(const struct session *session)
 int session_open_draft(const struct session *session, struct dir *draft, struct err *err)
 {
 	int ret = dir_remove(&session->samples, DRAFT_NAME, err);
+	char *path;
 
 	if (!ret)
 		ret = dir_open_sub(draft, &session->samples, DRAFT_NAME, true, err);
-	char *path;
-
 	/* Messages should have the name that the user will find it under. */
 	if (!ret && asprintf(&path, "%s/%s", session->samples.path, SESSION_CURRENT) >= 0) {
 		free(draft->path);

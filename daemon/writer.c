@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "daemon/writer.h"
 
-#include "collect/collector.h"
 #include "collect/snapshot.h"
 
 /* A flight recorder drops about one part in this many at a time. */

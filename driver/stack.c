@@ -68,8 +68,7 @@ unsigned int stack_user(struct pt_regs *regs, u64 *frames, unsigned int most)
 	frames[depth++] = user->ip;
 	wide = user_64bit_mode(user);
 	fp = wide ? user->bp : (u32)user->bp;
-	/* A fault is slow even when it is survived, so a register that holds a count is not tried.
-	 */
+	/* Even a survived fault is slow, so a register that holds a count is not tried. */
 	while (depth < most && fp >= PAGE_SIZE && read_frame(fp, wide, frame)) {
 		if (!frame[1] || frame[1] >= TASK_SIZE_MAX)
 			break;

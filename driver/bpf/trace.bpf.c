@@ -17,8 +17,7 @@ char licence[] SEC("license") = "GPL";
 		return 0;                                \
 	}
 
-/* Typed arguments can be read directly. Untyped ones let a program load where its hook is absent.
- */
+/* Typed arguments can be read directly. Untyped ones let a program load without its hook. */
 #define TYPED(name, statement) PROGRAM("tp_btf/" #name, name, u64, statement)
 #define UNTYPED(name, statement) PROGRAM("raw_tp/" #name, name, u64, statement)
 #define KPROBE(name, statement) PROGRAM("kprobe/" #name, name, struct pt_regs, statement)

@@ -26,8 +26,7 @@ struct capture_state {
 	struct trace_config config;
 	u8 zeros[KI_MAX_APPENDAGE];
 	struct capture_cpu cpus[KI_MAX_CPUS];
-	/* Bios and requests of followed tasks, which others may issue and which interrupts
-	 * complete. */
+	/* Bios and requests of followed tasks; others may issue and complete them. */
 	u32 requests[CAPTURE_REQUEST_BUCKETS][CAPTURE_REQUEST_WAYS];
 	/* Hashes of files whose names were written. A collision only repeats a name. */
 	u64 named_files[CAPTURE_NAMED_FILES];

@@ -66,8 +66,8 @@ struct trace_file_name {
 	u64 inode;
 	u32 dev;
 	u32 size; /* of parts */
-	char parts[]; /* each ends with a NUL; joined last to first with slashes, they are the path
-		       */
+	/* Each ends with a NUL. Joined last to first with slashes, they are the path. */
+	char parts[];
 };
 
 #endif

@@ -38,14 +38,16 @@ struct collector {
 	     i_ < (collector)->source_count && ((source) = (collector)->sources[i_]); i_++)
 
 /* Calls one operation of each source that has it, until one fails. */
-#define call_sources(collector, op, ...)                                                  \
-	({                                                                                \
-		struct source *source_;                                                   \
-		int ret_ = 0;                                                             \
-                                                                                          \
-		for_each_source(collector, source_) if (!ret_ && source_->ops->op) ret_ = \
-			source_->ops->op(source_, __VA_ARGS__);                           \
-		ret_;                                                                     \
+#define call_sources(collector, op, ...)                                       \
+	({                                                                     \
+		struct source *source_;                                        \
+		int ret_ = 0;                                                  \
+                                                                               \
+		for_each_source(collector, source_) {                          \
+			if (!ret_ && source_->ops->op)                         \
+				ret_ = source_->ops->op(source_, __VA_ARGS__); \
+		}                                                              \
+		ret_;                                                          \
 	})
 
 static bool is_wanted(struct collector *c, const struct rec_sample *sample)
@@ -196,8 +198,12 @@ int collector_open(struct collector **collector, const struct collect_config *co
 	c = calloc(1, sizeof(*c));
 	if (!c)
 		return fail_memory(err);
-	c->gate =
-		(struct sink){ gate_record, gate_warn, sink->chunk ? gate_chunk : NULL, sink->dir };
+	c->gate = (struct sink){
+		.record = gate_record,
+		.warn = gate_warn,
+		.chunk = sink->chunk ? gate_chunk : NULL,
+		.dir = sink->dir,
+	};
 	c->sink = sink;
 	c->manifest = manifest;
 	c->config = config;
@@ -225,8 +231,11 @@ int collector_wait(struct collector *collector, struct pollfd *fds, size_t count
 	struct source *source;
 	int ready;
 
-	for_each_source(collector, source) fds[count++] =
-		(struct pollfd){ resting && source == collector->tasks ? -1 : source->fd, POLLIN };
+	for_each_source(collector, source) {
+		bool deaf = resting && source == collector->tasks;
+
+		fds[count++] = (struct pollfd){ .fd = deaf ? -1 : source->fd, .events = POLLIN };
+	}
 	ready = poll(fds, count, timeout_ms < 0 ? most : min(timeout_ms, most));
 	if (collector->tasks && own->revents)
 		collector->tasks_rest_until = now_ns() + TASK_REST_NS;
@@ -255,7 +264,9 @@ int collector_flush(struct collector *collector, struct err *err)
 
 	if (now >= collector->next_tick) {
 		collector->next_tick = now + NS_PER_S - DRAIN_INTERVAL_MS * NS_PER_MS;
-		for_each_source(collector, source) if (source->ops->tick) source->ops->tick(source);
+		for_each_source(collector, source)
+			if (source->ops->tick)
+				source->ops->tick(source);
 	}
 	return call_sources(collector, flush, err);
 }
@@ -291,7 +302,8 @@ void collector_close(struct collector *collector)
 
 	if (!collector)
 		return;
-	for_each_source(collector, source) source->ops->close(source);
+	for_each_source(collector, source)
+		source->ops->close(source);
 	cgroup_filter_free(&collector->cgroup);
 	plan_free(&collector->plan);
 	free(collector);
@@ -302,8 +314,9 @@ struct source_totals collector_totals(const struct collector *collector)
 	struct source_totals totals = { 0 };
 	struct source *source;
 
-	for_each_source(collector, source) if (source->ops->totals)
-		source->ops->totals(source, &totals);
+	for_each_source(collector, source)
+		if (source->ops->totals)
+			source->ops->totals(source, &totals);
 	totals.samples -= collector->unwanted_samples;
 	return totals;
 }
@@ -324,6 +337,13 @@ static void describe_events(const struct plan *plan, struct manifest *manifest)
 	}
 }
 
+static const char *unwind_name(const struct source_setup *setup)
+{
+	if (!setup->config->callgraph)
+		return "none";
+	return setup->stack_size ? "dwarf" : "fp";
+}
+
 void collector_describe(const struct collector *collector)
 {
 	const struct collect_config *config = collector->config;
@@ -331,33 +351,15 @@ void collector_describe(const struct collector *collector)
 	struct source *source;
 
 	manifest_set_text(manifest->backend, collector->on_driver ? "driver" : "builtin");
-	manifest_set_text(manifest->unwind, !config->callgraph		     ? "none" :
-					    collector->plan.setup.stack_size ? "dwarf" :
-									       "fp");
+	manifest_set_text(manifest->unwind, unwind_name(&collector->plan.setup));
 	manifest->system_wide = !filter_has_tasks(&config->filter) && !config->filter.cgroup;
 	describe_events(&collector->plan, manifest);
-	for_each_source(collector, source) if (source->ops->describe)
-		source->ops->describe(source, manifest);
+	for_each_source(collector, source)
+		if (source->ops->describe)
+			source->ops->describe(source, manifest);
 }
 
 bool collector_targets_ended(const struct collector *collector)
 {
 	return collector->tasks && perf_tasks_ended(collector->tasks);
-}
-
-void sample_limit_depth(struct rec_sample *sample, u32 frames)
-{
-	u32 kept = 0, cut;
-
-	for (; kept < sample->depth && frames; kept++)
-		frames -= sample->words[kept] != KI_STACK_KERNEL &&
-			  sample->words[kept] != KI_STACK_USER;
-	cut = sample->depth - kept;
-	if (!cut)
-		return;
-	memmove(sample->words + kept, sample->words + sample->depth,
-		sample->h.size - sizeof(*sample) - sample->depth * sizeof(u64));
-	sample->depth = kept;
-	sample->h.size -= cut * sizeof(u64);
-	sample->h.flags |= REC_SAMPLE_TRUNCATED;
 }

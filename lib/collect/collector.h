@@ -48,7 +48,4 @@ void collector_describe(const struct collector *collector);
 /* Whether every task of the filter has ended. */
 bool collector_targets_ended(const struct collector *collector);
 
-/* Cuts a stack to that many frames, and marks it if it was longer. */
-void sample_limit_depth(struct rec_sample *sample, u32 frames);
-
 #endif

@@ -7,7 +7,7 @@
 #include "recording/dir.h"
 #include "recording/separation.h"
 
-/* out of step with the tick, and with programs that use round periods */
+/* Out of step with the tick, and with programs that use round periods. */
 #define COLLECT_DEFAULT_FREQUENCY 999
 #define COLLECT_MAX_DEPTH 127
 #define COLLECT_MAX_EVENTS 24
@@ -49,8 +49,7 @@ struct collect_config {
 	enum collect_backend backend;
 	enum collect_pmu pmu;
 	struct collect_filter filter;
-	u64 buffer_size; /* bytes in each ring, to be rounded to what the source needs; 0: default
-			  */
+	u64 buffer_size; /* bytes in each ring, before the source rounds it; 0: default */
 	u64 buffer_watershed; /* free bytes left in a ring when the collector wakes; 0: default */
 
 	/* Samples */

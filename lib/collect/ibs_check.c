@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/ibs_check.h"
 
-/* libpci would define its own, with another type for u64. */
-#define PCI_HAVE_Uxx_TYPES
-#include <pci/pci.h>
-#include <setjmp.h>
-
+#include "collect/pci.h"
 #include "events/event.h"
 
 #define VENDOR_AMD 0x1022
@@ -17,17 +13,10 @@
 static const u16 devices[] = { 0x1203, 0x1703, 0x1603, 0x1403, 0x141d,
 			       0x1573, 0x15b3, 0x1533, 0x1583 };
 
-static __thread jmp_buf escape;
-
-/* libpci's own handler ends the program, and this one may not return. */
-static __attribute__((noreturn)) void on_error(char *format, ...)
-{
-	longjmp(escape, 1);
-}
-
-static void on_warning(char *format, ...)
-{
-}
+struct scan {
+	struct northbridges *nodes;
+	const char *dump;
+};
 
 static void read_device(struct northbridges *nodes, struct pci_dev *device)
 {
@@ -48,29 +37,24 @@ static void read_device(struct northbridges *nodes, struct pci_dev *device)
 		nodes->unset++;
 }
 
-static void scan(struct northbridges *nodes, struct pci_access *pci)
+static void scan_bus(struct pci_access *pci, void *context)
 {
-	if (setjmp(escape))
-		return;
+	const struct scan *scan = context;
+
+	/* Never through I/O ports, which would race with the kernel. */
+	pci->method = scan->dump ? PCI_ACCESS_DUMP : PCI_ACCESS_SYS_BUS_PCI;
+	if (scan->dump)
+		pci_set_param(pci, "dump.name", (char *)scan->dump);
 	pci_init(pci);
 	pci_scan_bus(pci);
 	for (struct pci_dev *device = pci->devices; device; device = device->next)
-		read_device(nodes, device);
+		read_device(scan->nodes, device);
 }
 
 void northbridges_read(struct northbridges *nodes, const char *dump)
 {
-	struct pci_access *pci = pci_alloc();
-
 	*nodes = (struct northbridges){};
-	pci->error = on_error;
-	pci->warning = on_warning;
-	/* Never through I/O ports, which would race with the kernel. */
-	pci->method = dump ? PCI_ACCESS_DUMP : PCI_ACCESS_SYS_BUS_PCI;
-	if (dump)
-		pci_set_param(pci, "dump.name", (char *)dump);
-	scan(nodes, pci);
-	pci_cleanup(pci);
+	pci_with_access(scan_bus, &(struct scan){ nodes, dump });
 }
 
 int northbridges_check(const struct northbridges *nodes, struct err *err)

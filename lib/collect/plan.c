@@ -249,22 +249,7 @@ static int check_tasks(const struct collect_filter *filter, struct err *err)
 		return fail(
 			err, -ESRCH,
 			"/proc is not that of this PID namespace; mount it (unshare --mount-proc)");
-	for (size_t i = 0; i < filter->pids.count; i++) {
-		u32 pid = filter->pids.items[i];
-		s64 process = proc_status_number(pid, "Tgid");
-
-		if (process < 0)
-			return fail(err, -ESRCH, "there is no process %u; check the pid", pid);
-		if (process != pid)
-			return fail(err, -ESRCH,
-				    "%u is a thread of process %lld; use --tid=%u or --pid=%lld",
-				    pid, process, pid, process);
-	}
-	for (size_t i = 0; i < filter->tids.count; i++)
-		if (proc_status_number(filter->tids.items[i], "Tgid") < 0)
-			return fail(err, -ESRCH, "there is no thread %u; check the tid",
-				    filter->tids.items[i]);
-	return 0;
+	return proc_check_tasks(&filter->pids, &filter->tids, "--tid", err);
 }
 
 static int check_cpus(const id_list *cpus, struct err *err)

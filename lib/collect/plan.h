@@ -20,8 +20,7 @@ int plan_make(struct plan *plan, const struct collect_config *config, struct sin
 	      struct manifest *manifest, struct err *err);
 void plan_free(struct plan *plan);
 
-/* Whether the events and values are well formed and fit together, whether or not they can be had.
- */
+/* Whether the events and values are well formed and fit together; they need not be available. */
 int plan_check_events(const struct collect_config *config, event_set *events, struct err *err);
 
 #endif

@@ -46,20 +46,22 @@ int proc_processes(id_list *pids)
 	return list_numbers("/proc", pids);
 }
 
+struct proc_path proc_path(u32 id, const char *name)
+{
+	struct proc_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/%u/%s", id, name);
+	return path;
+}
+
 int proc_threads(u32 pid, id_list *tids)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%u/task", pid);
-	return list_numbers(path, tids);
+	return list_numbers(proc_path(pid, "task").text, tids);
 }
 
 static FILE *open_task_file(u32 tid, const char *name)
 {
-	char path[48];
-
-	snprintf(path, sizeof(path), "/proc/%u/%s", tid, name);
-	return fopen(path, "re");
+	return fopen(proc_path(tid, name).text, "re");
 }
 
 s64 proc_status_number(u32 tid, const char *key)
@@ -75,6 +77,33 @@ s64 proc_status_number(u32 tid, const char *key)
 			return strtoll(last, NULL, 10);
 	}
 	return -1;
+}
+
+s64 proc_process_of(u32 tid)
+{
+	return proc_status_number(tid, "Tgid");
+}
+
+int proc_check_tasks(const id_list *pids, const id_list *tids, const char *tid_flag,
+		     struct err *err)
+{
+	for (size_t i = 0; i < pids->count; i++) {
+		u32 pid = pids->items[i];
+		s64 process = proc_process_of(pid);
+
+		if (process < 0)
+			return fail(err, -ESRCH, "there is no process %u; check the pid", pid);
+		if (process != pid)
+			return fail(
+				err, -ESRCH,
+				"%u is a thread of process %lld; use %s=%u, or name the process",
+				pid, process, tid_flag, pid);
+	}
+	for (size_t i = 0; i < tids->count; i++)
+		if (proc_process_of(tids->items[i]) < 0)
+			return fail(err, -ESRCH, "there is no thread %u; check the tid",
+				    tids->items[i]);
+	return 0;
 }
 
 bool proc_is_running(u32 tid)
@@ -97,6 +126,11 @@ s64 proc_stat_number(u32 tid, unsigned int field)
 	return at ? strtoll(at, NULL, 10) : -1;
 }
 
+s64 proc_parent_of(u32 pid)
+{
+	return proc_stat_number(pid, STAT_PARENT);
+}
+
 static bool descends_from(u32 pid, const id_list *roots, const struct map *parents)
 {
 	u32 self = getpid();
@@ -116,7 +150,7 @@ int proc_family(const id_list *roots, id_list *pids)
 	int ret = roots->count ? proc_processes(&all) : 0;
 
 	for (size_t i = 0; !ret && i < all.count; i++) {
-		s64 parent = proc_stat_number(all.items[i], STAT_PARENT);
+		s64 parent = proc_parent_of(all.items[i]);
 
 		if (parent > 0)
 			ret = map_set(&parents, all.items[i], parent);

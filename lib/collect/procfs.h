@@ -8,6 +8,13 @@
 /* False if /proc is that of another PID namespace, where ids mean other tasks. */
 bool proc_is_ours(void);
 
+struct proc_path {
+	char text[64];
+};
+
+/* /proc/ID/NAME */
+struct proc_path proc_path(u32 id, const char *name);
+
 /* These add to a list, and return 0 or -ENOMEM. */
 int proc_processes(id_list *pids);
 int proc_threads(u32 pid, id_list *tids);
@@ -19,6 +26,13 @@ s64 proc_status_number(u32 tid, const char *key);
 /* A numeric field of /proc/TID/stat, counted from 1 as in proc(5); or -1. */
 s64 proc_stat_number(u32 tid, unsigned int field);
 
+/* These two return -1 if there is no such task. */
+s64 proc_process_of(u32 tid);
+s64 proc_parent_of(u32 pid);
+
+/* Fails unless each pid is a process and each tid a thread. The flag is for the message. */
+int proc_check_tasks(const id_list *pids, const id_list *tids, const char *tid_flag,
+		     struct err *err);
 /* False for a task that has ended, though its parent may not have collected it yet. */
 bool proc_is_running(u32 tid);
 

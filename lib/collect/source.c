@@ -14,3 +14,20 @@ void sink_warn(struct sink *sink, const char *format, ...)
 	if (sink->warn)
 		sink->warn(sink, line.message);
 }
+
+void sample_limit_depth(struct rec_sample *sample, u32 frames)
+{
+	u32 kept = 0, cut;
+
+	for (; kept < sample->depth && frames; kept++)
+		frames -= sample->words[kept] != KI_STACK_KERNEL &&
+			  sample->words[kept] != KI_STACK_USER;
+	cut = sample->depth - kept;
+	if (!cut)
+		return;
+	memmove(sample->words + kept, sample->words + sample->depth,
+		sample->h.size - sizeof(*sample) - sample->depth * sizeof(u64));
+	sample->depth = kept;
+	sample->h.size -= cut * sizeof(u64);
+	sample->h.flags |= REC_SAMPLE_TRUNCATED;
+}

@@ -23,6 +23,9 @@ union sample_buffer {
 	u8 room[REC_MAX_SIZE];
 };
 
+/* Cuts a stack to that many frames, and marks it if it was longer. */
+void sample_limit_depth(struct rec_sample *sample, u32 frames);
+
 /* A REC_LOST that a source marks so is of task events; any other is of samples. */
 #define LOST_TASK_EVENTS 1
 

@@ -97,7 +97,7 @@ test_loss_is_counted() {
 
 test_bad_options() {
 	assert_error 'too short' likitop --pid=$$ --interval=1ms
-	assert_error 'no task 4194303' likitop --pid=4194303
+	assert_error 'no process 4194303' likitop --pid=4194303
 	assert_error 'busy' likitop --pid=$$ --sort=other
 	assert_error 'for a live trace' likitop --backend=builtin .
 }

@@ -88,24 +88,18 @@ static int add_task_slots(struct counting *counting, const id_list *cpus, struct
 {
 	const struct count_target *target = counting->target;
 	__auto_ids id_list threads = {};
-	int ret = 0;
+	int ret;
 
 	if (target->on_exec)
 		return add_slots(counting, target->pids.items[0], true, cpus, err);
-	for (size_t i = 0; i < target->pids.count; i++) {
-		if (proc_status_number(target->pids.items[i], "Tgid") != target->pids.items[i])
-			return fail(err, -ESRCH, "there is no process %u; check the id",
-				    target->pids.items[i]);
+	ret = proc_check_tasks(&target->pids, &target->tids, "--thread-list", err);
+	for (size_t i = 0; !ret && i < target->pids.count; i++)
 		if (proc_threads(target->pids.items[i], &threads))
 			return fail_memory(err);
-	}
 	for (size_t i = 0; !ret && i < threads.count; i++)
 		ret = add_slots(counting, threads.items[i], true, cpus, err);
 	for (size_t i = 0; !ret && i < target->tids.count; i++)
-		ret = proc_status_number(target->tids.items[i], "Tgid") < 0 ?
-			      fail(err, -ESRCH, "there is no thread %u; check the id",
-				   target->tids.items[i]) :
-			      add_slots(counting, target->tids.items[i], false, cpus, err);
+		ret = add_slots(counting, target->tids.items[i], false, cpus, err);
 	return ret;
 }
 

@@ -142,5 +142,7 @@ int counting_read(struct counting *counting, struct counts *counts, struct err *
 	if (!ret && !counts->ids.count)
 		return fail(err, -ESRCH,
 			    "the tasks ended before counting began; give ones that live");
-	return ret ?: separate_exited(counting, counts) ? fail_memory(err) : 0;
+	if (!ret && separate_exited(counting, counts))
+		return fail_memory(err);
+	return ret;
 }

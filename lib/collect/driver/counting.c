@@ -5,7 +5,8 @@
 #include "collect/driver/watchdog.h"
 
 /* The first event of a kind that takes samples, or NULL. */
-static const struct event *sampled(const struct counting *counting, enum opki_event_kind kind)
+static const struct event *sampled(const struct driver_counting *counting,
+				   enum opki_event_kind kind)
 {
 	for (u32 i = 0; i < counting->config.event_count; i++) {
 		const struct opki_event *event = &counting->config.events[i];
@@ -16,12 +17,12 @@ static const struct event *sampled(const struct counting *counting, enum opki_ev
 	return NULL;
 }
 
-static const struct event *sampled_hardware(const struct counting *counting)
+static const struct event *sampled_hardware(const struct driver_counting *counting)
 {
 	return sampled(counting, OPKI_EVENT_COUNTER) ?: sampled(counting, OPKI_EVENT_IBS);
 }
 
-static void note_mode(struct counting *counting, const char *reason)
+static void note_mode(struct driver_counting *counting, const char *reason)
 {
 	const struct event *timer = sampled(counting, OPKI_EVENT_TIMER);
 
@@ -34,8 +35,8 @@ static void note_mode(struct counting *counting, const char *reason)
 	snprintf(counting->reason, sizeof(counting->reason), "%s", reason);
 }
 
-static int refused(const struct counting *counting, int code, const char *mode, const char *remedy,
-		   struct err *err)
+static int refused(const struct driver_counting *counting, int code, const char *mode,
+		   const char *remedy, struct err *err)
 {
 	const struct opki_set_mode *answer = &counting->device->mode;
 
@@ -45,7 +46,7 @@ static int refused(const struct counting *counting, int code, const char *mode, 
 		    counting->origins[answer->event].event->name, mode, answer->reason, remedy);
 }
 
-static int begin_lease(struct counting *counting, const char *reason, struct err *err)
+static int begin_lease(struct driver_counting *counting, const char *reason, struct err *err)
 {
 	int ret = device_set_mode(counting->device, OPKI_MODE_LEASE, !watchdog_is_on());
 
@@ -59,7 +60,7 @@ static int begin_lease(struct counting *counting, const char *reason, struct err
 	return 0;
 }
 
-static int begin_direct(struct counting *counting, const char *reason, struct err *err)
+static int begin_direct(struct driver_counting *counting, const char *reason, struct err *err)
 {
 	int ret = device_set_mode(counting->device, OPKI_MODE_DIRECT, false);
 
@@ -69,11 +70,11 @@ static int begin_direct(struct counting *counting, const char *reason, struct er
 	if (ret)
 		return refused(counting, ret, "direct", "use --pmu=auto", err);
 	note_mode(counting, reason);
-	counting_watch(counting);
+	driver_counting_watch(counting);
 	return 0;
 }
 
-static int begin_best(struct counting *counting, struct err *err)
+static int begin_best(struct driver_counting *counting, struct err *err)
 {
 	char reason[sizeof(counting->device->mode.reason)];
 
@@ -87,7 +88,7 @@ static int begin_best(struct counting *counting, struct err *err)
 	return begin_lease(counting, reason, err);
 }
 
-int counting_begin(struct counting *counting, struct device *device, struct err *err)
+int driver_counting_begin(struct driver_counting *counting, struct device *device, struct err *err)
 {
 	const struct event *hardware = sampled_hardware(counting);
 	const struct event *ibs = sampled(counting, OPKI_EVENT_IBS);
@@ -110,7 +111,7 @@ int counting_begin(struct counting *counting, struct device *device, struct err 
 	return begin_best(counting, err);
 }
 
-static void rearm_watchdog(struct counting *counting, const char *how)
+static void rearm_watchdog(struct driver_counting *counting, const char *how)
 {
 	int ret = watchdog_rearm();
 
@@ -127,13 +128,13 @@ static void rearm_watchdog(struct counting *counting, const char *how)
 			how);
 }
 
-static bool starves_watchdog(const struct counting *counting)
+static bool starves_watchdog(const struct driver_counting *counting)
 {
 	return counting->device && counting->device->mode.mode == OPKI_MODE_DIRECT &&
 	       watchdog_is_on();
 }
 
-void counting_watch(struct counting *counting)
+void driver_counting_watch(struct driver_counting *counting)
 {
 	struct device *device = counting->device;
 
@@ -153,7 +154,7 @@ void counting_watch(struct counting *counting)
 	}
 }
 
-void counting_end(struct counting *counting)
+void driver_counting_end(struct driver_counting *counting)
 {
 	bool starved = starves_watchdog(counting);
 

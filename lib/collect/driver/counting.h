@@ -6,12 +6,12 @@
 #include "collect/driver/device.h"
 #include "collect/source.h"
 
-struct counting {
+struct driver_counting {
 	const struct source_setup *setup;
 	struct device *device;
 	struct opki_counting config;
 	/* Where each of config's events came from. A sample's id is an index here. */
-	struct counting_origin {
+	struct driver_counting_origin {
 		const struct event *event;
 		u16 manifest_id;
 	} origins[OPKI_MAX_EVENTS];
@@ -21,14 +21,14 @@ struct counting {
 };
 
 /* Translates the setup, touching no device. */
-int counting_describe(struct counting *counting, const struct source_setup *setup, u32 cpu_khz,
-		      struct err *err);
+int driver_counting_describe(struct driver_counting *counting, const struct source_setup *setup,
+			     u32 cpu_khz, struct err *err);
 
 /* Takes the counters in the mode that was asked for, or the best that is free. */
-int counting_begin(struct counting *counting, struct device *device, struct err *err);
+int driver_counting_begin(struct driver_counting *counting, struct device *device, struct err *err);
 /* Call it now and then: it makes way for a watchdog that has been switched on. */
-void counting_watch(struct counting *counting);
+void driver_counting_watch(struct driver_counting *counting);
 /* Gives the counters back. It may be repeated, and may follow a failure to begin. */
-void counting_end(struct counting *counting);
+void driver_counting_end(struct driver_counting *counting);
 
 #endif

@@ -22,7 +22,7 @@ static enum opki_event_kind kind_of(const struct event *event)
 	}
 }
 
-static int add_event(struct counting *counting, const struct event *event, unsigned int code,
+static int add_event(struct driver_counting *counting, const struct event *event, unsigned int code,
 		     struct opki_event **added, struct err *err)
 {
 	const struct event_code *spelling = &event->codes[code];
@@ -75,7 +75,7 @@ static void set_period(struct opki_event *new, const struct event *event, u64 fr
 }
 
 /* All IBS events of one kind choose from one stream, which must suit each of them. */
-static bool joins_stream(struct counting *counting, const struct event *event)
+static bool joins_stream(struct driver_counting *counting, const struct event *event)
 {
 	for (u32 i = 0; event_is_ibs(event) && i < counting->config.event_count; i++) {
 		if (counting->origins[i].event->kind == event->kind) {
@@ -87,7 +87,7 @@ static bool joins_stream(struct counting *counting, const struct event *event)
 	return false;
 }
 
-static int add_sampled(struct counting *counting, size_t index, u32 cpu_khz, struct err *err)
+static int add_sampled(struct driver_counting *counting, size_t index, u32 cpu_khz, struct err *err)
 {
 	const struct source_setup *setup = counting->setup;
 	const struct event *event = &setup->events[index];
@@ -106,7 +106,7 @@ static int add_sampled(struct counting *counting, size_t index, u32 cpu_khz, str
 	return 0;
 }
 
-static int add_values(struct counting *counting, struct err *err)
+static int add_values(struct driver_counting *counting, struct err *err)
 {
 	const struct source_setup *setup = counting->setup;
 	struct opki_counting *config = &counting->config;
@@ -138,13 +138,13 @@ static void choose_cpus(struct opki_counting *config, const id_list *cpus)
 			config->cpus[cpus->items[i] / 8] |= 1 << cpus->items[i] % 8;
 }
 
-int counting_describe(struct counting *counting, const struct source_setup *setup, u32 cpu_khz,
-		      struct err *err)
+int driver_counting_describe(struct driver_counting *counting, const struct source_setup *setup,
+			     u32 cpu_khz, struct err *err)
 {
 	const struct collect_config *wanted = setup->config;
 	int ret = 0;
 
-	*counting = (struct counting){ .setup = setup };
+	*counting = (struct driver_counting){ .setup = setup };
 	counting->config = (struct opki_counting){
 		.address_start = wanted->address_start,
 		.address_end = wanted->address_end,

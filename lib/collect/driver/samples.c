@@ -18,7 +18,7 @@ struct sample_cursor {
 	u64 last_time;
 };
 
-static u32 choose_ring_size(const struct counting *counting, u32 cpu_count)
+static u32 choose_ring_size(const struct driver_counting *counting, u32 cpu_count)
 {
 	u64 stack = counting->config.stack_size, wanted = counting->setup->config->buffer_size;
 	u32 size = RING_MIN_SIZE;
@@ -32,7 +32,7 @@ static u32 choose_ring_size(const struct counting *counting, u32 cpu_count)
 	return size;
 }
 
-int sample_reader_open(struct sample_reader *reader, const struct counting *counting,
+int sample_reader_open(struct sample_reader *reader, const struct driver_counting *counting,
 		       struct device *device, struct err *err)
 {
 	u32 cpu_count = device->info.cpu_count;
@@ -73,7 +73,7 @@ static u16 record_flags(u16 flags)
 static int take_sample(struct sample_reader *reader, u32 cpu, const struct opki_sample *in,
 		       struct err *err)
 {
-	const struct counting_origin *origin = &reader->counting->origins[in->id];
+	const struct driver_counting_origin *origin = &reader->counting->origins[in->id];
 	struct rec_sample *out = reader->sample;
 	u32 rest = in->h.length - sizeof(*in);
 

@@ -7,7 +7,7 @@
 #include "collect/ibs.h"
 
 struct sample_reader {
-	const struct counting *counting;
+	const struct driver_counting *counting;
 	struct device *device;
 	struct sample_cursor *cursors; /* by CPU number */
 	struct rec_sample *sample; /* room for the largest */
@@ -17,7 +17,7 @@ struct sample_reader {
 };
 
 /* Makes the rings. Close the reader even if it fails. */
-int sample_reader_open(struct sample_reader *reader, const struct counting *counting,
+int sample_reader_open(struct sample_reader *reader, const struct driver_counting *counting,
 		       struct device *device, struct err *err);
 void sample_reader_close(struct sample_reader *reader);
 

@@ -12,11 +12,10 @@ struct driver_source {
 	struct source source;
 	struct sink *sink;
 	struct device device;
-	struct counting counting;
+	struct driver_counting counting;
 	struct sample_reader reader;
 	struct source *trace;
-	struct tracer
-		*filter; /* without a trace: one that records nothing, and follows the tasks */
+	struct tracer *filter; /* without a trace: records nothing, and follows the tasks */
 	struct opki_status told;
 };
 
@@ -69,7 +68,7 @@ static void stop(struct source *source)
 
 	ioctl(source->fd, OPKI_SAMPLING, 0);
 	TRACE_DO(driver, stop);
-	counting_end(&driver->counting);
+	driver_counting_end(&driver->counting);
 	tell_troubles(driver);
 }
 
@@ -96,7 +95,7 @@ static void tick(struct source *source)
 {
 	struct driver_source *driver = driver_source(source);
 
-	counting_watch(&driver->counting);
+	driver_counting_watch(&driver->counting);
 	tell_troubles(driver);
 	TRACE_DO(driver, tick);
 }
@@ -130,7 +129,7 @@ static void close_source(struct source *source)
 {
 	struct driver_source *driver = driver_source(source);
 
-	counting_end(&driver->counting);
+	driver_counting_end(&driver->counting);
 	TRACE_DO(driver, close);
 	if (driver->filter)
 		tracer_close(driver->filter);
@@ -155,11 +154,12 @@ static const struct source_ops ops = {
 static int open_samples(struct driver_source *driver, const struct source_setup *setup,
 			struct err *err)
 {
-	int ret = counting_describe(&driver->counting, setup, driver->device.info.cpu_khz, err);
+	int ret = driver_counting_describe(&driver->counting, setup, driver->device.info.cpu_khz,
+					   err);
 
 	if (!ret && driver->counting.config.event_count)
 		ret = sample_reader_open(&driver->reader, &driver->counting, &driver->device, err);
-	return ret ?: counting_begin(&driver->counting, &driver->device, err);
+	return ret ?: driver_counting_begin(&driver->counting, &driver->device, err);
 }
 
 static int open_trace(struct driver_source *driver, const struct source_setup *setup,
@@ -171,15 +171,18 @@ static int open_trace(struct driver_source *driver, const struct source_setup *s
 		.backend_context = &driver->device,
 		.ring_size = RING_MIN_SIZE,
 	};
+	int ret;
 
 	if (setup->config->trace_types)
 		return trace_source_open_on(trace_driver_open, &driver->device, setup,
 					    &driver->trace, err);
 	if (!filter_has_tasks(filter) && setup->cgroup_fd < 0)
 		return 0;
-	return tracer_open(&options, &driver->filter, err) ?:
-		       tracer_set_filter(driver->filter, filter, &setup->family, setup->cgroup_fd, err) ?:
-		       tracer_apply(driver->filter, err);
+	ret = tracer_open(&options, &driver->filter, err);
+	if (!ret)
+		ret = tracer_set_filter(driver->filter, filter, &setup->family, setup->cgroup_fd,
+					err);
+	return ret ?: tracer_apply(driver->filter, err);
 }
 
 int driver_source_open(const struct source_setup *setup, struct source **source, struct err *err)
@@ -190,9 +193,9 @@ int driver_source_open(const struct source_setup *setup, struct source **source,
 	if (!driver)
 		return fail_memory(err);
 	driver->sink = setup->sink;
-	ret = device_open(&driver->device, err)	       ?:
-		      open_samples(driver, setup, err) ?:
-							 open_trace(driver, setup, err);
+	ret = device_open(&driver->device, err);
+	if (!ret)
+		ret = open_samples(driver, setup, err) ?: open_trace(driver, setup, err);
 	if (ret) {
 		close_source(&driver->source);
 		return ret;

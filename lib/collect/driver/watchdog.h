@@ -2,8 +2,7 @@
 #ifndef OPKI_COLLECT_DRIVER_WATCHDOG_H
 #define OPKI_COLLECT_DRIVER_WATCHDOG_H
 
-/* The kernel's NMI watchdog. One that found no counter when it was switched on still reads as on.
- */
+/* The kernel's NMI watchdog. One that found no counter still reads as on. */
 #include <stdbool.h>
 
 bool watchdog_is_on(void);

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/live/feed.h"
 
 #include "collect/live/stream.h"
@@ -25,15 +25,6 @@ static void take_file_name(void *context, u64 time, u32 dev, u64 inode, const ch
 	ki_names_add_inode(((struct live_feed *)context)->facts.names, dev, inode, time, path);
 }
 
-static int check_tasks(const id_list *ids, const char *flag, struct err *err)
-{
-	for (size_t i = 0; i < ids->count; i++)
-		if (proc_status_number(ids->items[i], "Tgid") < 0)
-			return fail(err, -ESRCH, "%s: there is no task %u; check the id with ps",
-				    flag, ids->items[i]);
-	return 0;
-}
-
 static void print_kallsyms(FILE *out, void *unused)
 {
 	side_print_file(out, "/proc/kallsyms");
@@ -42,12 +33,18 @@ static void print_kallsyms(FILE *out, void *unused)
 static int describe_machine(struct live_feed *feed, const struct ki_files *scratch, int cgroup_fd,
 			    struct err *err)
 {
-	struct side_files side = { &scratch->recording.dir, scratch->tag, &feed->config->filter,
-				   cgroup_fd };
-	int ret = side_files_begin(&side, tracer_kallsyms(feed->stream.tracer), err) ?:
-			  side_files_tasks(&side, err)				     ?:
-			  side_file_write(&side, "kallsyms", print_kallsyms, NULL, err);
+	struct side_files side = {
+		.dir = &scratch->recording.dir,
+		.tag = scratch->tag,
+		.filter = &feed->config->filter,
+		.cgroup_fd = cgroup_fd,
+	};
+	int ret = side_files_begin(&side, tracer_kallsyms(feed->stream.tracer), err);
 
+	if (!ret)
+		ret = side_files_tasks(&side, err);
+	if (!ret)
+		ret = side_file_write(&side, "kallsyms", print_kallsyms, NULL, err);
 	side_files_close(&side);
 	if (ret)
 		return ret;
@@ -64,15 +61,15 @@ static int prepare(struct live_feed *feed, const struct ki_files *scratch, struc
 					  .file_name = take_file_name,
 					  .context = feed };
 	__auto_close int cgroup_fd = filter->cgroup ? cgroup_open(filter->cgroup, err) : -1;
+	int ret;
 
 	if (filter->cgroup && cgroup_fd < 0)
 		return cgroup_fd;
-
-	int ret = check_tasks(&filter->pids, "--pid", err)				 ?:
-			  check_tasks(&filter->tids, "--tid", err)			 ?:
-			  live_stream_open(&feed->stream, config->backend, options, err) ?:
-			  describe_machine(feed, scratch, cgroup_fd, err);
-
+	ret = proc_check_tasks(&filter->pids, &filter->tids, "--tid", err);
+	if (!ret)
+		ret = live_stream_open(&feed->stream, config->backend, options, err);
+	if (!ret)
+		ret = describe_machine(feed, scratch, cgroup_fd, err);
 	if (ret)
 		return ret;
 	if (proc_family(&filter->pids, &feed->facts.family))

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/live/stream.h"
 
 #include <poll.h>
@@ -25,9 +25,9 @@ int live_stream_open(struct live_stream *stream, enum collect_backend backend,
 	if (ret)
 		return ret;
 	stream->merge = (struct ki_merge){ read_chunk, stream->tracer, .reached = now_ns() };
-	return ki_merge_init(&stream->merge, tracer_backend(stream->tracer)->cpu_count) ?
-		       fail_memory(err) :
-		       0;
+	if (ki_merge_init(&stream->merge, tracer_backend(stream->tracer)->cpu_count))
+		return fail_memory(err);
+	return 0;
 }
 
 void live_stream_close(struct live_stream *stream)

@@ -278,7 +278,7 @@ static int choose_roots(struct task_source *tasks)
 		ret = id_list_add(&tasks->roots, filter->pids.items[i]) ?:
 			      map_set(&tasks->processes, filter->pids.items[i], PRESENT);
 	for (size_t i = 0; !ret && i < filter->tids.count; i++)
-		ret = id_list_add(&tasks->roots, proc_status_number(filter->tids.items[i], "Tgid"));
+		ret = id_list_add(&tasks->roots, proc_process_of(filter->tids.items[i]));
 	return ret;
 }
 

@@ -14,8 +14,8 @@ struct trace_backend {
 	u32 ring_size;
 	struct ring **rings; /* by CPU number; NULL where there is none */
 	u32 msr_present; /* bit n: the nth counter of struct ki_msr is real */
-	char block_flags[32]
-			[24]; /* the names of the bits of cmd_flags, if the back end knows them */
+	/* The names of the bits of cmd_flags, if the back end knows them. */
+	char block_flags[32][24];
 };
 
 /* Those marked optional may be NULL. */

@@ -11,8 +11,9 @@
 
 #define HOOK(hook_name, hook_types) { .name = "on_" #hook_name, .types = (hook_types) },
 
-static const struct hook all_hooks[] = { CAPTURE_TRACEPOINTS(HOOK) CAPTURE_KPROBES(HOOK)
-						 HOOK(hardclock, KI_BIT(KI_HARDCLOCK)) };
+#define ALL_HOOKS(X) CAPTURE_TRACEPOINTS(X) CAPTURE_KPROBES(X) X(hardclock, KI_BIT(KI_HARDCLOCK))
+
+static const struct hook all_hooks[] = { ALL_HOOKS(HOOK) };
 
 static struct bpf_backend *bpf_of(struct trace_backend *backend)
 {
@@ -218,12 +219,15 @@ static int open_maps(struct bpf_backend *bpf, struct err *err)
 {
 	struct trace_backend *backend = &bpf->backend;
 	u32 ring_bytes = TRACE_RING_BYTES(backend->ring_size), cpus = backend->cpu_count;
-	int ret = create_map(bpf, MAP_STATE, BPF_MAP_TYPE_ARRAY, sizeof(*bpf->state), 1, err)	 ?:
-			  create_map(bpf, MAP_RINGS, BPF_MAP_TYPE_ARRAY, ring_bytes, cpus, err)	 ?:
-			  create_map(bpf, MAP_DOORBELL, BPF_MAP_TYPE_RINGBUF, 0, RING_PAGE, err) ?:
-			  create_map(bpf, MAP_COUNTERS, BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int),
-				     cpus * BPF_MSR_COUNTERS, err);
+	int ret = create_map(bpf, MAP_STATE, BPF_MAP_TYPE_ARRAY, sizeof(*bpf->state), 1, err);
 
+	if (!ret)
+		ret = create_map(bpf, MAP_RINGS, BPF_MAP_TYPE_ARRAY, ring_bytes, cpus, err);
+	if (!ret)
+		ret = create_map(bpf, MAP_DOORBELL, BPF_MAP_TYPE_RINGBUF, 0, RING_PAGE, err);
+	if (!ret)
+		ret = create_map(bpf, MAP_COUNTERS, BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int),
+				 cpus * BPF_MSR_COUNTERS, err);
 	if (ret)
 		return ret;
 	bpf->state = map_memory(bpf->maps[MAP_STATE], sizeof(*bpf->state));
@@ -275,11 +279,11 @@ int trace_bpf_open(void *context, u32 ring_size, bool msr, struct trace_backend 
 	bpf->hook_count = ARRAY_SIZE(all_hooks);
 	memset(bpf->maps, -1, sizeof(bpf->maps));
 
-	ret = count_cpus(&bpf->backend.cpu_count, err) ?:
-		      open_maps(bpf, err)	       ?:
-		      bpf_kernel_setup(bpf, err)       ?:
-		      msr			       ? bpf_counters_open(bpf, err) :
-							 0;
+	ret = count_cpus(&bpf->backend.cpu_count, err);
+	if (!ret)
+		ret = open_maps(bpf, err) ?: bpf_kernel_setup(bpf, err);
+	if (!ret && msr)
+		ret = bpf_counters_open(bpf, err);
 	if (ret)
 		bpf_close(&bpf->backend);
 	else

@@ -59,8 +59,7 @@ const struct ki_chunk *chunker_take(struct chunker *chunker);
 /* The chunk as a partial one, with the promise that nothing older than time is to come. */
 const struct ki_chunk *chunker_sync(struct chunker *chunker, u64 time);
 
-/* The record after this one, or the first for NULL; NULL at the end, or at one that is not whole.
- */
+/* The record after this one, or the first for NULL. NULL at the end, or at a broken one. */
 const struct ki_header *chunk_next(const struct ki_chunk *chunk, const struct ki_header *record);
 
 #endif

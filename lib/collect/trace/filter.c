@@ -18,6 +18,11 @@ static int set_bits(u8 *bits, u32 limit, const id_list *ids, const char *what, s
 	return 0;
 }
 
+static int ignore_calls(u8 *bits, const id_list *calls, struct err *err)
+{
+	return set_bits(bits, TRACE_MAX_SYSCALLS, calls, "system call", err);
+}
+
 static int set_devices(struct trace_config *config, const id_list *devs, struct err *err)
 {
 	if (devs->count > TRACE_MAX_DEVS)
@@ -79,16 +84,22 @@ int tracer_set_filter(struct tracer *tracer, const struct collect_filter *filter
 		      const id_list *family, int cgroup_fd, struct err *err)
 {
 	struct trace_config *config = tracer_config(tracer);
+	int ret;
 
 	config->flags |= (filter_has_tasks(filter) ? TRACE_BY_TASK : 0) |
 			 (cgroup_fd >= 0 ? TRACE_BY_CGROUP : 0) |
 			 (filter->cpus.count ? TRACE_BY_CPU : 0) |
 			 (filter->devs.count ? TRACE_BY_DEV : 0);
-	return set_bits(config->cpus, KI_MAX_CPUS, &filter->cpus, "CPU", err) ?:
-		       set_bits(config->ignored_syscalls[0], TRACE_MAX_SYSCALLS, &filter->ignored_syscalls64, "system call", err) ?:
-		       set_bits(config->ignored_syscalls[1], TRACE_MAX_SYSCALLS, &filter->ignored_syscalls32, "system call", err) ?:
-		       set_devices(config, &filter->devs, err)			?:
-		       set_cgroup(config, filter->cgroup, cgroup_fd, err)	?:
-		       mark_each(tracer, &filter->tids, TRACE_MARK_THREAD, err) ?:
-		       mark_family(tracer, filter, family, err);
+	ret = set_bits(config->cpus, KI_MAX_CPUS, &filter->cpus, "CPU", err);
+	if (!ret)
+		ret = ignore_calls(config->ignored_syscalls[0], &filter->ignored_syscalls64, err);
+	if (!ret)
+		ret = ignore_calls(config->ignored_syscalls[1], &filter->ignored_syscalls32, err);
+	if (!ret)
+		ret = set_devices(config, &filter->devs, err);
+	if (!ret)
+		ret = set_cgroup(config, filter->cgroup, cgroup_fd, err);
+	if (!ret)
+		ret = mark_each(tracer, &filter->tids, TRACE_MARK_THREAD, err);
+	return ret ?: mark_family(tracer, filter, family, err);
 }

@@ -125,7 +125,7 @@ static int dump_cpu(const struct flight *flight, struct dump *dump,
 {
 	u32 cpu = dump->chunker.cpu;
 	const struct ki_chunk *earlier = ki_writer_earlier(dump->writer, cpu);
-	const struct ki_chunk *partial = flight->partial[cpu];
+	const struct ki_chunk *partial = flight->partial[cpu], *last;
 	int ret = ki_writer_rewind(dump->writer, cpu, err);
 
 	if (earlier)
@@ -140,10 +140,10 @@ static int dump_cpu(const struct flight *flight, struct dump *dump,
 	}
 	if (!ret && partial)
 		ret = dump_chunk(dump, partial, err);
-	return ret   ?:
-		       ki_writer_put(dump->writer, cpu,
-				     chunker_sync(&dump->chunker, partial ? partial->sync_time : 1),
-				     err);
+	if (ret)
+		return ret;
+	last = chunker_sync(&dump->chunker, partial ? partial->sync_time : 1);
+	return ki_writer_put(dump->writer, cpu, last, err);
 }
 
 int flight_dump(struct flight *flight, struct ki_writer *writer, const struct ki_startup *startup,

@@ -7,8 +7,7 @@
 
 struct flight;
 
-/* Keeps size bytes of full chunks, but at least one, and each CPU's partial chunk. NULL: no memory.
- */
+/* Keeps size bytes of full chunks, at least one, and each CPU's partial one. NULL: no memory. */
 struct flight *flight_new(u64 size, u32 cpu_count);
 void flight_free(struct flight *flight);
 

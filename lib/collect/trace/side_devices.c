@@ -2,14 +2,10 @@
 /* The names of disks, and the PCI devices behind disks and interrupts. */
 #include <glob.h>
 #include <limits.h>
-#include <setjmp.h>
 
 #include "base/file.h"
+#include "collect/pci.h"
 #include "collect/trace/side.h"
-
-/* libpci has its own u64, unless it is given one. */
-#define PCI_HAVE_Uxx_TYPES
-#include <pci/pci.h>
 
 #define __auto_glob __cleanup(globfree)
 
@@ -71,12 +67,19 @@ static void print_function(FILE *out, struct pci_access *pci, const char *what, 
 	fprintf(out, "%s %s %s %s\n", what, id, strrchr(folder, '/') + 1, name ?: "");
 }
 
-static void print_functions(FILE *out, struct pci_access *pci, const glob_t *found)
+struct pci_listing {
+	FILE *out;
+	glob_t found;
+};
+
+static void print_functions(struct pci_access *pci, void *context)
 {
+	const struct pci_listing *listing = context;
+	FILE *out = listing->out;
 	char id[32];
 
-	for (size_t i = 0; i < found->gl_pathc; i++) {
-		const char *path = found->gl_pathv[i], *last = strrchr(path, '/') + 1;
+	for (size_t i = 0; i < listing->found.gl_pathc; i++) {
+		const char *path = listing->found.gl_pathv[i], *last = strrchr(path, '/') + 1;
 
 		if (strstr(path, "/msi_irqs/"))
 			print_function(out, pci, "irq", last, path);
@@ -85,31 +88,13 @@ static void print_functions(FILE *out, struct pci_access *pci, const glob_t *fou
 	}
 }
 
-static __thread jmp_buf *pci_escape;
-
-/* libpci's own handler would end the process. */
-__attribute__((noreturn)) static void on_pci_error(char *format, ...)
-{
-	longjmp(*pci_escape, 1);
-}
-
-static void on_pci_remark(char *format, ...)
-{
-}
-
 /* libpci only turns ids into names, from the local pci.ids; no bus is scanned. */
 void side_print_pci(FILE *out, void *unused)
 {
-	struct pci_access *pci = pci_alloc();
-	__auto_glob glob_t found = {};
-	jmp_buf escape;
+	struct pci_listing listing = { .out = out };
 
-	glob("/sys/{block/*/dev,bus/pci/devices/*/{irq,msi_irqs/*}}", GLOB_BRACE, NULL, &found);
-	pci->error = on_pci_error;
-	pci->warning = pci->debug = on_pci_remark;
-	pci_escape = &escape;
-	if (!setjmp(escape))
-		print_functions(out, pci, &found);
-	pci_escape = NULL;
-	pci_cleanup(pci);
+	glob("/sys/{block/*/dev,bus/pci/devices/*/{irq,msi_irqs/*}}", GLOB_BRACE, NULL,
+	     &listing.found);
+	pci_with_access(print_functions, &listing);
+	globfree(&listing.found);
 }

@@ -12,19 +12,6 @@
 #define MAX_CGROUP_DEPTH 16
 #define MAX_DESCRIPTORS 4096 /* of each process */
 #define MAX_WORD 120 /* kiinfo's buffers are small */
-#define STAT_PARENT 4
-
-struct proc_path {
-	char text[64];
-};
-
-static struct proc_path proc_path(u32 id, const char *name)
-{
-	struct proc_path path;
-
-	snprintf(path.text, sizeof(path.text), "/proc/%u/%s", id, name);
-	return path;
-}
 
 static DIR *open_folder(int parent, const char *path)
 {
@@ -69,9 +56,9 @@ static int list_processes(const struct side_files *side, id_list *pids)
 					     add_cgroup(side->cgroup_fd, ".", 0, pids);
 	ret = filter->pids.count ? proc_family(&filter->pids, pids) : 0;
 	for (size_t i = 0; !ret && i < filter->tids.count; i++) {
-		s64 pid = proc_status_number(filter->tids.items[i], "Tgid");
+		s64 pid = proc_process_of(filter->tids.items[i]);
 
-		if (pid > 0 && !id_list_has(pids, pid))
+		if (pid > 0)
 			ret = id_list_add(pids, pid);
 	}
 	return ret;
@@ -89,7 +76,7 @@ static void print_word(FILE *out, char *text, size_t most)
 /* Arguments may be secret, and kiinfo uses only the command. */
 static void print_ps(FILE *out, u32 pid)
 {
-	s64 parent = proc_stat_number(pid, STAT_PARENT);
+	s64 parent = proc_parent_of(pid);
 	char command[256] = "", name[32] = "";
 	__auto_ids id_list tids = {};
 	struct stat owner;

@@ -188,8 +188,7 @@ static const struct source_ops trace_ops = {
 	.close = trace_close,
 };
 
-/* A type of the default set or of "all" that the kernel simply lacks, such as SCSI's, is no news.
- */
+/* A type that the kernel simply lacks, such as SCSI's, is no news unless it was named. */
 static int check_types(struct trace_source *trace, struct err *err)
 {
 	u64 attached = tracer_attached(trace->tracer) & ~KI_BIT(KI_STARTUP);
