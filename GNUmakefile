@@ -51,7 +51,7 @@ libs.recording := -lzstd -ljansson -lz
 libs.events := -lxml2 -lcpuid -ljansson
 libs.collect := -lbpf -lelf -lpci
 libs.symbols := -ldw -lelf -liberty -lZydis -lglib-2.0
-libs.render := -lprotobuf-c -lxml2 -lncursesw -ltinfo
+libs.render := -lprotobuf-c -lncursesw -ltinfo
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 layer_dir = $(or $(dir.$(1)),lib/$(1))

@@ -25,11 +25,13 @@ static const struct option_spec own_options[] = {
 };
 
 static const struct tool opkid = {
-	"opkid",
-	"[OPTION...]",
-	"The daemon that writes recordings. It stays in the foreground; opcontrol drives it.",
-	{ own_options, filter_options, recording_options },
-	"opcontrol and operf start it when they need it. Run it yourself only as a service.",
+	.name = "opkid",
+	.usage = "[OPTION...]",
+	.summary =
+		"The daemon that writes recordings. It stays in the foreground; opcontrol drives it.",
+	.tables = { own_options, filter_options, recording_options },
+	.footer =
+		"opcontrol and operf start it when they need it. Run it yourself only as a service.",
 };
 
 struct arguments {
@@ -38,25 +40,19 @@ struct arguments {
 	int launcher; /* OPT_FOR_OPCONTROL, OPT_FOR_OPERF or 0 */
 };
 
-static int parse_arguments(struct arguments *arguments, char **argv, struct err *err)
+static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
-	struct options options = options_start(&opkid, argv);
+	struct arguments *arguments = context;
 
-	for (;;) {
-		int id = options_next(&options, err);
-
-		if (id <= OPTION_END || id == OPTION_DONE)
-			return id;
-		if (id == OPTION_WORD)
-			return fail(err, -EINVAL, "unexpected '%s'; see opkid --help",
-				    options.value);
-		if (id == OPT_START)
-			arguments->start = true;
-		else if (!is_setting_option(id))
-			arguments->launcher = id;
-		else if (settings_take_option(&arguments->typed, id, options.value, err))
-			return -EINVAL;
-	}
+	if (id == OPTION_WORD)
+		return fail(err, -EINVAL, "unexpected '%s'; see opkid --help", options->value);
+	if (is_setting_option(id))
+		return settings_take_option(&arguments->typed, id, options->value, err);
+	if (id == OPT_START)
+		arguments->start = true;
+	else
+		arguments->launcher = id;
+	return 0;
 }
 
 static void prepare_process(void)
@@ -139,7 +135,7 @@ int main(int argc, char **argv)
 {
 	struct arguments arguments = { 0 };
 	struct err err;
-	int ret = parse_arguments(&arguments, argv, &err);
+	int ret = options_parse(&opkid, argv, take_option, &arguments, &err);
 
 	if (!ret) {
 		prepare_process();

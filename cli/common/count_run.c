@@ -5,7 +5,7 @@
 #include <poll.h>
 
 #include "base/file.h"
-#include "cli/common/tasks.h"
+#include "collect/procfs.h"
 #include "control/command.h"
 
 /* perf cannot tell a counting program that a task has ended. */
@@ -28,7 +28,7 @@ static bool target_has_ended(struct run *run)
 
 	if (run->request->argv)
 		return command_has_ended(&run->command);
-	return tasks_have_ended(&target->pids, &target->tids);
+	return proc_tasks_ended(&target->pids, &target->tids);
 }
 
 static int end_interval(struct run *run, struct err *err)

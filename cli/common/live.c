@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "base/file.h"
-#include "cli/common/tasks.h"
 #include "collect/live/feed.h"
 #include "collect/procfs.h"
 #include "control/settings.h"
@@ -171,7 +170,7 @@ static void watch_tasks(struct live *live)
 	if (now < live->life_check_due)
 		return;
 	live->life_check_due = now + LIFE_CHECK_INTERVAL;
-	if (tasks_have_ended(&filter->pids, &filter->tids))
+	if (proc_tasks_ended(&filter->pids, &filter->tids))
 		live->end = min(live->end, now_ns());
 }
 

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdint.h>
 
+#define MOST_REMEMBERED 200000
+
 static int grow(struct map *map)
 {
 	struct map larger = { .room = map->room ? map->room * 2 : 4, .count = map->count };
@@ -69,6 +71,13 @@ int map_add(struct map *map, u64 key, u64 amount)
 	else
 		map_remove(map, key);
 	return 0;
+}
+
+void map_remember(struct map *map, u64 key, u64 value)
+{
+	if (map->count >= MOST_REMEMBERED)
+		map_free(map);
+	map_set(map, key, value);
 }
 
 void map_remove(struct map *map, u64 key)

@@ -53,6 +53,8 @@ static inline void *map_get_pointer(const struct map *map, u64 key)
 int map_set(struct map *map, u64 key, u64 value);
 int map_set_pointer(struct map *map, u64 key, void *pointer);
 int map_add(struct map *map, u64 key, u64 amount);
+/* For a map that only saves work: starts afresh once it is large, and may fail to set. */
+void map_remember(struct map *map, u64 key, u64 value);
 void map_remove(struct map *map, u64 key);
 void map_free(struct map *map);
 

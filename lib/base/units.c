@@ -85,6 +85,11 @@ bool id_list_has(const id_list *ids, u32 id)
 	return false;
 }
 
+int id_list_add(id_list *ids, u32 id)
+{
+	return id_list_has(ids, id) || array_append(ids, id) ? 0 : -ENOMEM;
+}
+
 static bool scan_id(const char **text, u32 most, u64 *id)
 {
 	char *end;
@@ -110,7 +115,7 @@ int parse_id_list(const char *what, const char *text, u32 most, id_list *ids, st
 				break;
 		}
 		for (u64 id = first; id <= last; id++) {
-			if (!id_list_has(ids, id) && !array_append(ids, id))
+			if (id_list_add(ids, id))
 				return fail_memory(err);
 		}
 		if (!*at)

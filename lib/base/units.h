@@ -19,6 +19,8 @@ typedef ARRAY(u32) id_list;
 /* Adds the ids of a list such as "2,4-11", each once. */
 int parse_id_list(const char *what, const char *text, u32 most, id_list *ids, struct err *err);
 bool id_list_has(const id_list *ids, u32 id);
+/* Adds an id unless it is there. Returns 0 or -ENOMEM. */
+int id_list_add(id_list *ids, u32 id);
 
 /* Returned by value, so that format_ns(t).text can be an argument of printf(). */
 struct figure {

@@ -5,8 +5,6 @@
 
 #include "collect/procfs.h"
 
-#define MOST_PROCESSES 200000
-
 /* A process's entry is these two bits, below the second at which it was last looked up. */
 enum {
 	KNOWN = 1,
@@ -49,9 +47,7 @@ static u64 place(const struct cgroup_filter *filter, const char *path)
 
 static void remember(struct cgroup_filter *filter, s32 pid, u64 inside, u64 time)
 {
-	if (filter->processes.count >= MOST_PROCESSES)
-		map_free(&filter->processes);
-	map_set(&filter->processes, pid, time / NS_PER_S << SECOND_SHIFT | inside | KNOWN);
+	map_remember(&filter->processes, pid, time / NS_PER_S << SECOND_SHIFT | inside | KNOWN);
 }
 
 void cgroup_filter_see(struct cgroup_filter *filter, const struct rec_header *record)

@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/config.h"
 
-int id_list_add(id_list *ids, u32 id)
-{
-	if (id_list_has(ids, id))
-		return 0;
-	if (!array_reserve(ids, ids->count + 1))
-		return -ENOMEM;
-	ids->items[ids->count++] = id;
-	return 0;
-}
-
 void collect_config_free(struct collect_config *config)
 {
 	array_free(&config->filter.pids);

@@ -87,8 +87,6 @@ static inline bool filter_has_tasks(const struct collect_filter *filter)
 	return filter->pids.count || filter->tids.count;
 }
 
-/* Adds an id unless it is there. Returns 0 or -ENOMEM. */
-int id_list_add(id_list *ids, u32 id);
 void collect_config_free(struct collect_config *config);
 
 #endif

@@ -32,10 +32,8 @@ static int list_numbers(const char *path, id_list *ids)
 	while (!ret && (entry = readdir(folder))) {
 		u32 id = strtoul(entry->d_name, NULL, 10);
 
-		if (!array_reserve(ids, ids->count + 1))
+		if (id && !array_append(ids, id))
 			ret = -ENOMEM;
-		else if (id)
-			ids->items[ids->count++] = id;
 	}
 	closedir(folder);
 	return ret;
@@ -106,10 +104,22 @@ int proc_check_tasks(const id_list *pids, const id_list *tids, const char *tid_f
 	return 0;
 }
 
-bool proc_is_running(u32 tid)
+static bool is_running(u32 tid)
 {
 	/* A task gives up its table of descriptors as it exits. */
 	return proc_status_number(tid, "FDSize") > 0;
+}
+
+bool proc_tasks_ended(const id_list *pids, const id_list *tids)
+{
+	/* A process lives on in its other threads after its first has ended. */
+	for (size_t i = 0; i < pids->count; i++)
+		if (is_running(pids->items[i]) || proc_status_number(pids->items[i], "Threads") > 1)
+			return false;
+	for (size_t i = 0; i < tids->count; i++)
+		if (is_running(tids->items[i]))
+			return false;
+	return pids->count || tids->count;
 }
 
 s64 proc_stat_number(u32 tid, unsigned int field)

@@ -33,8 +33,8 @@ s64 proc_parent_of(u32 pid);
 /* Fails unless each pid is a process and each tid a thread. The flag is for the message. */
 int proc_check_tasks(const id_list *pids, const id_list *tids, const char *tid_flag,
 		     struct err *err);
-/* False for a task that has ended, though its parent may not have collected it yet. */
-bool proc_is_running(u32 tid);
+/* True if some tasks are named and all have ended, whether or not they were waited for. */
+bool proc_tasks_ended(const id_list *pids, const id_list *tids);
 
 /* A list of CPUs in a file of /sys. */
 int sys_cpu_list(const char *path, id_list *cpus, struct err *err);
