@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 #include <asm/unwind.h>
 
+#include "capture/frames.h"
 #include "compat.h"
 #include "stack.h"
 
@@ -41,44 +42,25 @@ struct pt_regs *stack_user_regs(struct pt_regs *regs)
 	return user_mode(user) ? user : NULL;
 }
 
-/* Reads the saved frame pointer and the return address that lie at fp. */
-static bool read_frame(unsigned long fp, bool wide, u64 frame[2])
+static bool read_user(void *to, u64 size, u64 from)
 {
-	u32 narrow[2];
-
-	if (wide)
-		return !(fp % 8) && !copy_from_user_nmi(frame, (void __user *)fp, 2 * sizeof(u64));
-	if (fp % 4 || copy_from_user_nmi(narrow, (void __user *)fp, sizeof(narrow)))
-		return false;
-	frame[0] = narrow[0];
-	frame[1] = narrow[1];
-	return true;
+	return !copy_from_user_nmi(to, (void __user *)(unsigned long)from, size);
 }
 
 unsigned int stack_user(struct pt_regs *regs, u64 *frames, unsigned int most)
 {
 	struct pt_regs *user = stack_user_regs(regs);
-	unsigned int depth = 0;
-	unsigned long fp;
-	u64 frame[2];
-	bool wide;
+	struct frames_start start;
 
 	if (!user || !most)
 		return 0;
-	frames[depth++] = user->ip;
-	wide = user_64bit_mode(user);
-	fp = wide ? user->bp : (u32)user->bp;
-	/* Even a survived fault is slow, so a register that holds a count is not tried. */
-	while (depth < most && fp >= PAGE_SIZE && read_frame(fp, wide, frame)) {
-		if (!frame[1] || frame[1] >= TASK_SIZE_MAX)
-			break;
-		frames[depth++] = frame[1];
-		/* Callers lie higher, so rubbish cannot lead in a circle. */
-		if (frame[0] <= fp)
-			break;
-		fp = frame[0];
-	}
-	return depth;
+	start = (struct frames_start){
+		.ip = user->ip,
+		.sp = user->sp,
+		.fp = user->bp,
+		.wide = user_64bit_mode(user),
+	};
+	return frames_walk(read_user, &start, frames, most);
 }
 
 u32 stack_copy_user(const struct pt_regs *user, struct opki_user_state *state, u32 size)

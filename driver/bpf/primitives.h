@@ -17,10 +17,13 @@ struct capture {
 
 #define capture_has_field(type, field) bpf_core_field_exists(((type *)0)->field)
 
+#include "driver/capture/frames.h"
 #include "driver/capture/record.h"
 
 #define MAX_PATH_STEPS 24
 #define MAX_NAME 256
+#define TRIAL_FRAMES 4
+#define USER32_CS 0x23
 #define VMEMMAP_ALIGNMENT (1UL << 30)
 
 const volatile struct bpf_setup setup SEC(".rodata.setup");
@@ -227,19 +230,38 @@ capture_inline u64 capture_path(struct trace_file_name *name, struct file *file,
 	return at_most(ring_once(name->size), TRACE_MAX_PATH);
 }
 
-capture_inline u64 frames_of(long bytes)
+capture_inline u64 walked_by_kernel(const struct capture *c, u64 *frames, u64 most, u64 flags)
 {
+	long bytes = bpf_get_stack(c->ctx, frames, most * sizeof(u64), flags);
+
 	return bytes > 0 ? bytes / sizeof(u64) : 0;
 }
 
 capture_inline u64 capture_kernel_stack(const struct capture *c, u64 *frames, u64 most)
 {
-	return frames_of(bpf_get_stack(c->ctx, frames, most * sizeof(u64), 0));
+	return walked_by_kernel(c, frames, most, 0);
 }
 
+/*
+ * The verifier of Linux 6.1 cannot follow a long walk. A short one shows whether there are frame
+ * pointers at all, and if there are, the kernel's walk can be trusted with them.
+ */
 capture_inline u64 capture_user_stack(const struct capture *c, u64 *frames, u64 most)
 {
-	return frames_of(bpf_get_stack(c->ctx, frames, most * sizeof(u64), BPF_F_USER_STACK));
+	struct pt_regs *regs = capture_user_regs(capture_current());
+	struct frames_start start = {
+		.ip = regs->ip,
+		.sp = regs->sp,
+		.fp = regs->bp,
+		.wide = (u16)regs->cs != USER32_CS,
+	};
+	u32 depth;
+
+	/* The kernel's threads may borrow an address space, but have no place in it. */
+	if (!start.ip)
+		return 0;
+	depth = frames_walk(capture_read_user, &start, frames, TRIAL_FRAMES);
+	return depth < TRIAL_FRAMES ? depth : walked_by_kernel(c, frames, most, BPF_F_USER_STACK);
 }
 
 #endif

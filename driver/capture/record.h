@@ -46,7 +46,7 @@ capture_inline long capture_read_string(char *to, u64 size, const char *from);
 capture_inline long capture_read_user_string(char *to, u64 size, u64 from);
 /* Fills in the parts of a struct trace_file_name, and returns their size. */
 capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd);
-/* These return the frames stored. */
+/* These return the frames stored. most is over 32. */
 capture_inline u64 capture_kernel_stack(const struct capture *c, u64 *frames, u64 most);
 capture_inline u64 capture_user_stack(const struct capture *c, u64 *frames, u64 most);
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define PAGE 4096UL
 #define CLOCKS_EACH (CLOCKS_PER_SEC / 25)
@@ -26,8 +27,8 @@ static __attribute__((noipa)) void wild(unsigned long frame)
 
 int main(int argc, char **argv)
 {
-	char *pages =
-		mmap(NULL, 3 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* On the stack, as no walk looks below the stack pointer. */
+	char pages[3 * PAGE] __attribute__((aligned(PAGE)));
 	unsigned long base = (unsigned long)pages, *circle = (unsigned long *)pages;
 	const unsigned long frames[] = {
 		base, /* a frame that is its own caller's */
@@ -41,8 +42,8 @@ int main(int argc, char **argv)
 		~7UL,
 	};
 
-	if (pages == MAP_FAILED || mprotect(pages + PAGE, PAGE, PROT_NONE))
-		return 1;
+	if (madvise(pages, sizeof(pages), MADV_DONTNEED) || mprotect(pages + PAGE, PAGE, PROT_NONE))
+		_exit(1);
 	circle[0] = base;
 	circle[1] = (unsigned long)main;
 	for (;;) {
@@ -50,12 +51,12 @@ int main(int argc, char **argv)
 			for (clock_t end = clock() + CLOCKS_EACH; clock() < end;)
 				wild(frames[i]);
 		if (argc == 1)
-			return 0;
+			_exit(0); /* a return would lead calls into the page that cannot be read */
 	}
 }
 #else
 int main(void)
 {
-	return 1; /* Only the x86-64 guests run it. */
+	return 1; /* Only tests on x86-64 run it. */
 }
 #endif
