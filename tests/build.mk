@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Test programs and the targets that run them. docs/testing.md says what goes where.
 
-CHECK_PACKAGES += libcunit1-dev jq zstd procps util-linux
+CHECK_PACKAGES += libcunit1-dev jq zstd procps util-linux util-linux-extra
 BENCH_PACKAGES += hyperfine linux-perf
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c))

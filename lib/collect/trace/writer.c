@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "collect/trace/chunker.h"
+#include "collect/trace/evictor.h"
+#include "recording/ki/files.h"
 
-#define PREFIX "ki.bin."
-#define ZSTD_SUFFIX ".zst"
 /*
  * The quick level is the highest that keeps up with a CPU that does nothing but system calls. Such
  * traces shrink well anyway; sparse ones need the thorough level, and can afford it.
@@ -19,6 +19,9 @@
 #define THOROUGH_BYTES_A_SECOND (4 << 20)
 #define FRAME_ROOM ZSTD_COMPRESSBOUND(KI_CHUNK_SIZE)
 #define MAX_TAG 16
+/* A trace up to this size stays cached, so that it does not disturb the disk that it observes. */
+#define CACHED_BYTES (32 << 20)
+#define EVICTION_STEP (2 << 20)
 
 struct cpu_file {
 	int fd;
@@ -26,6 +29,7 @@ struct cpu_file {
 	u64 size, first_size;
 	u64 offset; /* of the last chunk */
 	u32 stored; /* bytes of that chunk's records that the file has */
+	u64 evicted; /* up to here, it has been given to the evictor */
 	struct ki_chunk *earlier;
 	u64 earlier_offset;
 };
@@ -36,6 +40,9 @@ struct ki_writer {
 	ZSTD_CCtx *zstd; /* NULL for plain files */
 	u64 second, bytes_this_second;
 	void *frame;
+	struct evictor evictor;
+	u64 full_bytes; /* of the full chunks written */
+	bool rewinds;
 	u32 cpu_count;
 	struct cpu_file files[];
 };
@@ -125,6 +132,7 @@ static int open_earlier(struct ki_writer *writer, struct cpu_file *file, struct 
 			    "move it aside with opcontrol --save, or use --reset",
 			    writer->dir->path, file->name);
 	file->earlier_offset = file->offset;
+	file->evicted = file->offset / EVICTION_STEP * EVICTION_STEP;
 	return 0;
 }
 
@@ -134,13 +142,14 @@ static int choose_tag(struct ki_writer *writer, bool *compress, struct err *err)
 	__auto_names name_list names = {};
 	time_t now = time(NULL);
 	struct tm local;
-	int ret = dir_list(writer->dir, PREFIX, &names, err);
+	int ret = dir_list(writer->dir, KI_FILE_PREFIX, &names, err);
 
 	for (size_t i = 0; i < names.count; i++) {
 		int end = 0;
 
-		if (sscanf(names.items[i], PREFIX "%*[0-9].%16[0-9_]%n", writer->tag, &end) == 1) {
-			*compress = !strcmp(names.items[i] + end, ZSTD_SUFFIX);
+		if (sscanf(names.items[i], KI_FILE_PREFIX "%*[0-9].%16[0-9_]%n", writer->tag,
+			   &end) == 1) {
+			*compress = !strcmp(names.items[i] + end, KI_ZSTD_SUFFIX);
 			return 0;
 		}
 	}
@@ -162,8 +171,8 @@ static int prepare(struct ki_writer *writer, bool compress, struct err *err)
 	for (u32 cpu = 0; !ret && cpu < writer->cpu_count; cpu++) {
 		struct cpu_file *file = &writer->files[cpu];
 
-		snprintf(file->name, sizeof(file->name), PREFIX "%03u.%s%s", cpu, writer->tag,
-			 compress ? ZSTD_SUFFIX : "");
+		snprintf(file->name, sizeof(file->name), KI_FILE_PREFIX "%03u.%s%s", cpu,
+			 writer->tag, compress ? KI_ZSTD_SUFFIX : "");
 		ret = open_earlier(writer, file, err);
 	}
 	return ret;
@@ -194,6 +203,7 @@ void ki_writer_close(struct ki_writer *writer)
 {
 	if (!writer)
 		return;
+	evictor_stop(&writer->evictor);
 	for (u32 cpu = 0; cpu < writer->cpu_count; cpu++) {
 		cleanup_close(&writer->files[cpu].fd);
 		free(writer->files[cpu].earlier);
@@ -232,6 +242,7 @@ int ki_writer_rewind(struct ki_writer *writer, u32 cpu, struct err *err)
 {
 	struct cpu_file *file = &writer->files[cpu];
 
+	writer->rewinds = true;
 	file->offset = file->earlier_offset;
 	file->stored = 0;
 	if (file->fd < 0 || file->earlier)
@@ -283,6 +294,15 @@ static int write_frame(struct ki_writer *writer, const struct cpu_file *file,
 	return write_at(file, file->offset, writer->frame, *size);
 }
 
+/* A flight recorder's files are bounded, and are written over. */
+static void evict_behind(struct ki_writer *writer, struct cpu_file *file)
+{
+	if (writer->rewinds || writer->full_bytes < CACHED_BYTES)
+		return;
+	for (; file->evicted + EVICTION_STEP <= file->offset; file->evicted += EVICTION_STEP)
+		evictor_add(&writer->evictor, file->fd, file->evicted, EVICTION_STEP);
+}
+
 int ki_writer_put(struct ki_writer *writer, u32 cpu, const struct ki_chunk *chunk, struct err *err)
 {
 	struct cpu_file *file = &writer->files[cpu];
@@ -302,7 +322,10 @@ int ki_writer_put(struct ki_writer *writer, u32 cpu, const struct ki_chunk *chun
 
 	file->size = file->offset + size;
 	file->stored = chunk->sync_time ? chunk->length : 0;
-	if (!chunk->sync_time)
-		file->offset = file->size;
+	if (chunk->sync_time)
+		return 0;
+	file->offset = file->size;
+	writer->full_bytes += size;
+	evict_behind(writer, file);
 	return 0;
 }
