@@ -59,6 +59,14 @@ test_round_trips_are_exact() {
 	assert_no_grep 'kernel_stack=\[(bpf_|__bpf|__traceiter|__schedule,|schedule,)' switches
 }
 
+test_rubbish_in_the_frame_pointer_gives_no_long_stack() {
+	[[ $(uname -m) == x86_64 ]] || skip "the workload is for x86-64"
+	record --trace=sched_switch "$WORKLOADS/wild-frames"
+	likitrace $CURRENT | grep -o 'user_stack=\[wild.*' >stacks
+	assert_grep '^user_stack=\[wild,[^,]*$' stacks
+	assert_no_grep ',.*,' stacks
+}
+
 test_kiinfo_reads_a_recording_in_place() {
 	local name here=$PWD
 
@@ -191,5 +199,42 @@ test_flight_recorder() {
 	likitrace --types=syscall_enter $CURRENT | tail -n 1 >last
 	assert_grep exit_group last
 }
+
+# The daemon takes a chunk from each CPU in turn, so old chunks arrive after the newest.
+test_flight_recorder_drops_the_oldest_of_any_cpu() {
+	local other
+
+	other=$(awk '/^Cpus_allowed_list/ { sub(/.*[-,\t]/, ""); print }' /proc/self/status)
+	((other != $(first_cpu))) || skip "needs two CPUs"
+	start_gated "sh -c 'taskset -c $other $TRACED getppid 30000; exec $TRACED writes 5000'" \
+		--trace=syscall --event=none --flight-recorder=1536K
+	kill -STOP "$DAEMON"
+	release
+	wait $PID
+	kill -CONT "$DAEMON"
+	control --shutdown
+	read_trace
+	assert_between "$(likitrace --types=syscall_exit $CURRENT | grep -c 'exit write ret=1 ')" 5000 5000
+}
+
+test_a_large_trace_leaves_the_page_cache() {
+	local file size
+
+	need_command fincore
+	[[ $(stat -f -c %T .) =~ ^(ext|xfs) ]] || skip "this folder is not on ext4 or XFS"
+	start_gated "sh -c '$TRACED getppid 400000; exec sleep 600'" --trace=syscall --buffer-size=64M
+	release
+	wait_until grep -qx sleep "/proc/$PID/comm"
+	control --dump
+	file=$(echo "$CURRENT/ki.bin.$(printf %03d "$(first_cpu)")".*)
+	size=$(stat -c %s "$file")
+	assert_between "$size" $((48 << 20)) $((1 << 30)) size
+	wait_until is_cached_below $((size / 4)) "$file"
+	control --shutdown
+	read_trace
+	assert_calls traced getppid 400000
+}
+
+is_cached_below() { (($(fincore --bytes --noheadings --output RES "$2") < $1)); }
 
 run_tests "$@"

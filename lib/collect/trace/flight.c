@@ -4,16 +4,22 @@
 #include "collect/trace/chunker.h"
 
 struct kept_chunk {
-	u32 cpu;
-	struct ki_chunk *chunk;
+	struct kept_chunk *next; /* of the same CPU */
+	u64 end_time; /* that of its last record */
+	u64 bytes[KI_CHUNK_SIZE / sizeof(u64)];
+};
+
+struct flight_cpu {
+	struct kept_chunk *oldest, *newest; /* of the full chunks */
+	struct ki_chunk *partial;
 };
 
 struct flight {
-	struct kept_chunk *full; /* a circle; the oldest is at next */
-	size_t room, next;
+	size_t room, count; /* in full chunks */
+	struct kept_chunk *spare;
 	u64 since;
 	u32 cpu_count;
-	struct ki_chunk *partial[]; /* by CPU */
+	struct flight_cpu cpus[];
 };
 
 /* One CPU's part of a dump. */
@@ -27,52 +33,84 @@ struct dump {
 
 struct flight *flight_new(u64 size, u32 cpu_count)
 {
-	struct flight *flight = calloc(1, sizeof(*flight) + cpu_count * sizeof(flight->partial[0]));
+	struct flight *flight = calloc(1, sizeof(*flight) + cpu_count * sizeof(flight->cpus[0]));
 
 	if (!flight)
 		return NULL;
 	flight->cpu_count = cpu_count;
 	flight->room = max(size / KI_CHUNK_SIZE, 1ULL);
-	flight->full = calloc(flight->room, sizeof(*flight->full));
-	if (!flight->full)
-		free(take_ptr(flight));
 	return flight;
+}
+
+static struct kept_chunk *take_oldest(struct flight_cpu *cpu)
+{
+	struct kept_chunk *kept = cpu->oldest;
+
+	cpu->oldest = kept->next;
+	return kept;
 }
 
 void flight_free(struct flight *flight)
 {
 	if (!flight)
 		return;
-	for (size_t i = 0; i < flight->room; i++)
-		free(flight->full[i].chunk);
-	for (u32 cpu = 0; cpu < flight->cpu_count; cpu++)
-		free(flight->partial[cpu]);
-	free(flight->full);
+	for (struct flight_cpu *cpu = flight->cpus; cpu < flight->cpus + flight->cpu_count; cpu++) {
+		while (cpu->oldest)
+			free(take_oldest(cpu));
+		free(cpu->partial);
+	}
+	free(flight->spare);
 	free(flight);
 }
 
-static void forget(struct flight *flight, const struct ki_chunk *chunk)
+/* By time, not by arrival: one CPU's backlog may come after another's latest records. */
+static void drop_oldest(struct flight *flight)
 {
+	struct flight_cpu *loser = NULL;
+
+	for (struct flight_cpu *cpu = flight->cpus; cpu < flight->cpus + flight->cpu_count; cpu++)
+		if (cpu->oldest && (!loser || cpu->oldest->end_time < loser->oldest->end_time))
+			loser = cpu;
+	if (!loser)
+		return;
+	flight->spare = take_oldest(loser);
+	flight->count--;
+	flight->since = max(flight->since, flight->spare->end_time + 1);
+}
+
+static int put_full(struct flight *flight, struct flight_cpu *cpu, const struct ki_chunk *chunk,
+		    struct err *err)
+{
+	struct kept_chunk *kept = take_ptr(flight->spare) ?: malloc(sizeof(*kept));
+
+	if (!kept)
+		return fail_memory(err);
+	kept->next = NULL;
+	kept->end_time = 0;
 	for (const struct ki_header *record = NULL; (record = chunk_next(chunk, record));)
-		flight->since = max(flight->since, record->time + 1);
+		kept->end_time = record->time;
+	memcpy(kept->bytes, chunk, sizeof(*chunk) + chunk->length);
+	if (cpu->oldest)
+		cpu->newest->next = kept;
+	else
+		cpu->oldest = kept;
+	cpu->newest = kept;
+	free(take_ptr(cpu->partial));
+	if (++flight->count > flight->room)
+		drop_oldest(flight);
+	return 0;
 }
 
 int flight_put(struct flight *flight, u32 cpu, const struct ki_chunk *chunk, struct err *err)
 {
-	struct ki_chunk **copy = &flight->partial[cpu];
+	struct flight_cpu *own = &flight->cpus[cpu];
 
-	if (!chunk->sync_time) {
-		free(take_ptr(flight->partial[cpu]));
-		flight->full[flight->next].cpu = cpu;
-		copy = &flight->full[flight->next].chunk;
-		flight->next = (flight->next + 1) % flight->room;
-		if (*copy)
-			forget(flight, *copy);
-	}
-	*copy = *copy ?: malloc(KI_CHUNK_SIZE);
-	if (!*copy)
+	if (!chunk->sync_time)
+		return put_full(flight, own, chunk, err);
+	own->partial = own->partial ?: malloc(KI_CHUNK_SIZE);
+	if (!own->partial)
 		return fail_memory(err);
-	memcpy(*copy, chunk, sizeof(*chunk) + chunk->length);
+	memcpy(own->partial, chunk, sizeof(*chunk) + chunk->length);
 	return 0;
 }
 
@@ -125,19 +163,16 @@ static int dump_cpu(const struct flight *flight, struct dump *dump,
 {
 	u32 cpu = dump->chunker.cpu;
 	const struct ki_chunk *earlier = ki_writer_earlier(dump->writer, cpu);
-	const struct ki_chunk *partial = flight->partial[cpu], *last;
+	const struct ki_chunk *partial = flight->cpus[cpu].partial, *last;
 	int ret = ki_writer_rewind(dump->writer, cpu, err);
 
 	if (earlier)
 		chunker_resume(&dump->chunker, earlier);
 	if (!ret && dump->since > startup->h.time && startup->h.cpu == (s32)cpu)
 		ret = dump_startup(dump, startup, err);
-	for (size_t i = 0; !ret && i < flight->room; i++) {
-		const struct kept_chunk *kept = &flight->full[(flight->next + i) % flight->room];
-
-		if (kept->chunk && kept->cpu == cpu)
-			ret = dump_chunk(dump, kept->chunk, err);
-	}
+	for (const struct kept_chunk *kept = flight->cpus[cpu].oldest; !ret && kept;
+	     kept = kept->next)
+		ret = dump_chunk(dump, (const struct ki_chunk *)kept->bytes, err);
 	if (!ret && partial)
 		ret = dump_chunk(dump, partial, err);
 	if (ret)
