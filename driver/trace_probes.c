@@ -270,7 +270,5 @@ void trace_on_hardclock(const struct capture *c, struct pt_regs *regs)
 
 bool trace_follows_current(const struct capture *c)
 {
-	u32 filters = READ_ONCE(c->state->config.flags) & TASK_FILTERS;
-
-	return !filters || !(filters & ~task_matches(c, current, task_ids(c, current)));
+	return current_is_chosen(c);
 }

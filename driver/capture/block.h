@@ -55,11 +55,8 @@ capture_outline void io_remember(const struct capture *c, const void *io)
  */
 capture_inline void capture_bio(const struct capture *c, struct bio *bio)
 {
-	u32 filters = capture_state(c)->config.flags & TASK_FILTERS;
-	struct task_struct *task = capture_current();
-
 	io_known(c, bio, true);
-	if (!(filters & ~task_matches(c, task, task_ids(c, task))))
+	if (current_is_chosen(c))
 		io_remember(c, bio);
 }
 

@@ -116,6 +116,15 @@ capture_inline u32 task_matches(const struct capture *c, struct task_struct *tas
 	return matches;
 }
 
+/* Whether the running task passes the filters by task and by cgroup, whatever its CPU. */
+capture_inline bool current_is_chosen(const struct capture *c)
+{
+	u32 filters = ring_once(capture_state(c)->config.flags) & TASK_FILTERS;
+	struct task_struct *task = capture_current();
+
+	return !filters || !(filters & ~task_matches(c, task, task_ids(c, task)));
+}
+
 /* Judges a record on this CPU. Of the filters that apply to it, it matches those in matches. */
 capture_inline bool filters_pass(const struct capture *c, u32 apply, u32 matches)
 {

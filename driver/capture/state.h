@@ -18,7 +18,8 @@ struct task_ids {
 struct capture_cpu {
 	u64 stack_time;
 	u64 steal_time;
-	u64 pad[6];
+	u64 followed_switches; /* counted under TRACE_GATE */
+	u64 pad[5];
 };
 
 /* Starts as zeros. */
@@ -41,7 +42,8 @@ struct capture_state {
 /* In place of types, for hooks that write nothing and only keep the filters up to date. */
 #define CAPTURE_TASK_UPKEEP KI_BIT(0)
 #define CAPTURE_REQUEST_UPKEEP KI_BIT(63)
-#define CAPTURE_UPKEEP (CAPTURE_TASK_UPKEEP | CAPTURE_REQUEST_UPKEEP)
+#define CAPTURE_GATE_UPKEEP KI_BIT(62)
+#define CAPTURE_UPKEEP (CAPTURE_TASK_UPKEEP | CAPTURE_REQUEST_UPKEEP | CAPTURE_GATE_UPKEEP)
 
 /* Each tracepoint, and the types that it gives. */
 #define CAPTURE_TRACEPOINTS(X)                                               \
@@ -100,6 +102,8 @@ static inline u64 capture_hooks_needed(const struct trace_config *config)
 		needed |= CAPTURE_TASK_UPKEEP;
 	if (by_task && (needed & block))
 		needed |= CAPTURE_REQUEST_UPKEEP | KI_BIT(KI_BLOCK_RQ_COMPLETE);
+	if (config->flags & TRACE_GATE)
+		needed |= CAPTURE_GATE_UPKEEP;
 	return needed;
 }
 

@@ -7,13 +7,14 @@
 #include "collect/perf/sources.h"
 #include "collect/plan.h"
 #include "collect/trace/source.h"
+#include "collect/trace/tracer.h"
 
 #define DRAIN_INTERVAL_MS 100
 /* Task events wake us at once, so a storm of them is met with a rest after each wake. */
 #define TASK_REST_NS (5 * NS_PER_MS)
 
 struct collector {
-	struct sink gate; /* what the sources write to */
+	struct sink sieve; /* what the sources write to */
 	struct sink *sink;
 	struct manifest *manifest;
 	const struct collect_config *config;
@@ -24,6 +25,8 @@ struct collector {
 	struct source *sources[COLLECTOR_POLL_ROOM];
 	size_t source_count;
 	struct source *tasks;
+	struct tracer
+		*filter; /* the gate of the samples, where there is no trace to serve as one */
 	bool filters_cgroup;
 	struct cgroup_filter cgroup;
 	bool cpu_has_returned;
@@ -67,9 +70,9 @@ static bool is_wanted(struct collector *c, const struct rec_sample *sample)
 	       (filter->pids.count && perf_tasks_follow(c->tasks, sample->h.pid));
 }
 
-static int gate_record(struct sink *gate, const struct rec_header *record, struct err *err)
+static int sieve_record(struct sink *sieve, const struct rec_header *record, struct err *err)
 {
-	struct collector *c = container_of(gate, struct collector, gate);
+	struct collector *c = container_of(sieve, struct collector, sieve);
 	bool is_sample = record->type == REC_SAMPLE || record->type == REC_RAW_SAMPLE;
 
 	if (c->filters_cgroup)
@@ -82,14 +85,14 @@ static int gate_record(struct sink *gate, const struct rec_header *record, struc
 	return 0;
 }
 
-static void gate_warn(struct sink *gate, const char *message)
+static void sieve_warn(struct sink *sieve, const char *message)
 {
-	sink_warn(container_of(gate, struct collector, gate)->sink, "%s", message);
+	sink_warn(container_of(sieve, struct collector, sieve)->sink, "%s", message);
 }
 
-static int gate_chunk(struct sink *gate, u32 cpu, const struct ki_chunk *chunk, struct err *err)
+static int sieve_chunk(struct sink *sieve, u32 cpu, const struct ki_chunk *chunk, struct err *err)
 {
-	struct sink *sink = container_of(gate, struct collector, gate)->sink;
+	struct sink *sink = container_of(sieve, struct collector, sieve)->sink;
 
 	return sink->chunk(sink, cpu, chunk, err);
 }
@@ -122,13 +125,34 @@ static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 	return add_source(c, perf_samples_open, setup, err);
 }
 
+/* Only a saving: without the right to load BPF, each task keeps its own timer. */
+static void offer_gate(struct collector *c, struct source *samples, struct source *trace)
+{
+	struct err ignored;
+
+	if (trace)
+		perf_samples_use_gate(samples, tracer_backend(trace_source_tracer(trace)));
+	else if (!trace_filter_open(trace_bpf_open, NULL, &c->plan.setup, &c->filter, &ignored))
+		perf_samples_use_gate(samples, tracer_backend(c->filter));
+}
+
 static int open_builtin(struct collector *c, struct err *err)
 {
+	struct source **samples = &c->sources[c->source_count], *trace = NULL;
 	int ret = add_perf_samples(c, 0, err);
 
-	if (ret || !c->config->trace_types)
+	if (ret)
 		return ret;
-	return add_source(c, trace_source_open, &c->plan.setup, err);
+	c->plan.setup.wants_gate = *samples && perf_samples_want_gate(*samples);
+	if (c->config->trace_types) {
+		ret = add_source(c, trace_source_open, &c->plan.setup, err);
+		if (ret)
+			return ret;
+		trace = c->sources[c->source_count - 1];
+	}
+	if (c->plan.setup.wants_gate)
+		offer_gate(c, *samples, trace);
+	return 0;
 }
 
 static int open_driver(struct collector *c, struct err *err)
@@ -198,16 +222,16 @@ int collector_open(struct collector **collector, const struct collect_config *co
 	c = calloc(1, sizeof(*c));
 	if (!c)
 		return fail_memory(err);
-	c->gate = (struct sink){
-		.record = gate_record,
-		.warn = gate_warn,
-		.chunk = sink->chunk ? gate_chunk : NULL,
+	c->sieve = (struct sink){
+		.record = sieve_record,
+		.warn = sieve_warn,
+		.chunk = sink->chunk ? sieve_chunk : NULL,
 		.dir = sink->dir,
 	};
 	c->sink = sink;
 	c->manifest = manifest;
 	c->config = config;
-	ret = plan_make(&c->plan, config, &c->gate, manifest, err) ?: open_sources(c, err);
+	ret = plan_make(&c->plan, config, &c->sieve, manifest, err) ?: open_sources(c, err);
 	if (ret)
 		collector_close(c);
 	else
@@ -304,6 +328,7 @@ void collector_close(struct collector *collector)
 		return;
 	for_each_source(collector, source)
 		source->ops->close(source);
+	tracer_close(collector->filter);
 	cgroup_filter_free(&collector->cgroup);
 	plan_free(&collector->plan);
 	free(collector);
@@ -357,6 +382,14 @@ void collector_describe(const struct collector *collector)
 	for_each_source(collector, source)
 		if (source->ops->describe)
 			source->ops->describe(source, manifest);
+}
+
+bool collector_samples_kernel(const struct collector *collector)
+{
+	for (size_t i = 0; i < collector->plan.setup.event_count; i++)
+		if (collector->plan.events[i].kernel)
+			return true;
+	return false;
 }
 
 bool collector_targets_ended(const struct collector *collector)

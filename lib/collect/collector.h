@@ -45,6 +45,7 @@ void collector_close(struct collector *collector);
 struct source_totals collector_totals(const struct collector *collector);
 /* Brings the manifest's account of the back end up to date. Losses are left to the caller. */
 void collector_describe(const struct collector *collector);
+bool collector_samples_kernel(const struct collector *collector);
 /* Whether every task of the filter has ended. */
 bool collector_targets_ended(const struct collector *collector);
 

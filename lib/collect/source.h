@@ -70,6 +70,7 @@ struct source_setup {
 	/* The processes of config->filter.pids and all their descendants, as of now. */
 	id_list family;
 	int cgroup_fd; /* the folder of config->filter.cgroup, or -1 */
+	bool wants_gate; /* a trace is to have TRACE_GATE */
 };
 
 /* Since the source was opened. Each source adds its own to those of the others. */

@@ -30,6 +30,22 @@ test_the_default_event_is_the_timer_only_without_a_pmu() {
 	fi
 }
 
+test_a_cpus_timer_takes_over_while_tasks_switch_often() {
+	local pinned=(taskset -c "$(first_cpu)") alone
+
+	need_trace
+	spawn "${pinned[@]}" "$WORKLOADS/split" 600
+	assert_status 0 operf --backend=builtin --event=cpu-clock "${pinned[@]}" "$WORKLOADS/relay" 0.6 2.2 0.6
+	assert_json '.details.timer_handovers >= 2' $MANIFEST
+	assert_equal "$(count_samples " $PID $PID ")" 0 "samples of a bystander"
+	assert_equal "$(sampled 3 | wc -l)" 2 processes
+	report
+	# Time sampled twice, or not at all, would put these far from 2,200 and 1,200.
+	alone=$(jq '.events[0].symbols[] | select(.symbol == "alone").samples' report.json)
+	assert_between "$alone" 1600 3000 "samples alone"
+	assert_between "$(jq ".trust.samples - $alone" report.json)" 900 2100 "other samples"
+}
+
 test_returns_the_status_of_the_command() {
 	need_perf
 	assert_status 7 operf sh -c 'echo "$@"; exit 7' sh --help -g

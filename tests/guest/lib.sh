@@ -162,7 +162,7 @@ GUEST_ARGUMENTS=("$@")
 # outside module is loaded.
 HARMLESS_LOG='interrupt took|clocksource|TSC|RT throttling|DL replenish|hogged CPU|taints kernel'
 HARMLESS_LOG+='|tainting kernel|Power-on or device reset|nmi_check_duration|increased min_delta_ns'
-HARMLESS_LOG+='|NOHZ tick-stop error'
+HARMLESS_LOG+='|NOHZ tick-stop error|no longer affine to cpu'
 
 # Fails on any warning since the log was last cleared. A test that expects one runs `dmesg -C`.
 assert_log_clean() {

@@ -28,6 +28,24 @@ test_whole_system_across_hotplug() {
 		(.events[0].symbols | any(.symbol == "hot") and any(.image == "[kernel]"))' report.json
 }
 
+has_handed_over() { grep -q '"timer_handovers": [1-9]' $MANIFEST; }
+
+test_a_cpus_timer_that_dies_hands_back() {
+	local online=/sys/devices/system/cpu/cpu1/online before
+
+	hide_kernel_symbols
+	spawn taskset 2 "$WORKLOADS/relay" 600
+	start_daemon --backend=builtin --pid=$PID --frequency=100
+	wait_until has_handed_over
+	defer sh -c "echo 1 >$online"
+	echo 0 >$online
+	echo 1 >$online
+	taskset -p 2 $PID >/dev/null
+	wait_until grep -q 'CPU 1 went offline' $MANIFEST
+	before=$(count_samples 'cpu=1 ')
+	wait_until has_samples $((before + 20)) 'cpu=1 '
+}
+
 test_cgroup() {
 	local group=/sys/fs/cgroup/chosen inside outside
 

@@ -131,8 +131,7 @@ static void close_source(struct source *source)
 
 	driver_counting_end(&driver->counting);
 	TRACE_DO(driver, close);
-	if (driver->filter)
-		tracer_close(driver->filter);
+	tracer_close(driver->filter);
 	sample_reader_close(&driver->reader);
 	device_close(&driver->device);
 	free(driver);
@@ -165,24 +164,12 @@ static int open_samples(struct driver_source *driver, const struct source_setup 
 static int open_trace(struct driver_source *driver, const struct source_setup *setup,
 		      struct err *err)
 {
-	const struct collect_filter *filter = &setup->config->filter;
-	struct tracer_options options = {
-		.backend = trace_driver_open,
-		.backend_context = &driver->device,
-		.ring_size = RING_MIN_SIZE,
-	};
-	int ret;
-
 	if (setup->config->trace_types)
 		return trace_source_open_on(trace_driver_open, &driver->device, setup,
 					    &driver->trace, err);
-	if (!filter_has_tasks(filter) && setup->cgroup_fd < 0)
+	if (!filter_has_tasks(&setup->config->filter) && setup->cgroup_fd < 0)
 		return 0;
-	ret = tracer_open(&options, &driver->filter, err);
-	if (!ret)
-		ret = tracer_set_filter(driver->filter, filter, &setup->family, setup->cgroup_fd,
-					err);
-	return ret ?: tracer_apply(driver->filter, err);
+	return trace_filter_open(trace_driver_open, &driver->device, setup, &driver->filter, err);
 }
 
 int driver_source_open(const struct source_setup *setup, struct source **source, struct err *err)

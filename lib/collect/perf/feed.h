@@ -42,10 +42,23 @@ struct perf_group {
 	bool may_widen; /* to whole_cpus, if the kernel cannot tie this PMU to tasks */
 };
 
+struct perf_group_reading {
+	u64 count;
+	u64 enabled_ns;
+	u64 running_ns;
+	u64 leader_value;
+	u64 leader_lost;
+	u64 members[2 * COLLECT_MAX_VALUES];
+};
+
+/* All zeros if it cannot be read. */
+struct perf_group_reading perf_read_group(int leader);
+
 struct perf_event_fd {
 	int fd;
 	u16 group;
 	bool leads;
+	bool stands_by; /* starting the feed leaves it off */
 };
 
 struct perf_cpu {
@@ -102,6 +115,8 @@ void perf_feed_close(struct perf_feed *feed);
 /* For the feed's own files: gives a CPU its ring and its events, or takes them away. */
 int perf_cpu_open(struct perf_feed *feed, struct perf_cpu *cpu, struct err *err);
 void perf_cpu_close(struct perf_cpu *cpu);
+/* Adds an open event to the CPU's ring, and takes its descriptor. Returns 0 or a negative errno. */
+int perf_cpu_adopt(struct perf_feed *feed, struct perf_cpu *cpu, struct perf_event_fd event);
 
 int perf_feed_drain(struct perf_feed *feed, u64 until, struct err *err);
 /* The kernel announces a loss only with its next record. This asks for those still untold. */

@@ -39,15 +39,14 @@ static int open_ring(struct perf_feed *feed, struct perf_cpu *cpu, struct err *e
 	return ret ? fail_code(err, ret, "cannot map the ring of CPU %u", cpu->number) : 0;
 }
 
-static int adopt(struct perf_feed *feed, struct perf_cpu *cpu, struct perf_event_fd event)
+int perf_cpu_adopt(struct perf_feed *feed, struct perf_cpu *cpu, struct perf_event_fd event)
 {
 	u64 id;
 
-	if (!array_reserve(&cpu->events, cpu->events.count + 1)) {
+	if (!array_append(&cpu->events, event)) {
 		close(event.fd);
 		return -ENOMEM;
 	}
-	cpu->events.items[cpu->events.count++] = event;
 	if (!event.leads)
 		return 0;
 	if (ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd) ||
@@ -74,7 +73,10 @@ static int open_group(struct perf_feed *feed, struct perf_cpu *cpu, size_t index
 		attr.enable_on_exec = !i && tid > 0 && feed->on_exec;
 		fd = perf_open(&attr, by_cgroup ? feed->cgroup_fd : tid, cpu->number, leader,
 			       by_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-		ret = fd < 0 ? fd : adopt(feed, cpu, (struct perf_event_fd){ fd, index, !i });
+		if (fd < 0)
+			return fd;
+		ret = perf_cpu_adopt(
+			feed, cpu, (struct perf_event_fd){ .fd = fd, .group = index, .leads = !i });
 		if (!i)
 			leader = fd;
 	}
@@ -189,8 +191,9 @@ static int switch_cpu(const struct perf_feed *feed, const struct perf_cpu *cpu, 
 		const struct perf_event_fd *event = &cpu->events.items[i];
 		bool at_exec = feed->on_exec && !feed->groups.items[event->group].whole_cpus;
 
-		if (event->leads && !(on && at_exec) &&
-		    ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) && on)
+		if (!event->leads || (on && (at_exec || event->stands_by)))
+			continue;
+		if (ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) && on)
 			return err_negative(-errno);
 	}
 	return 0;

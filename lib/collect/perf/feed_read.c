@@ -13,15 +13,6 @@ struct perf_lost {
 	u64 count;
 };
 
-struct group_reading {
-	u64 count;
-	u64 enabled_ns;
-	u64 running_ns;
-	u64 leader_value;
-	u64 leader_lost;
-	u64 members[2 * COLLECT_MAX_VALUES];
-};
-
 static int count_lost(struct perf_feed *feed, struct perf_cpu *cpu, u64 total, u64 time,
 		      struct err *err)
 {
@@ -85,12 +76,12 @@ int perf_feed_drain(struct perf_feed *feed, u64 until, struct err *err)
 	return ret;
 }
 
-static struct group_reading read_group(const struct perf_event_fd *event)
+struct perf_group_reading perf_read_group(int leader)
 {
-	struct group_reading reading = { 0 };
+	struct perf_group_reading reading = { 0 };
 
-	if (event->leads && read(event->fd, &reading, sizeof(reading)) < 0)
-		reading = (struct group_reading){ 0 };
+	if (read(leader, &reading, sizeof(reading)) < 0)
+		reading = (struct perf_group_reading){ 0 };
 	return reading;
 }
 
@@ -103,7 +94,8 @@ static int settle_cpu(struct perf_feed *feed, struct perf_cpu *cpu, struct err *
 		return 0;
 	cpu->was_full = false;
 	for (size_t i = 0; i < cpu->events.count; i++)
-		lost += read_group(&cpu->events.items[i]).leader_lost;
+		if (cpu->events.items[i].leads)
+			lost += perf_read_group(cpu->events.items[i].fd).leader_lost;
 	return count_lost(feed, cpu, lost, now_ns(), err);
 }
 
@@ -181,12 +173,14 @@ double perf_feed_share_counted(const struct perf_feed *feed, size_t group)
 		u64 enabled_here = 0;
 
 		for (size_t i = 0; i < cpu->events.count; i++) {
-			if (cpu->events.items[i].group == group) {
-				struct group_reading reading = read_group(&cpu->events.items[i]);
+			const struct perf_event_fd *event = &cpu->events.items[i];
+			struct perf_group_reading reading;
 
-				enabled_here += reading.enabled_ns;
-				running += reading.running_ns;
-			}
+			if (event->group != group || !event->leads)
+				continue;
+			reading = perf_read_group(event->fd);
+			enabled_here += reading.enabled_ns;
+			running += reading.running_ns;
 		}
 		enabled = whole_cpus ? enabled + enabled_here : max(enabled, enabled_here);
 	}

@@ -2,6 +2,7 @@
 /* Samples from perf_event_open(). */
 #include "collect/perf/access.h"
 #include "collect/perf/decode.h"
+#include "collect/perf/handover.h"
 #include "collect/perf/sources.h"
 #include "collect/procfs.h"
 #include "collect/ibs.h"
@@ -11,8 +12,6 @@
 #define RING_STACKS 240
 #define ALL_RINGS_SIZE (512 << 20)
 #define SAMPLE_BYTES 2048 /* at most, without its stack copy */
-/* The tables below only save work or refine a sample, so they start afresh when they get large. */
-#define TABLE_ROOM 200000
 #define FAIR_SHARE 0.9
 
 struct sample_source {
@@ -27,19 +26,13 @@ struct sample_source {
 	struct ibs_part ibs_part;
 	u64 samples;
 	struct perf_feed feed;
+	struct handover handover;
 	union sample_buffer decoded;
 };
 
 static struct sample_source *sample_source(struct source *source)
 {
 	return container_of(source, struct sample_source, source);
-}
-
-static void remember(struct map *table, u64 key, u64 value)
-{
-	if (table->count >= TABLE_ROOM)
-		map_free(table);
-	map_set(table, key, value);
 }
 
 static bool is_duplicate(struct sample_source *s, const struct perf_sample_start *start, u32 cpu,
@@ -49,7 +42,7 @@ static bool is_duplicate(struct sample_source *s, const struct perf_sample_start
 	u64 owner = map_get(&s->owners, key);
 
 	if (!owner)
-		remember(&s->owners, key, start->id);
+		map_remember(&s->owners, key, start->id);
 	return owner && owner != start->id;
 }
 
@@ -63,7 +56,7 @@ static void subtract_previous(struct sample_source *s, struct rec_sample *sample
 		u64 key = hash_mix(hash_mix(id, i), whole_cpus ? 0 : sample->h.tid);
 		u64 previous = (map_get(&s->readings, key) ?: 1) - 1;
 
-		remember(&s->readings, key, readings[i] + 1);
+		map_remember(&s->readings, key, readings[i] + 1);
 		if (readings[i] >= previous)
 			readings[i] -= previous;
 	}
@@ -83,8 +76,13 @@ static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
 		return 0;
 	group = &feed->groups.items[index];
 	event = &s->setup->events[s->origins[index].event];
-	if (feed->may_overlap && is_duplicate(s, start, cpu->number, index))
+	if (handover_took(&s->handover, cpu, start->id)) {
+		/* The CPU's timer can catch a task so late in its exit that it has no id. */
+		if (start->pid <= 0 || start->tid <= 0)
+			return 0;
+	} else if (feed->may_overlap && is_duplicate(s, start, cpu->number, index)) {
 		return 0;
+	}
 	perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
 	s->decoded.sample.cpu = cpu->number;
 	subtract_previous(s, &s->decoded.sample, start->id, group->whole_cpus);
@@ -118,7 +116,10 @@ static void stop(struct source *source)
 
 static int drain(struct source *source, u64 until, struct err *err)
 {
-	return perf_feed_drain(&sample_source(source)->feed, until, err);
+	struct sample_source *s = sample_source(source);
+
+	handover_review(&s->handover);
+	return perf_feed_drain(&s->feed, until, err);
 }
 
 static int flush(struct source *source, struct err *err)
@@ -164,10 +165,19 @@ static void totals(struct source *source, struct source_totals *sum)
 	sum->lost_samples += s->feed.lost;
 }
 
+static void describe(struct source *source, struct manifest *manifest)
+{
+	const struct handover *handover = &sample_source(source)->handover;
+
+	if (handover->cpus)
+		manifest_set_detail(manifest, "timer_handovers", json_integer(handover->count));
+}
+
 static void close_samples(struct source *source)
 {
 	struct sample_source *s = sample_source(source);
 
+	handover_close(&s->handover);
 	perf_feed_close(&s->feed);
 	map_free(&s->readings);
 	map_free(&s->owners);
@@ -182,6 +192,7 @@ static const struct source_ops sample_ops = {
 	.tick = tick,
 	.finish = finish,
 	.totals = totals,
+	.describe = describe,
 	.close = close_samples,
 };
 
@@ -334,4 +345,16 @@ int perf_samples_open(const struct source_setup *setup, struct source **source, 
 	s->source = (struct source){ &sample_ops, feed->epoll_fd };
 	*source = &s->source;
 	return 0;
+}
+
+bool perf_samples_want_gate(struct source *source)
+{
+	return handover_group(&sample_source(source)->feed) >= 0;
+}
+
+void perf_samples_use_gate(struct source *source, const struct trace_backend *gate)
+{
+	struct sample_source *s = sample_source(source);
+
+	handover_open(&s->handover, &s->feed, gate);
 }

@@ -4,8 +4,14 @@
 
 #include "collect/source.h"
 
+struct trace_backend;
+
 /* Samples of setup->events. */
 source_open_fn perf_samples_open;
+/* Whether it samples some tasks by a timer, and so could use a gate: see handover.h. */
+bool perf_samples_want_gate(struct source *source);
+/* Before it starts. The gate must outlast the collection. */
+void perf_samples_use_gate(struct source *source, const struct trace_backend *gate);
 
 /* Mappings, names, forks and exits, for either back end. It starts with what already runs. */
 source_open_fn perf_tasks_open;

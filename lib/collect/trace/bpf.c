@@ -11,30 +11,32 @@
 
 #define HOOK(hook_name, hook_types) { .name = "on_" #hook_name, .types = (hook_types) },
 
-#define ALL_HOOKS(X) CAPTURE_TRACEPOINTS(X) CAPTURE_KPROBES(X) X(hardclock, KI_BIT(KI_HARDCLOCK))
+#define KERNEL_HOOKS CAPTURE_TRACEPOINTS(HOOK) CAPTURE_KPROBES(HOOK)
 
-static const struct hook all_hooks[] = { ALL_HOOKS(HOOK) };
+static const struct hook all_hooks[] = {
+	{ .name = "on_hardclock", .types = KI_BIT(KI_HARDCLOCK), .kind = HOOK_TIMED },
+	{ .name = "on_sample", .types = CAPTURE_GATE_UPKEEP, .kind = HOOK_LENT },
+	{ .name = "on_count_switch", .types = CAPTURE_GATE_UPKEEP },
+	KERNEL_HOOKS
+};
 
 static struct bpf_backend *bpf_of(struct trace_backend *backend)
 {
 	return container_of(backend, struct bpf_backend, backend);
 }
 
-static bool is_hardclock(const struct hook *hook)
-{
-	return hook->types == KI_BIT(KI_HARDCLOCK);
-}
-
 static bool is_attached(const struct bpf_backend *bpf, const struct hook *hook)
 {
-	return is_hardclock(hook) ? !!bpf->timers : !!hook->link;
+	if (hook->kind == HOOK_LENT)
+		return hook->program;
+	return hook->kind == HOOK_TIMED ? !!bpf->timers : !!hook->link;
 }
 
 static void attach(struct bpf_backend *bpf, struct hook *hook)
 {
 	int ret;
 
-	if (is_hardclock(hook)) {
+	if (hook->kind == HOOK_TIMED) {
 		ret = bpf_timers_start(bpf, hook->program);
 	} else {
 		hook->link = bpf_program__attach(hook->program);
@@ -51,7 +53,7 @@ static void attach(struct bpf_backend *bpf, struct hook *hook)
 
 static void detach(struct bpf_backend *bpf, struct hook *hook)
 {
-	if (is_hardclock(hook))
+	if (hook->kind == HOOK_TIMED)
 		bpf_timers_stop(bpf);
 	else
 		bpf_link__destroy(take_ptr(hook->link));
@@ -135,8 +137,31 @@ static void bpf_tick(struct trace_backend *backend)
 	struct bpf_backend *bpf = bpf_of(backend);
 
 	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
-		if (is_hardclock(hook) && bpf->timers)
+		if (hook->kind == HOOK_TIMED && bpf->timers)
 			bpf_timers_start(bpf, hook->program);
+}
+
+int trace_bpf_gate(const struct trace_backend *backend)
+{
+	const struct bpf_backend *bpf = container_of(backend, struct bpf_backend, backend);
+	int fd = -1;
+
+	for (const struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++) {
+		if (hook->types != CAPTURE_GATE_UPKEEP)
+			continue;
+		if (!is_attached(bpf, hook))
+			return -1;
+		if (hook->kind == HOOK_LENT)
+			fd = bpf_program__fd(hook->program);
+	}
+	return fd;
+}
+
+u64 trace_bpf_followed_switches(const struct trace_backend *backend, u32 cpu)
+{
+	const struct bpf_backend *bpf = container_of(backend, struct bpf_backend, backend);
+
+	return ring_once(bpf->state->cpus[cpu % KI_MAX_CPUS].followed_switches);
 }
 
 static size_t ring_memory_size(const struct trace_backend *backend)
@@ -210,7 +235,7 @@ static int create_map(struct bpf_backend *bpf, enum shared_map map, enum bpf_map
 
 static void *map_memory(int fd, size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
 
 	return memory == MAP_FAILED ? NULL : memory;
 }

@@ -13,10 +13,17 @@ struct bpf_object;
 struct bpf_program;
 struct ring_buffer;
 
+enum hook_kind {
+	HOOK_LINKED, /* to a tracepoint or a kprobe */
+	HOOK_TIMED, /* the hardclock */
+	HOOK_LENT, /* the gate, which its user attaches */
+};
+
 /* A hook whose program has neither been loaded nor refused has not been needed yet. */
 struct hook {
 	const char *name;
 	u64 types;
+	enum hook_kind kind;
 	struct bpf_program *program;
 	struct bpf_link *link;
 	char why_not[256];

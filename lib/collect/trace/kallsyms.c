@@ -56,10 +56,15 @@ int kallsyms_index(struct kallsyms *table, char *text)
 	return 0;
 }
 
+int kallsyms_read(char **text, struct err *err)
+{
+	return file_read(AT_FDCWD, KALLSYMS_PATH, KALLSYMS_MAX_SIZE, text, NULL, err);
+}
+
 int kallsyms_load(struct kallsyms *table, struct err *err)
 {
 	char *text;
-	int ret = file_read(AT_FDCWD, KALLSYMS_PATH, KALLSYMS_MAX_SIZE, &text, NULL, err);
+	int ret = kallsyms_read(&text, err);
 
 	if (ret)
 		return ret;

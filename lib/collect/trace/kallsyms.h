@@ -28,9 +28,12 @@ struct kallsyms {
 	} cache[KALLSYMS_CACHE];
 };
 
-int kallsyms_load(struct kallsyms *table, struct err *err);
+/* The text of /proc/kallsyms. Free it. */
+int kallsyms_read(char **text, struct err *err);
 /* Takes over text, which is in the form of /proc/kallsyms. Returns 0 or -ENOMEM. */
 int kallsyms_index(struct kallsyms *table, char *text);
+/* Both of those. */
+int kallsyms_load(struct kallsyms *table, struct err *err);
 void kallsyms_free(struct kallsyms *table);
 
 /* The symbol that holds address, or NULL. */

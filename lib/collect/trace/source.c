@@ -243,6 +243,17 @@ static int open_files(struct trace_source *trace, const struct source_setup *set
 	return side_files_begin(&trace->side, tracer_kallsyms(trace->tracer), err);
 }
 
+static int follow_tasks(struct tracer *tracer, const struct source_setup *setup, struct err *err)
+{
+	int ret;
+
+	if (setup->wants_gate)
+		tracer_config(tracer)->flags |= TRACE_GATE;
+	ret = tracer_set_filter(tracer, &setup->config->filter, &setup->family, setup->cgroup_fd,
+				err);
+	return ret ?: tracer_apply(tracer, err);
+}
+
 static int arm(struct trace_source *trace, const struct source_setup *setup, struct err *err)
 {
 	struct trace_config *config = tracer_config(trace->tracer);
@@ -252,10 +263,7 @@ static int arm(struct trace_source *trace, const struct source_setup *setup, str
 	trace->cpu_count = tracer_backend(trace->tracer)->cpu_count;
 	config->types = trace->config->trace_types;
 	config->flags |= TRACE_PAUSED;
-	ret = tracer_set_filter(trace->tracer, &trace->config->filter, &setup->family,
-				setup->cgroup_fd, err);
-	if (!ret)
-		ret = tracer_apply(trace->tracer, err) ?: check_types(trace, err);
+	ret = follow_tasks(trace->tracer, setup, err) ?: check_types(trace, err);
 	return ret || trace->sink->chunk ? ret : open_files(trace, setup, err);
 }
 
@@ -289,4 +297,21 @@ int trace_source_open_on(trace_backend_open_fn *backend, void *backend_context,
 int trace_source_open(const struct source_setup *setup, struct source **source, struct err *err)
 {
 	return trace_source_open_on(trace_bpf_open, NULL, setup, source, err);
+}
+
+const struct tracer *trace_source_tracer(struct source *source)
+{
+	return trace_of(source)->tracer;
+}
+
+int trace_filter_open(trace_backend_open_fn *backend, void *backend_context,
+		      const struct source_setup *setup, struct tracer **tracer, struct err *err)
+{
+	struct tracer_options options = {
+		.backend = backend,
+		.backend_context = backend_context,
+		.ring_size = RING_MIN_SIZE,
+	};
+
+	return tracer_open(&options, tracer, err) ?: follow_tasks(*tracer, setup, err);
 }
