@@ -10,7 +10,6 @@
 
 /* A program of the user's own is apt to be rebuilt, so one of modest size is copied at once. */
 #define MODEST_SIZE (4 << 20)
-#define MOST_REMEMBERED 200000
 #define STAT_START_TIME 22
 #define CLOCK_SLACK_S 2
 
@@ -26,14 +25,18 @@ static int copy_vdso(const struct dir *dir, struct err *err)
 
 int copies_start(struct copies *copies, const struct copy_terms *terms, struct err *err)
 {
-	struct copy_name *name = &copies->kernel_copy.name;
+	struct copy_name *name = &copies->kernel.name;
 	int ret = copy_vdso(copies->dir, err);
 
 	copies->started = time(NULL);
+	copies->kernel.dir = copies->dir;
 	snprintf(name->text, sizeof(name->text), COPY_KALLSYMS_FORMAT, terms->run);
-	if (ret)
-		return ret;
-	return keeper_start(&copies->keeper, copies->dir, terms->budget, terms->min_free, err);
+	if (!ret)
+		ret = keeper_start(&copies->keeper, copies->dir, terms->budget, terms->min_free,
+				   err);
+	if (!ret && terms->samples_kernel)
+		kernel_copy_begin(&copies->kernel);
+	return ret;
 }
 
 static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
@@ -47,13 +50,6 @@ static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
 	fd = dir_open_file(copies->dir, COPY_VDSO, &ignored);
 	if (fd >= 0)
 		unwinder_lend_file(copies->unwinder, mapping, fd);
-}
-
-static void remember(struct map *set, u64 key)
-{
-	if (set->count >= MOST_REMEMBERED)
-		map_free(set);
-	map_set(set, key, 1);
 }
 
 static time_t birth_time(s32 pid, time_t otherwise)
@@ -74,7 +70,7 @@ static void expect_perf_map(struct copies *copies, s32 pid)
 
 	if (map_get(&copies->compilers, pid))
 		return;
-	remember(&copies->compilers, pid);
+	map_remember(&copies->compilers, pid, true);
 	own_pid = proc_status_number(pid, "NSpid");
 	if (asprintf(&keep.path, "perf-%lld.map", own_pid > 0 ? own_pid : pid) < 0)
 		return;
@@ -142,14 +138,14 @@ static void see_file(struct copies *copies, struct rec_mmap *mapping)
 		return;
 	fd = mapped_file_open(mapping, copies->parents[pid % PARENT_SLOTS]);
 	if (fd >= 0 && !fnmatch("*/jit-*.dump", mapping->path, 0)) {
-		remember(&copies->files, file_key(mapping));
+		map_remember(&copies->files, file_key(mapping), true);
 		keep_jitdump(copies, pid, take_fd(&fd));
 	} else if (fd < 0 || !is_elf_file(fd)) {
 		/* Some compilers keep their code in shared memory. */
 		if (!mapping->build_id_size)
 			expect_perf_map(copies, pid);
 	} else if (!map_get(&copies->files, file_key(mapping))) {
-		remember(&copies->files, file_key(mapping));
+		map_remember(&copies->files, file_key(mapping), true);
 		keep_binary(copies, mapping, take_fd(&fd));
 	}
 }
@@ -172,15 +168,6 @@ void copies_see_task(struct copies *copies, const struct rec_header *record)
 	map_remove(&copies->compilers, record->pid);
 }
 
-/* All of them for now, so that a daemon that is killed leaves names behind. */
-void copies_tend(struct copies *copies)
-{
-	if (copies->kernel_copied || !kernel_places_any(&copies->kernel))
-		return;
-	copies->kernel_copied = true;
-	keeper_copy_kernel(copies->keeper, &copies->kernel_copy);
-}
-
 void copies_finish(struct copies *copies, struct sink *sink)
 {
 	struct err err;
@@ -188,11 +175,8 @@ void copies_finish(struct copies *copies, struct sink *sink)
 	if (!copies->keeper)
 		return;
 	keeper_finish(take_ptr(copies->keeper), sink);
-	if (kernel_places_any(&copies->kernel) &&
-	    kernel_copy_write(&copies->kernel_copy, copies->dir, &copies->kernel, &err))
+	if (kernel_copy_end(&copies->kernel, &err))
 		sink_warn(sink, "%s", err.message);
-	kallsyms_free(&copies->kernel_copy.table);
-	map_free(&copies->kernel.addresses);
 	map_free(&copies->files);
 	map_free(&copies->compilers);
 }

@@ -13,6 +13,7 @@ struct copy_terms {
 	size_t run; /* its number in the recording */
 	u64 budget; /* bytes for programs and JIT maps */
 	u64 min_free;
+	bool samples_kernel;
 };
 
 struct copies {
@@ -23,9 +24,7 @@ struct copies {
 	struct map files; /* those that were found, by identity and path */
 	struct map compilers; /* processes that were seen to make code */
 	s32 parents[PARENT_SLOTS]; /* of recent processes, by pid; only a hint */
-	struct kernel_places kernel;
-	struct kernel_copy kernel_copy;
-	bool kernel_copied;
+	struct kernel_copy kernel;
 	bool lent_vdso;
 };
 
@@ -34,8 +33,6 @@ int copies_start(struct copies *copies, const struct copy_terms *terms, struct e
 /* Adds the build id if the kernel gave none. */
 void copies_see_mapping(struct copies *copies, struct rec_mmap *mapping);
 void copies_see_task(struct copies *copies, const struct rec_header *record);
-/* Once a second, and at a dump. */
-void copies_tend(struct copies *copies);
 /* Makes the last copies, and frees everything. */
 void copies_finish(struct copies *copies, struct sink *sink);
 

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #define MOST_PLACES 100000
+#define QUICKEST_LEVEL 1
 
 static void add_place(struct kernel_places *places, u64 address)
 {
@@ -25,12 +26,8 @@ void kernel_places_add(struct kernel_places *places, const struct rec_sample *sa
 
 static void choose_symbols(struct kallsyms *table, const struct kernel_places *places)
 {
-	bool all = !places || places->everywhere;
-
 	for (size_t i = 0; i < table->symbols.count; i++)
-		table->symbols.items[i].used = all;
-	if (all)
-		return;
+		table->symbols.items[i].used = places->everywhere;
 	map_for_each(&places->addresses, slot) {
 		kallsyms_use(table, slot->key);
 		kallsyms_use(table, slot->key - 1); /* a return address is named after its call */
@@ -40,7 +37,7 @@ static void choose_symbols(struct kallsyms *table, const struct kernel_places *p
 /* Modules and BPF programs come and go; the kernel's own text does not. */
 static bool is_current(const struct kallsyms *table, const struct kernel_places *places)
 {
-	if (!table->symbols.count || !places || places->everywhere)
+	if (!table->symbols.count || places->everywhere)
 		return false;
 	map_for_each(&places->addresses, slot)
 		if (slot->key < table->text_start || slot->key >= table->text_end)
@@ -48,37 +45,65 @@ static bool is_current(const struct kallsyms *table, const struct kernel_places 
 	return true;
 }
 
-static int store(struct kernel_copy *copy, const struct dir *dir, struct err *err)
+static int store(const struct kernel_copy *copy, const char *text, size_t size, struct err *err)
 {
-	__auto_free void *packed = NULL;
+	__auto_free void *packed = malloc(ZSTD_compressBound(size));
+
+	if (!packed)
+		return fail_memory(err);
+	size = ZSTD_compress(packed, ZSTD_compressBound(size), text, size, QUICKEST_LEVEL);
+	if (ZSTD_isError(size))
+		return fail_memory(err);
+	return dir_replace_file(copy->dir, copy->name.text, packed, size, err);
+}
+
+void kernel_copy_begin(struct kernel_copy *copy)
+{
+	struct err ignored;
+
+	if (!kallsyms_read(&copy->text, &ignored))
+		store(copy, copy->text, strlen(copy->text), &ignored);
+}
+
+static int store_used(struct kernel_copy *copy, struct kallsyms *table, struct err *err)
+{
 	__auto_free char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	if (!out)
 		return fail_memory(err);
-	kallsyms_print_used(&copy->table, out);
-	packed = fclose(out) ? NULL : malloc(ZSTD_compressBound(size));
-	if (!packed)
-		return fail_memory(err);
-	size = ZSTD_compress(packed, ZSTD_compressBound(size), text, size, 1);
-	if (ZSTD_isError(size))
-		return fail_memory(err);
-	return dir_replace_file(dir, copy->name.text, packed, size, err);
+	kallsyms_print_used(table, out);
+	return fclose(out) ? fail_memory(err) : store(copy, text, size, err);
 }
 
-int kernel_copy_write(struct kernel_copy *copy, const struct dir *dir,
-		      const struct kernel_places *places, struct err *err)
+static int store_needed(struct kernel_copy *copy, struct err *err)
 {
-	struct kallsyms *table = &copy->table;
+	__cleanup(kallsyms_free) struct kallsyms table = { 0 };
+	struct err ignored;
 
-	if (!is_current(table, places)) {
-		kallsyms_free(table);
-		if (kallsyms_load(table, err) || !table->symbols.count)
-			return fail(
-				err, -EPERM,
-				"kernel symbols are hidden, so kernel code has no names; run as root, with kernel.kptr_restrict below 2");
+	if (copy->text && kallsyms_index(&table, take_ptr(copy->text)))
+		return fail_memory(err);
+	if (!is_current(&table, &copy->places)) {
+		kallsyms_free(&table);
+		kallsyms_load(&table, &ignored);
 	}
-	choose_symbols(table, places);
-	return store(copy, dir, err);
+	if (!table.symbols.count) {
+		dir_remove(copy->dir, copy->name.text, &ignored);
+		return fail(
+			err, -EPERM,
+			"kernel symbols are hidden, so kernel code has no names; run as root, with kernel.kptr_restrict below 2");
+	}
+	choose_symbols(&table, &copy->places);
+	return store_used(copy, &table, err);
+}
+
+int kernel_copy_end(struct kernel_copy *copy, struct err *err)
+{
+	bool needed = copy->places.everywhere || copy->places.addresses.count;
+	int ret = needed ? store_needed(copy, err) : dir_remove(copy->dir, copy->name.text, err);
+
+	free(take_ptr(copy->text));
+	map_free(&copy->places.addresses);
+	return ret;
 }

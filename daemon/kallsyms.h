@@ -16,19 +16,20 @@ struct kernel_places {
 
 void kernel_places_add(struct kernel_places *places, const struct rec_sample *sample);
 
-static inline bool kernel_places_any(const struct kernel_places *places)
-{
-	return places->everywhere || places->addresses.count;
-}
-
-/* One run's copy. */
+/* One run's copy. Fill in dir and name first. */
 struct kernel_copy {
+	const struct dir *dir;
 	struct copy_name name;
-	struct kallsyms table; /* read when it is first needed, which takes a while */
+	char *text; /* as it was read at the beginning */
+	struct kernel_places places;
 };
 
-/* Writes the symbols for those places, or all of them with NULL. */
-int kernel_copy_write(struct kernel_copy *copy, const struct dir *dir,
-		      const struct kernel_places *places, struct err *err);
+/*
+ * Stores every symbol, so that a daemon that is killed leaves names behind. Reading them takes long
+ * enough to slow a workload, so call it before collection. A failure is told at the end.
+ */
+void kernel_copy_begin(struct kernel_copy *copy);
+/* Cuts the copy down to the symbols of its places, and frees it. It need not have been begun. */
+int kernel_copy_end(struct kernel_copy *copy, struct err *err);
 
 #endif

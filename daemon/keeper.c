@@ -30,7 +30,6 @@ struct keeper {
 	unsigned int warning_count;
 	u64 copied;
 	u64 asked, answered; /* calls to catch up */
-	struct kernel_copy *kernel_due;
 	bool leaving;
 };
 
@@ -211,13 +210,11 @@ static void *work(void *argument)
 
 	pthread_mutex_lock(&k->lock);
 	while (!k->leaving || k->answered != k->asked) {
-		bool idle = !k->arrivals.count && !k->kernel_due && k->answered == k->asked;
+		bool idle = !k->arrivals.count && k->answered == k->asked;
 		bool round_due = idle && pthread_cond_clockwait(&k->wake, &k->lock, CLOCK_MONOTONIC,
 								&next_round) == ETIMEDOUT;
 		keep_list arrivals = k->arrivals;
-		struct kernel_copy *kernel = take_ptr(k->kernel_due);
 		u64 asked = k->asked;
-		struct err err;
 
 		k->arrivals = (keep_list){ 0 };
 		pthread_mutex_unlock(&k->lock);
@@ -227,8 +224,6 @@ static void *work(void *argument)
 			clock_gettime(CLOCK_MONOTONIC, &next_round);
 			next_round.tv_sec++;
 		}
-		if (kernel && kernel_copy_write(kernel, k->dir, NULL, &err))
-			note_failure(k, &err);
 		pthread_mutex_lock(&k->lock);
 		k->answered = asked;
 	}
@@ -271,13 +266,6 @@ void keeper_add(struct keeper *keeper, const struct keep *keep)
 		*place = *keep;
 	else
 		release(keep);
-	unlock_and_wake(keeper);
-}
-
-void keeper_copy_kernel(struct keeper *keeper, struct kernel_copy *copy)
-{
-	pthread_mutex_lock(&keeper->lock);
-	keeper->kernel_due = copy;
 	unlock_and_wake(keeper);
 }
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "collect/source.h"
-#include "daemon/kallsyms.h"
+#include "recording/copies.h"
 
 enum keep_kind {
 	KEEP_NOW,
@@ -35,8 +35,6 @@ int keeper_start(struct keeper **keeper, const struct dir *dir, u64 budget, u64 
 		 struct err *err);
 /* Takes over the descriptors and the path. */
 void keeper_add(struct keeper *keeper, const struct keep *keep);
-/* Writes every symbol. The copy is the keeper's until it has finished. */
-void keeper_copy_kernel(struct keeper *keeper, struct kernel_copy *copy);
 
 /* Asks for every copy to be brought up to date; keeper_is_busy() says when they are. */
 void keeper_catch_up(struct keeper *keeper);

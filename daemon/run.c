@@ -248,6 +248,7 @@ int run_start(struct run *run, struct err *err)
 		.budget = min(config->max_size / 2 ?: COPY_BUDGET,
 			      config->flight_recorder ?: COPY_BUDGET),
 		.min_free = config->min_free,
+		.samples_kernel = collector_samples_kernel(run->collector),
 	};
 	int ret = set_room_aside(&run->dir, err);
 
@@ -343,7 +344,6 @@ static int flush(struct run *run, struct err *err)
 		ret = collector_snapshot(run->collector, err);
 	if (ret || ++run->flushes % FLUSHES_PER_SAVE)
 		return ret;
-	copies_tend(&run->writer.copies);
 	return save_manifest(run, err);
 }
 
@@ -426,7 +426,6 @@ enum run_end run_dump(struct run *run, struct err *why)
 
 	if (drain_while_owed(run, time, why))
 		return break_off(run, why);
-	copies_tend(&run->writer.copies);
 	keeper_catch_up(run->writer.copies.keeper);
 	if (flush(run, why) || collector_dump(run->collector, why) ||
 	    drain_while_owed(run, time, why) || save_manifest(run, why))

@@ -31,7 +31,7 @@ static void store_sample(void *context, const struct rec_sample *sample)
 		sample_limit_depth(&w->shortened.sample, w->depth);
 		sample = &w->shortened.sample;
 	}
-	kernel_places_add(&w->copies.kernel, sample);
+	kernel_places_add(&w->copies.kernel.places, sample);
 	store(w, w->samples, &sample->h);
 }
 
