@@ -127,6 +127,16 @@ static void add_disks(GPtrArray *lines, const struct trace_result *result)
 
 #define TASK_HEADING "    TID     PID   RUN%  DELAY% SLEEP%  MAX DELAY  CALLS/s     DISK/s  NAME"
 
+static struct figure call_rate(const struct trace_result *result, u64 calls)
+{
+	const u64 both = KI_BIT(KI_SYSCALL_ENTER) | KI_BIT(KI_SYSCALL_EXIT);
+	struct figure rate = { "-" };
+
+	if ((result->types & both) == both)
+		snprintf(rate.text, sizeof(rate.text), "%llu", per_second(result, calls));
+	return rate;
+}
+
 static struct top_task *new_task(const struct trace_report *report, const struct trace_task *task)
 {
 	const struct trace_result *result = report->result;
@@ -139,12 +149,12 @@ static struct top_task *new_task(const struct trace_report *report, const struct
 	weights[TOP_BY_CALLS] = trace_tallies_count(task->tallies[TALLY_SYSCALL]);
 	tally_for_each(task->tallies[TALLY_DISK], tally)
 		weights[TOP_BY_DISK] += tally->io.read_bytes + tally->io.write_bytes;
-	row->line = top_line_new(TOP_PLAIN, "%7d %7d %6.1f %7.1f %6.1f %10s %8llu %10s  %s%s",
+	row->line = top_line_new(TOP_PLAIN, "%7d %7d %6.1f %7.1f %6.1f %10s %8s %10s  %s%s",
 				 task->tid, task->pid, top_percent(weights[TOP_BY_RUN], span),
 				 top_percent(weights[TOP_BY_RUNQ], span),
 				 top_percent(task->state_ns[TRACE_SLEEP], span),
 				 top_time_if(task->runq_waits, task->runq_max_ns).text,
-				 per_second(result, weights[TOP_BY_CALLS]),
+				 call_rate(result, weights[TOP_BY_CALLS]).text,
 				 format_bytes(per_second(result, weights[TOP_BY_DISK])).text,
 				 task->comm, task->dead ? " (exited)" : "");
 	row->details = top_task_details(report, task);
