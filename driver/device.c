@@ -47,6 +47,7 @@ static int get_info(struct opki_info *info)
 		FLAG(BACKGROUND),
 		FLAG(NOWAIT),
 		FLAG(POLLED),
+		FLAG(ALLOC_CACHE),
 		FLAG(SWAP),
 		FLAG(DRV),
 		FLAG(NOUNMAP),
