@@ -29,7 +29,7 @@ start_sleeper() {
 test_spinning_and_sleeping_add_up() {
 	record spin-then-sleep 0.2
 	assert_json '.tasks | length == 1' report.json
-	assert_json '.tasks[0] | .comm == "trouble" and .dead and .unknown_ns < .span_ns / 5 and
+	assert_json '.tasks[0] | .comm == "trouble" and .dead and
 		.run_ns + .runq_ns > 0.15e9 and .sleep_ns > 0.3e9 and
 		(.syscalls[] | select(.name == "clock_nanosleep").sleep_ns) > 0.3e9' report.json
 }

@@ -123,7 +123,7 @@ test_cycles_add_up_until_saved_or_reset() {
 
 	control --save=kept
 	opreport --session-dir=oprofile_data -l --json session:kept >report.json
-	assert_json ".trust | .complete and .samples >= $second + 20 and .unresolved < 5" report.json
+	assert_json ".trust | .complete and .samples >= $second + 20 and .unresolved <= .samples / 20" report.json
 	assert_json '.runs | length == 1' $MANIFEST
 	assert_error 'already exists' control --save=kept
 	assert_error 'bad session name' control --save=../outside

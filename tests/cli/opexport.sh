@@ -10,7 +10,7 @@ percent_folded() { echo $((100 * $(sum_folded "$1" "$2") / $(sum_folded "$1")));
 
 record_split() {
 	need_root
-	operf --callgraph "$@" "$WORKLOADS/split" 0.4
+	operf --callgraph $USER_TIMER "$@" "$WORKLOADS/split" 0.4
 	opreport -l --json >report.json
 }
 

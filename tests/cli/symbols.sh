@@ -139,7 +139,7 @@ test_short_processes_children_and_threads() {
 	opreport -l --tasks --json >out
 	assert_json '[.events[0].tasks[] | select(.comm == "shapes" and
 		any(.symbols[]; .symbol == "leaf"))] | length == 50' out
-	record -g "$WORKLOADS/shapes" threads 0.8
+	record -g --buffer-size=32M "$WORKLOADS/shapes" threads 0.8
 	opreport -l --tasks --json >out
 	assert_json '[.events[0].tasks[] | select(any(.symbols[]; .symbol == "leaf"))] | length == 200' out
 	assert_stacks ';thread_main;leaf[; ]' 85

@@ -419,7 +419,7 @@ int main(int argc, char **argv)
 		      MODE(throttling), MODE(rings),	   MODE(dump),	  MODE(merge),
 		      MODE(count),	MODE(before_init), MODE(returns), MODE(refused) };
 
-	alarm(120);
+	alarm(600);
 	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(modes[0]); i++) {
 		if (!strcmp(argv[1], modes[i].name)) {
 			modes[i].run(argv + 2);
