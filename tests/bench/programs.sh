@@ -13,33 +13,35 @@ seconds_of() {
 	awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }'
 }
 
+# Each process keeps to a CPU: where the scheduler puts it would move its time more than we do.
 run_fio() {
-	fio --name=read --filename=data --size=64M --rw=randread --bs=4k --direct=1 --ioengine=psync \
-		--output-format=json | jq '.jobs[0].read.runtime / 1000'
+	taskset -c 1 fio --name=read --filename=data --size=64M --rw=randread --bs=4k --direct=1 \
+		--ioengine=psync --output-format=json | jq '.jobs[0].read.runtime / 1000'
 }
 
 run_redis() {
 	local port=$((20000 + $$ % 10000))
 
 	# One program under two names; Debian's redis-server package would also start a service.
-	(exec -a redis-server redis-check-rdb --bind 127.0.0.1 --port $port --save '' >/dev/null) &
+	taskset -c 0 bash -c "exec -a redis-server redis-check-rdb --bind 127.0.0.1 --port $port --save ''" \
+		>/dev/null &
 	wait_until redis-cli -p $port ping >/dev/null 2>&1
-	seconds_of redis-benchmark -p $port -n 20000 -t set,get -q
+	seconds_of taskset -c 1 redis-benchmark -p $port -n 30000 -t set,get -q
 	kill $!
 	wait
 }
 
 run_compile() {
-	printf '%s\0' "$TOP"/lib/base/*.c | seconds_of xargs -0 -n1 -P"$(nproc)" \
-		gcc -O2 -c -D_GNU_SOURCE -DOPKI_VERSION='""' -I"$TOP/include" -I"$TOP/lib"
+	printf '%s\0' "$TOP"/{lib/base,models}/*.c | seconds_of xargs -0 -n1 -P"$(nproc)" \
+		gcc -O2 -c -D_GNU_SOURCE -DOPKI_VERSION='""' -I"$TOP" -I"$TOP/include" -I"$TOP/lib"
 }
 
 if (($#)); then
 	"run_$1"
 	exit
 fi
-if ((EUID != 0)); then
-	echo "skipped: needs root"
+if ((EUID != 0 || $(nproc) < 2)); then
+	echo "skipped: needs root and two CPUs"
 	exit
 fi
 # perf needs tracefs, which only this script should see.
@@ -52,34 +54,49 @@ work=$(mktemp -d -p "$BUILD")
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-perf_sample=(perf record -q -N -B -e cpu-clock/freq=1000/)
+perf_sample=(perf record -q -N -B -e cpu-clock/freq=999/)
 perf_trace=("${perf_sample[@]}" -m 16M -e 'sched:sched_switch/call-graph=fp/' -e sched:sched_wakeup
 	-e 'raw_syscalls:*' -e 'block:block_rq_insert,block:block_rq_issue,block:block_rq_complete'
 	-e 'irq:irq_handler_*,irq:softirq_entry,irq:softirq_exit,irq_vectors:call_function*')
 
-# The median, over the rounds, of the per cent by which the times in $1 exceed the plain ones.
+# time_under WAY COMMAND...
+time_under() {
+	case $1 in
+	plain | again) "${@:2}" ;;
+	operf) operf "${@:2}" ;;
+	perf) "${perf_sample[@]}" "${@:2}" ;;
+	operf-trace) operf --trace "${@:2}" ;;
+	perf-trace) "${perf_trace[@]}" "${@:2}" ;;
+	esac >>"$1.times" 2>errors || fail "$(<errors)"
+	# A recorder that drops records looks cheaper than it is.
+	grep -i 'lost' errors || true
+	rm -rf oprofile_data perf.data*
+}
+
+# By how many per cent the times of a way exceed the plain ones of the same round: the median, and
+# the ends of its 95 % confidence interval.
 slowdown() {
-	paste "$1" plain | awk '{ print 100 * ($1 / $2 - 1) }' | sort -g |
-		awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'
+	paste "$1.times" plain.times again.times | awk '{ print 100 * ($1 / sqrt($2 * $3) - 1) }' |
+		sort -g | awk '{ v[NR] = $1 } END {
+			k = int((NR + 1) / 2 - 0.98 * sqrt(NR)); if (k < 1) k = 1
+			print v[int((NR + 1) / 2)], v[k], v[NR + 1 - k] }'
 }
 
 echo "Slowdown in per cent. Targets: sampling at most 1; tracing at most 0.5 of perf's."
-printf '%-8s %8s %8s %8s %14s %8s %6s\n' '' noise operf perf 'operf --trace' perf ratio
-for program in fio redis compile; do
-	command=(bash "$self" "$program")
-	"${command[@]}" >/dev/null
-	rm -f ./*.times plain
-	for ((round = 0; round < ${RUNS:-11}; round++)); do
-		operf "${command[@]}" >>sampled.times 2>/dev/null
-		"${command[@]}" >>plain
-		"${perf_sample[@]}" "${command[@]}" >>perf-sampled.times
-		"${command[@]}" >>again.times
-		operf --trace "${command[@]}" >>traced.times 2>/dev/null
-		"${perf_trace[@]}" "${command[@]}" >>perf-traced.times
-		rm -rf oprofile_data perf.data*
+declare -A medians
+for program in ${PROGRAMS:-fio redis compile}; do
+	bash "$self" "$program" >/dev/null
+	rm -f ./*.times
+	for ((round = 0; round < ${RUNS:-15}; round++)); do
+		for way in $(shuf -e plain again operf perf operf-trace perf-trace); do
+			time_under "$way" bash "$self" "$program"
+		done
 	done
-	ours=$(slowdown traced.times) peer=$(slowdown perf-traced.times)
-	printf '%-8s %8.1f %8.1f %8.1f %14.1f %8.1f %6.2f\n' $program "$(slowdown again.times)" \
-		"$(slowdown sampled.times)" "$(slowdown perf-sampled.times)" "$ours" "$peer" \
-		"$(jq -n "$ours / $peer")"
+	for way in operf perf operf-trace perf-trace; do
+		read -r median low high < <(slowdown $way)
+		medians[$way]=$median
+		printf '%-8s %-12s %6.1f  (%.1f to %.1f)\n' "$program" $way "$median" "$low" "$high"
+	done
+	printf '%-8s tracing, operf / perf: %.2f\n' "$program" \
+		"$(jq -n "${medians[operf-trace]} / ${medians[perf-trace]}")"
 done
