@@ -11,7 +11,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 loop=(taskset -c "$(first_cpu)" "$WORKLOADS/interrupted" 1)
-recorders=('perf record -q -N -B -F 999' operf 'operf --frequency=499' 'operf -g --unwind=fp' 'operf -g')
+recorders=('perf record -q -N -B -F 999 -o perf.data' operf 'operf --frequency=499' 'operf --frequency=249'
+	'operf -g --unwind=fp' 'operf -g')
 
 for ((round = 0; round < ${RUNS:-11}; round++)); do
 	for i in "${!recorders[@]}"; do
