@@ -1,20 +1,17 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What sampling takes from a program that only computes. Timing each interruption resolves a tenth
-# of a per cent, which whole runs cannot on a shared machine.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# What sampling takes from a program that only computes. Timing each interruption is much steadier
+# than timing whole runs, but misses what they do to the caches.
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 
-loop=(taskset -c "$(first_cpu)" "$WORKLOADS/interrupted" 1)
-recorders=('perf record -q -N -B -F 999 -o perf.data' operf 'operf --frequency=499' 'operf --frequency=249'
+loop=(taskset -c "$(first_cpu)" "$WORKLOADS/interrupted" 0.3)
+recorders=('perf record -q -N -B -F 999 -o perf.data' operf 'operf --frequency=499'
 	'operf -g --unwind=fp' 'operf -g')
 
-for ((round = 0; round < ${RUNS:-11}; round++)); do
+for ((round = 0; round < ${RUNS:-31}; round++)); do
 	for i in "${!recorders[@]}"; do
 		read -ra recorder <<<"${recorders[i]}"
 		jq -n "$("${recorder[@]}" "${loop[@]}" 2>/dev/null) - $("${loop[@]}")" >>"$i.added"

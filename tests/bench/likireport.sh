@@ -1,18 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # likireport beside kiinfo, or dd where that is not installed; its memory; and how it scales.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-if [[ ! -d $TOP/../shared/traces ]]; then
-	echo "skipped: ../shared is absent"
-	exit 0
-fi
+need_reference_data
 busy=$(reference_data traces/busy)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 
 # grow RECORDS [CPUS [TASKS]]: makes ./trace.
 grow() {

@@ -1,18 +1,12 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # likitrace beside kiinfo, and the reader beside dd.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-if [[ ! -d $TOP/../shared/traces ]]; then
-	echo "skipped: ../shared is absent"
-	exit 0
-fi
+need_reference_data
 busy=$(reference_data traces/busy)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 ki-grow "$busy" . "${RECORDS:=13000000}"
 find "$busy" -mindepth 1 -maxdepth 1 -name '*.0101_0000' ! -name 'ki.bin.*' -exec cp -r {} . \;
 sync ki.bin.*

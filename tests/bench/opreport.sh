@@ -1,13 +1,10 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # opreport beside perf report, each on its own million samples of one program, with call graphs.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 
 rate=$(jq -n "[50000, $(cat /proc/sys/kernel/perf_event_max_sample_rate) / 2] | min | floor")
 period=$((1000000000 / rate))

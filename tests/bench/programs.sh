@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # How much sampling and tracing slow three real programs, beside perf with the same events.
 # Each program times itself, so a recorder's starting and saving do not count.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
 seconds_of() {
 	local start=$EPOCHREALTIME
@@ -40,19 +39,11 @@ if (($#)); then
 	"run_$1"
 	exit
 fi
-if ((EUID != 0 || $(nproc) < 2)); then
-	echo "skipped: needs root and two CPUs"
-	exit
-fi
-# perf needs tracefs, which only this script should see.
-if [[ ! -d /sys/kernel/tracing/events ]]; then
-	exec unshare --mount sh -c 'mount -t tracefs tracefs /sys/kernel/tracing && exec bash "$0"' "$0"
-fi
+(($(nproc) > 1)) || skip "needs two CPUs"
+need_tracefs
 
 self=$(realpath "$0")
-work=$(mktemp -d -p "$BUILD")
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 
 perf_sample=(perf record -q -N -B -e cpu-clock/freq=999/)
 perf_trace=("${perf_sample[@]}" -m 16M -e 'sched:sched_switch/call-graph=fp/' -e sched:sched_wakeup

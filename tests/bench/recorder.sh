@@ -1,13 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What operf costs to start and stop, beside perf; and opkid's memory under a flood.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 
 seconds() {
 	hyperfine --shell=none --style none --warmup 1 --runs 7 --export-json time.json "$1" 2>/dev/null

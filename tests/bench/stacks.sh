@@ -1,13 +1,10 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Stacks through qsort without frame pointers: how many are whole, their size, and what they cost.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 
 operf -g -e cpu-clock:1000000 "$WORKLOADS/shapes" sort 3 2>/dev/null
 perf record -q -o perf.data --call-graph dwarf -e cpu-clock -c 1000000 "$WORKLOADS/shapes" sort 3

@@ -2,23 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The time that tracing adds to a system call, beside perf's and beside empty BPF programs'.
 
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-set -e
+# shellcheck source=tests/bench.sh
+. "$(dirname "$0")/../bench.sh"
 
-if ((EUID != 0)); then
-	echo "skipped: needs root"
-	exit 0
-fi
-# perf needs tracefs, which only this script should see.
-if [[ ! -d /sys/kernel/tracing/events ]]; then
-	# shellcheck disable=SC2016
-	exec unshare --mount sh -c 'mount -t tracefs tracefs /sys/kernel/tracing && exec bash "$0"' "$0"
-fi
+need_tracefs
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+enter_scratch
 loop=("$WORKLOADS/traced" getppid 1000000)
 lost=0
 
