@@ -59,7 +59,7 @@ struct request {
 	bool strict;
 	struct selection selection;
 	struct export export;
-	bool has_event; /* some recording so far has one that the selection chose */
+	struct matches matches;
 	int status; /* 2 once --strict has found data missing */
 };
 
@@ -128,10 +128,21 @@ static void conclude(struct request *request, struct profile *profile)
 	opening_free(&opening);
 }
 
-/* A trace needs no event, unless one is asked for. */
-static bool asks_for_event(const struct selection *selection)
+static int export_profile(struct request *request, bool is_last, struct err *err)
 {
-	return selection->events.count || selection->counts.count || selection->unit_masks.count;
+	struct profile *profile = request->export.profile;
+	int ret = report_check_event(&request->matches, profile, is_last, err);
+
+	if (ret)
+		return ret;
+	ret = request->format == OPROFILE ? profile_load(profile, err) :
+					    exporters[request->format](&request->export, err);
+	/* A timeline has no samples to match. */
+	if (!ret && request->format != CHROME)
+		ret = report_check_binary(&request->matches, profile, is_last, err);
+	if (!ret && request->format == OPROFILE)
+		ret = oprofile_write(profile, request->output, err);
+	return ret;
 }
 
 static int export_session(struct request *request, const char *path, bool is_last, struct err *err)
@@ -140,14 +151,7 @@ static int export_session(struct request *request, const char *path, bool is_las
 
 	if (ret)
 		return ret;
-	request->has_event |= report_has_event(request->export.profile);
-	if (is_last && !request->has_event && asks_for_event(&request->selection))
-		ret = report_fail_no_event(request->export.profile, err);
-	else if (request->format == OPROFILE)
-		ret = profile_load(request->export.profile, err) ?:
-			      oprofile_write(request->export.profile, request->output, err);
-	else
-		ret = exporters[request->format](&request->export, err);
+	ret = export_profile(request, is_last, err);
 	if (!ret)
 		conclude(request, request->export.profile);
 	profile_free(request->export.profile);
@@ -176,7 +180,7 @@ static int run(struct request *request, struct err *err)
 
 int main(int argc, char **argv)
 {
-	struct request request = { .format = NO_FORMAT };
+	struct request request = { .format = NO_FORMAT, .matches.trace_will_do = true };
 	struct err err;
 	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-bool report_has_event(const struct profile *profile)
+static bool has_event(const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->events.count; i++)
 		if (profile->events.items[i].selected)
@@ -11,7 +11,7 @@ bool report_has_event(const struct profile *profile)
 	return false;
 }
 
-int report_fail_no_event(const struct profile *profile, struct err *err)
+static int fail_no_event(const struct profile *profile, struct err *err)
 {
 	g_autoptr(GString) names = g_string_new("");
 
@@ -26,39 +26,54 @@ int report_fail_no_event(const struct profile *profile, struct err *err)
 		    profile->path, names->str);
 }
 
-static int check_selected(const struct report *report, struct err *err)
+int report_check_event(struct matches *matches, const struct profile *profile, bool is_last,
+		       struct err *err)
 {
-	const struct profile *first = report->inputs.items[0].profile;
-	const struct selection *selection = first->selection;
-	bool has_event = false;
+	const struct selection *selection = profile->selection;
+	bool named =
+		selection->events.count || selection->counts.count || selection->unit_masks.count;
 
-	for (size_t i = 0; i < report->inputs.count; i++)
-		has_event |= report_has_event(report->inputs.items[i].profile);
-	if (!has_event && (first->events.count || first->trust.complete))
-		return report_fail_no_event(first, err);
-	if (!report->opening.trust.kept && !report->microseconds &&
-	    (selection->any_images.count || selection->programs.count ||
-	     selection->libraries.count))
-		return fail(
-			err, -ENOENT,
-			"%s has no samples in a binary of that name; opreport -f lists those that it has",
-			first->path);
-	return 0;
+	matches->event |= has_event(profile) || (matches->trace_will_do && !named);
+	/* A recording that was cut before its events were stored has a better story to tell. */
+	if (!is_last || matches->event || (!profile->events.count && !profile->trust.complete))
+		return 0;
+	return fail_no_event(profile, err);
+}
+
+int report_check_binary(struct matches *matches, const struct profile *profile, bool is_last,
+			struct err *err)
+{
+	const struct selection *selection = profile->selection;
+	bool named = selection->any_images.count || selection->programs.count ||
+		     selection->libraries.count;
+
+	matches->binary |= !named || profile->trust.samples || profile->stacks.count;
+	if (!is_last || matches->binary)
+		return 0;
+	return fail(
+		err, -ENOENT,
+		"%s has no samples in a binary of that name; opreport -f lists those that it has",
+		profile->path);
 }
 
 int report_load(struct report *report, struct err *err)
 {
+	struct matches matches = { .trace_will_do = report->microseconds };
 	int ret = 0;
 
 	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
 		struct profile *profile = report->inputs.items[i].profile;
+		bool is_last = i + 1 == report->inputs.count;
 
 		profile->leaves_only = !report->calls;
-		ret = report->microseconds ? alltime_load(profile, report->time, err) :
-					     profile_load(profile, err);
+		ret = report_check_event(&matches, profile, is_last, err);
+		if (!ret)
+			ret = report->microseconds ? alltime_load(profile, report->time, err) :
+						     profile_load(profile, err);
 		opening_add(&report->opening, profile);
+		ret = ret ?: report_check_binary(&matches, profile, is_last, err);
 	}
-	return ret ?: check_selected(report, err);
+	return ret;
 }
 
 int report_conclude(const struct report *report, int ret, bool strict, const struct err *err)

@@ -2,12 +2,21 @@
 #ifndef OPKI_CLI_REPORT_LOAD_H
 #define OPKI_CLI_REPORT_LOAD_H
 
-/* The life of a struct report in opreport, opannotate and oparchive; opexport shares one check. */
+/* The life of a struct report in opreport, opannotate and oparchive; opexport shares its checks. */
 #include "render/profile/report.h"
 
-bool report_has_event(const struct profile *profile); /* one that the selection chose */
-/* The error for a profile that has none. */
-int report_fail_no_event(const struct profile *profile, struct err *err);
+/* What a selection has found in the recordings so far. One of several may lack what it names. */
+struct matches {
+	bool trace_will_do; /* in place of an event, unless one is named */
+	bool event;
+	bool binary;
+};
+
+/* Call them for each recording, before and after loading it. They fail only at the last. */
+int report_check_event(struct matches *matches, const struct profile *profile, bool is_last,
+		       struct err *err);
+int report_check_binary(struct matches *matches, const struct profile *profile, bool is_last,
+			struct err *err);
 
 /* Loads the inputs, and fills in the opening. Fails if the selection names what they lack. */
 int report_load(struct report *report, struct err *err);

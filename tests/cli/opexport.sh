@@ -41,6 +41,11 @@ test_one_second_of_spinning_and_three_asleep() {
 
 	opreport --time=wall -l --json >report.json
 	assert_json '.events[0] | .symbols[0].samples / .samples | . > 0.72 and . < 0.77' report.json
+
+	opreport --time=off-cpu -l spin-sleep >report
+	assert_grep do_nanosleep report
+	assert_error 'no samples in a binary of that name' opreport --time=wall nomatch
+	assert_error 'no event of .* matches' opreport --time=wall event:nomatch
 }
 
 test_sampled_switches_give_whole_stacks_off_the_cpu() {
@@ -162,6 +167,10 @@ test_mistakes_get_one_message_and_spare_the_output() {
 	for format in folded pprof callgrind html jsonl; do
 		assert_status 1 opexport --format=$format event:nomatch -o output
 		cmp want err
+	done
+	for format in folded pprof callgrind html jsonl oprofile; do
+		assert_error 'no samples in a binary of that name' \
+			opexport --format=$format nomatch -o output
 	done
 	assert_error 'cannot write' opexport --format=folded -o /dev/full
 	assert_error 'cannot write' opexport --format=pprof -o /dev/full
