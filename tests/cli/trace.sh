@@ -62,7 +62,8 @@ test_round_trips_are_exact() {
 test_rubbish_in_the_frame_pointer_gives_no_long_stack() {
 	[[ $(uname -m) == x86_64 ]] || skip "the workload is for x86-64"
 	record --trace=sched_switch "$WORKLOADS/wild-frames"
-	likitrace $CURRENT | grep -o 'user_stack=\[wild.*' >stacks
+	# Preempted on its way in or out, wild() has its true frame pointer, which leads to libc.
+	likitrace $CURRENT | grep -o 'user_stack=\[wild.*' | grep -v libc >stacks
 	assert_grep '^user_stack=\[wild,[^,]*$' stacks
 	assert_no_grep ',.*,' stacks
 }
