@@ -29,6 +29,14 @@ void ki_lane_close(struct ki_lane *lane)
 	array_free(&lane->gaps);
 }
 
+/* At one offset, the gap before a CPU's first record begins later than one after another's last. */
+static bool comes_after(const struct ki_placed_gap *placed, const struct ki_run *run)
+{
+	if (placed->offset != run->offset)
+		return placed->offset > run->offset;
+	return placed->gap.h.time > run->start->time;
+}
+
 static void place_gap(struct ki_lane *lane, const struct ki_run *run)
 {
 	if (lane->next_gap > lane->gaps.count / 2) {
@@ -45,7 +53,7 @@ static void place_gap(struct ki_lane *lane, const struct ki_run *run)
 
 	struct ki_placed_gap *slot = &lane->gaps.items[lane->gaps.count - 1];
 
-	for (; slot > lane->gaps.items + lane->next_gap && slot[-1].offset > run->offset; slot--)
+	for (; slot > lane->gaps.items + lane->next_gap && comes_after(slot - 1, run); slot--)
 		slot[0] = slot[-1];
 	*slot = (struct ki_placed_gap){ run->offset, *(const struct ki_gap *)run->start };
 }

@@ -186,6 +186,25 @@ TEST(a_gap_comes_where_it_begins)
 	}
 }
 
+TEST(gaps_between_the_same_two_records_keep_time_order)
+{
+	struct ki_builder *builder = ki_builder_new("t");
+
+	ki_build_enter(builder, KI_AT(START, 0, 7), 0, NULL, 0);
+	ki_build_loss(builder, 1, 5);
+	ki_build_enter(builder, KI_AT(START + 10, 1, 8), 0, NULL, 0);
+	ki_build_loss(builder, 0, 3);
+	ki_build_enter(builder, KI_AT(START + 20, 0, 7), 0, NULL, 0);
+	ki_builder_finish(builder);
+	merge("t", "merged");
+
+	struct outcome outcome = read_trace("merged");
+
+	EXPECT_EQ(outcome.gaps, 2);
+	EXPECT_EQ(outcome.lost, 8);
+	EXPECT_EQ(outcome.hash, read_trace("t").hash);
+}
+
 static bool is_near_an_edge(u64 size, u64 whole)
 {
 	u64 in_chunk = size % KI_CHUNK_SIZE;
