@@ -126,7 +126,7 @@ static int assign_core(const struct catalog_core *core, const event_set *set, in
 static int check_pair(const struct event *a, const struct event *b, struct err *err)
 {
 	bool alike = a->period == b->period && a->unit_mask == b->unit_mask &&
-		     a->kernel == b->kernel && a->user == b->user;
+		     a->kernel == b->kernel && a->user == b->user && a->precise == b->precise;
 
 	if (alike && !strcmp(a->name, b->name))
 		return fail(err, -EINVAL, "the event %s is given twice; leave one out", a->name);

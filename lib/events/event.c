@@ -47,7 +47,7 @@ static int split(const char *spec, unsigned int flags, struct parts *parts, stru
 	const char **fields[] = { &parts->name, &parts->count, &parts->mask, &parts->kernel,
 				  &parts->user };
 	const char *syntax = flags & EVENT_COUNTING ? "NAME[:UNITMASK[:KERNEL[:USER]]]" :
-						      "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]";
+						      "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]][:pp]";
 	char *rest = parts->text;
 
 	if (strlen(spec) >= sizeof(parts->text) || strcspn(spec, ":") >= EVENT_NAME_SIZE)
@@ -124,8 +124,8 @@ static int resolve_default(struct catalog *catalog, const char *mask, unsigned i
 	return ret;
 }
 
-int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, struct event *event,
-		struct err *err)
+static int parse_fields(struct catalog *catalog, const char *spec, unsigned int flags,
+			struct event *event, struct err *err)
 {
 	struct parts parts = {};
 	int ret = split(spec, flags, &parts, err);
@@ -138,8 +138,56 @@ int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, s
 	if (ret)
 		return ret;
 	ret = set_levels(&parts, event, err) ?: set_period(&parts, flags, event, err);
-	if (!ret && flags & EVENT_TO_OPEN)
-		ret = catalog_can_count(catalog, event, err);
+	if (ret)
+		err_prefix(err, "event %s", event->name);
+	return ret;
+}
+
+/* Removes the p's from a last field such as :pp, :upp or PMU/TERMS/pp, and returns their number. */
+static unsigned int take_precision(char *spec)
+{
+	char *mark = strrchr(spec, ':') ?: strrchr(spec, '/'), *out;
+	unsigned int precise = 0;
+
+	if (!mark || mark[1 + strspn(mark + 1, "pPuUkK \t")])
+		return 0;
+	out = mark + 1;
+	for (const char *c = out; *c; c++) {
+		if (tolower((u8)*c) == 'p')
+			precise++;
+		else if (!isspace((u8)*c))
+			*out++ = *c;
+	}
+	*(out == mark + 1 && *mark == ':' ? mark : out) = '\0';
+	return precise;
+}
+
+/* A list may have a unit mask named P, so the suffix is tried only if the whole text is invalid. */
+static int parse_with_precision(struct catalog *catalog, const char *spec, unsigned int flags,
+				struct event *event, struct err *err)
+{
+	int ret = parse_fields(catalog, spec, flags, event, err);
+	__auto_free char *rest = ret ? strdup(spec) : NULL;
+	unsigned int precise = rest ? take_precision(rest) : 0;
+
+	if (!precise)
+		return ret;
+	if (precise > EVENT_MAX_PRECISE)
+		return fail(err, -EINVAL, "bad precision in '%s'; write :p, :pp or :ppp", spec);
+	ret = parse_fields(catalog, rest, flags, event, err);
+	/* A count has no skid, and the kernel refuses precision without sampling. */
+	event->precise = flags & EVENT_COUNTING ? 0 : precise;
+	return ret;
+}
+
+int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, struct event *event,
+		struct err *err)
+{
+	int ret = parse_with_precision(catalog, spec, flags, event, err);
+
+	if (ret || !(flags & EVENT_TO_OPEN))
+		return ret;
+	ret = catalog_can_count(catalog, event, err);
 	if (ret)
 		err_prefix(err, "event %s", event->name);
 	return ret;
@@ -180,8 +228,9 @@ struct event_spec event_spec(const struct event *event)
 
 	if (event->period)
 		snprintf(count, sizeof(count), "%llu", event->period);
-	snprintf(spec.text, sizeof(spec.text), "%s:%s:%u:%d:%d", event->name, count,
-		 event->unit_mask, event->kernel, event->user);
+	snprintf(spec.text, sizeof(spec.text), "%s:%s:%u:%d:%d%.*s", event->name, count,
+		 event->unit_mask, event->kernel, event->user,
+		 event->precise ? event->precise + 1 : 0, ":ppp");
 	return spec;
 }
 
@@ -199,6 +248,7 @@ void event_attr(const struct event *event, unsigned int code, struct perf_event_
 		.sample_period = event->period - (ibs ? event->period % IBS_COUNT_STEP : 0),
 		.exclude_kernel = !event->kernel && !ibs,
 		.exclude_user = !event->user && !ibs,
+		.precise_ip = event->kind == EVENT_COUNTER ? event->precise : 0,
 	};
 }
 

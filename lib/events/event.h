@@ -11,6 +11,7 @@
 
 #define EVENT_NAME_SIZE 160
 #define EVENT_MAX_CORE_KINDS 3
+#define EVENT_MAX_PRECISE 3
 
 enum event_kind {
 	EVENT_SOFTWARE, /* counted by the kernel */
@@ -42,6 +43,7 @@ struct event {
 	bool mask_by_number; /* and not the default one, so the name does not say it all */
 	bool kernel, user;
 	bool levels_given; /* the user chose kernel and user, so do not narrow them */
+	u8 precise; /* perf's precise_ip: the number of p's in :p, :pp or :ppp */
 	bool stands_in; /* the timer, in place of a default event that this machine lacks */
 	double scale; /* a count times this is in `unit`; 0 if there is none */
 	char unit[16];
@@ -90,13 +92,13 @@ int event_set_parse(struct catalog *catalog, const char *list, unsigned int flag
  */
 int event_set_check(struct catalog *catalog, const event_set *set, int *counters, struct err *err);
 
-/* NAME:COUNT:UNITMASK:KERNEL:USER, which parses to the same event. */
+/* NAME:COUNT:UNITMASK:KERNEL:USER[:ppp], which parses to the same event. */
 struct event_spec {
 	char text[EVENT_NAME_SIZE + 48];
 };
 struct event_spec event_spec(const struct event *event);
 
-/* Clears attr, then sets its size, type, configs, exclusions and sample_period. */
+/* Clears attr, then sets its size, type, configs, exclusions, period and a counter's precision. */
 void event_attr(const struct event *event, unsigned int code, struct perf_event_attr *attr);
 struct pmu_event event_fields(const struct event *event, unsigned int code);
 

@@ -37,6 +37,22 @@ TEST(every_syntax)
 	EXPECT_STR(parsed("zen5", "ibs_op_load:100000:6", 0), "IBS_OP_LOAD:100000:6:1:1");
 }
 
+TEST(precision_is_the_last_field)
+{
+	EXPECT_STR(parsed("skl", "cycles:p", 0), "cycles::0:1:1:p");
+	EXPECT_STR(parsed("skl", "cycles:100000:pp", 0), "cycles:100000:0:1:1:pp");
+	EXPECT_STR(parsed("skl", "cycles:100000:0:0:1:ppp", 0), "cycles:100000:0:0:1:ppp");
+	EXPECT_STR(parsed("skl", "cycles:upp", 0), "cycles::0:0:1:pp");
+	EXPECT_STR(parsed("skl", "cycles:k:pp", 0), "cycles::0:1:0:pp");
+	EXPECT_STR(parsed("skl", "L1D:REPLACEMENT:pp", 0), "L1D.REPLACEMENT::1:1:1:pp");
+	EXPECT_STR(parsed("skl", "cpu/event=0xc4/ppu", 0), "cpu/event=0xc4/::0:0:1:pp");
+	EXPECT_STR(parsed("skl", "cycles:pp", EVENT_COUNTING), "cycles::0:1:1");
+	EXPECT_HAS(parsed("skl", "cycles:pppp", 0), "write :p, :pp or :ppp");
+	EXPECT_HAS(parsed("skl", "cycles:pp:100000", 0), "takes no unit mask");
+	EXPECT_HAS(parsed("skl", "cycles:10:pp", 0), "give at least 3000");
+	EXPECT_HAS(parsed("skl", "cyles:pp", 0), "did you mean cycles?");
+}
+
 TEST(bad_specs_say_what_is_wrong)
 {
 	EXPECT_HAS(parsed("p6", "CPU_CLK_UNHALTED:5999", 0), "give at least 6000");
@@ -117,6 +133,11 @@ TEST(attributes_for_perf)
 	EXPECT(attr.type == PERF_TYPE_HARDWARE && attr.config == PERF_COUNT_HW_INSTRUCTIONS);
 	EXPECT(attr.exclude_kernel && !attr.exclude_user && attr.sample_period == 50000);
 	EXPECT(event.codes[0].has_fields && event_fields(&event, 0).code == 0xc0);
+
+	EXPECT(!attr.precise_ip);
+	REQUIRE(!event_parse(catalog, "cycles:50000:pp", 0, &event, &err));
+	event_attr(&event, 0, &attr);
+	EXPECT(event.precise == 2 && attr.precise_ip == 2);
 
 	/* The kernel refuses exclusions for IBS, and periods that are not multiples of 16. */
 	REQUIRE(!event_parse(catalog, "IBS_OP_ALL:100001:1:0:1", 0, &event, &err));
