@@ -36,8 +36,8 @@ static u64 post(struct trace *trace, struct tracked_task *task, struct trace_int
 	task->call.waited_ns[interval.state] += ns;
 	if (interval.state == TRACE_SLEEP)
 		post_sleep(trace, task, &interval);
-	if (trace->observer.interval && task->pub.followed)
-		trace->observer.interval(trace->observer.context, &interval);
+	if (trace->observes_intervals && task->pub.followed)
+		trace_notify(trace, interval, &interval);
 	return ns;
 }
 

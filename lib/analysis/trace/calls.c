@@ -176,7 +176,7 @@ static struct trace_tally *post_call(struct trace *trace, struct tracked_task *t
 		if (!tally->call.faults || !is_everyday(task, -ret))
 			tally->last_error = -ret;
 	}
-	if (unlikely(trace->observer.call)) {
+	if (unlikely(trace->observes_calls)) {
 		struct trace_call ended = {
 			.task = &task->pub,
 			.cpu = call->cpu,
@@ -187,7 +187,7 @@ static struct trace_tally *post_call(struct trace *trace, struct tracked_task *t
 			.end = trace->now,
 		};
 
-		trace->observer.call(trace->observer.context, &ended);
+		trace_notify(trace, call, &ended);
 	}
 	return tally;
 }

@@ -155,8 +155,7 @@ static void complete(struct trace *trace, struct tracked_cpu *cpu, struct tracke
 	if (!ki_filter_dev(&trace->config.filter, io.dev))
 		return;
 	post_request(trace, disk, request->task ?: &trace->nobody, &io, request->sequential);
-	if (trace->observer.io)
-		trace->observer.io(trace->observer.context, &io);
+	trace_notify(trace, io, &io);
 }
 
 /* A completion, an abort or a requeue: the device no longer has the request. */

@@ -206,6 +206,7 @@ struct trace_finding {
 struct trace_result {
 	u64 start, end;
 	u64 records, lost;
+	u64 inferred_lost; /* records that the others prove missing, though no ring dropped them */
 	u64 samples; /* in totals[TALLY_PROFILE] */
 	u64 window_ns; /* from the first record to start */
 	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */

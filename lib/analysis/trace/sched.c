@@ -123,7 +123,7 @@ static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struc
 	if (task->left_idle)
 		trace->last_hold = trace->now;
 	task->stack = NULL;
-	if (!task->pub.dead && (!runnable || trace->config.observer.interval))
+	if (!task->pub.dead && (!runnable || trace->observes_intervals))
 		task->stack = stack_intern(trace, task, record->stack, record->depth);
 }
 

@@ -128,7 +128,8 @@ struct trace {
 	u64 epoch; /* when tracing last began, or the figures were last zeroed */
 	bool in_window, past_window;
 	bool out_of_memory;
-	struct trace_observer observer; /* the configured one, inside the window */
+	const struct trace_observer *observers; /* a list; NULL outside the window */
+	bool observes_calls, observes_intervals;
 	struct trace_setup config;
 	u32 kernel;
 	struct trace_result result;
@@ -181,6 +182,23 @@ static inline bool trace_check(struct trace *trace, bool ok)
 #define trace_append(trace, array, item)                                 \
 	(trace_check(trace, array_reserve(array, (array)->count + 1)) && \
 	 ((array)->items[(array)->count++] = (item), true))
+
+/* Passes an item to each observer that has this function. */
+#define trace_notify(trace, function, item)                                                \
+	do {                                                                               \
+		for (const struct trace_observer *o_ = (trace)->observers; o_; o_ = o_->next) \
+			if (o_->function)                                                  \
+				o_->function(o_->context, item);                           \
+	} while (0)
+
+static inline void trace_observe_sample(struct trace *trace, const struct tracked_task *task,
+					const struct trace_stack *stack, u64 weight_ns)
+{
+	struct trace_sample sample = { &task->pub, trace->now, weight_ns, stack };
+
+	if (task->pub.followed)
+		trace_notify(trace, sample, &sample);
+}
 
 static inline bool trace_remember(struct trace *trace, struct map *map, u64 key, void *pointer)
 {

@@ -73,7 +73,11 @@ static void pass_edge(struct trace *trace, u64 time)
 		trace_restart(trace);
 	}
 	trace->in_window = true;
-	trace->observer = trace->config.observer;
+	trace->observers = &trace->config.observer;
+	for (const struct trace_observer *o = trace->observers; o; o = o->next) {
+		trace->observes_calls |= !!o->call;
+		trace->observes_intervals |= !!o->interval;
+	}
 	trace->edge = KI_FOREVER;
 	if (filter->to)
 		trace->edge = trace->origin + min(filter->to, KI_FOREVER - trace->origin);
@@ -124,6 +128,7 @@ static void take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 		return;
 	stack = stack_intern(trace, task, record->stack, record->depth);
 	tally_of(trace, task, TALLY_PROFILE, stack)->count++;
+	trace_observe_sample(trace, task, stack, 0);
 }
 
 static u64 pages_of(u32 order)

@@ -57,16 +57,26 @@ struct trace_call {
 	u64 start, end;
 };
 
+/* A sample of a running task. */
+struct trace_sample {
+	const struct trace_task *task;
+	u64 time;
+	u64 weight_ns; /* the run time that it stands for; 0 if not known */
+	const struct trace_stack *stack; /* may be NULL */
+};
+
 /*
- * Told, as each ends, of the intervals and calls of every followed task and of every disk request,
- * within the time window. Any function may be NULL. Tasks and stacks last until trace_free() or
+ * Told, as each ends, of the intervals, calls and samples of every followed task and of every disk
+ * request, within the time window. Any function may be NULL. Tasks and stacks last until trace_free() or
  * trace_restart(); a task's name and `selected` are final only after trace_finish().
  */
 struct trace_observer {
 	void (*interval)(void *context, const struct trace_interval *interval);
 	void (*io)(void *context, const struct trace_io *io);
 	void (*call)(void *context, const struct trace_call *call);
+	void (*sample)(void *context, const struct trace_sample *sample);
 	void *context;
+	const struct trace_observer *next; /* another observer of the same pass, or NULL */
 };
 
 /* All zeros will do. What it points at must outlive the analysis. */
