@@ -227,6 +227,25 @@ const struct mapping *history_find(struct history *history, u32 pid, u64 time, u
 	return mapping;
 }
 
+static u64 time_after(GArray *events, u64 time)
+{
+	guint count = count_until(events, time);
+
+	return count < events->len ? time_at(events, count) : TIME_LATEST;
+}
+
+u64 history_next_change(struct history *history, u32 pid, u64 time)
+{
+	const struct process *process = map_get_pointer(&history->processes, pid);
+	u64 next = time_after(history->losses, time);
+
+	if (process) {
+		next = min(next, time_after(process->births, time));
+		next = min(next, time_after(process->mappings, time));
+	}
+	return next;
+}
+
 /* A JIT compiler that flips its pages between writable and executable says the same for ever. */
 static bool repeats_anonymous(struct history *history, const struct process *process,
 			      const struct mapping *mapping)

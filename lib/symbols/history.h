@@ -32,6 +32,8 @@ void history_new_thread(struct history *history, u32 tid, u64 time, u32 parent_t
 /* NULL, with a reason, unless it is certain. The result lasts until the next event is added. */
 const struct mapping *history_find(struct history *history, u32 pid, u64 time, u64 address,
 				   enum unresolved *reason);
+/* The first time after `time` at which history_find() may answer otherwise, or TIME_LATEST. */
+u64 history_next_change(struct history *history, u32 pid, u64 time);
 /* The first file that was mapped after the latest exec, or NULL. */
 const struct image *history_program(struct history *history, u32 pid, u64 time);
 const char *history_name(struct history *history, u32 tid, u64 time);

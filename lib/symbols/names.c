@@ -57,6 +57,14 @@ struct name *names_find(const name_table *table, u64 address, u64 time)
 	return best;
 }
 
+bool names_overlap(const name_table *table, size_t index)
+{
+	const struct name *name = &table->items[index];
+
+	return (index && name[-1].reach > name->start) ||
+	       (index + 1 < table->count && name[1].start - name->start < name->size);
+}
+
 char *next_line(char **text)
 {
 	char *line = *text, *end = strchrnul(line, '\n');

@@ -25,6 +25,8 @@ void names_sort(name_table *table);
 void names_seal(name_table *table);
 /* Of the ranges that held the address at that time, the newest and then the innermost. */
 struct name *names_find(const name_table *table, u64 address, u64 time);
+/* Whether the range at that index shares an address with another. */
+bool names_overlap(const name_table *table, size_t index);
 
 /* These parsers skip what they cannot use, and the names point into their input. */
 void kallsyms_parse(name_table *table, char *text);

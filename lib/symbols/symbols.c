@@ -287,6 +287,17 @@ u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *
 	return depth;
 }
 
+u64 symbols_next_change(struct symbols *symbols, u32 pid, u64 time)
+{
+	const name_table *names = symbols_read_jit(symbols, pid);
+	u64 next = history_next_change(symbols->history, pid, time);
+
+	for (size_t i = 0; i < names->count; i++)
+		if (names->items[i].since > time && names_overlap(names, i))
+			next = min(next, names->items[i].since);
+	return next;
+}
+
 const struct location *symbols_pseudo(struct symbols *symbols, const char *name)
 {
 	return locate_bare(

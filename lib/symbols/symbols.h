@@ -116,6 +116,12 @@ u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *
 			 const struct location **frames);
 
 /*
+ * The first time after `time` at which an address of that process may get another name: an exec,
+ * a mapping, JIT code loaded over older code, or lost events. TIME_LATEST if there is none.
+ */
+u64 symbols_next_change(struct symbols *symbols, u32 pid, u64 time);
+
+/*
  * The source frames at a location, innermost first: inlined functions, then the symbol itself.
  * There is always one. This reads DWARF, so it is slow the first time.
  */
