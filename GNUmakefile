@@ -18,10 +18,32 @@ endif
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-7s %s\n' $(1) $(2))
 
-# Debian packages. Fragments add to these, and to the other lists named *_PACKAGES.
-BUILD_PACKAGES := gcc libc6-dev pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
-	libzstd-dev zlib1g-dev libjansson-dev libxml2-dev libglib2.0-dev libcpuid-dev libpci-dev \
-	libiberty-dev libzydis-dev libprotobuf-c-dev protobuf-c-compiler libpfm4-dev libncurses-dev
+# What the build needs, as KIND:NAME:LEAST-VERSION:DEBIAN-PACKAGE. KIND is program, module (of
+# pkg-config) or header. Fragments may add rows. `make debian/control` copies them to that file.
+NEEDS := \
+	program:$(firstword $(CC))::gcc \
+	program:$(firstword $(PKG_CONFIG))::pkgconf \
+	program:$(firstword $(CLANG)):14:clang \
+	program:bpftool:5.13:bpftool \
+	program:protoc-c:1.3.1:protobuf-c-compiler \
+	header:stdio.h::libc6-dev \
+	header:libiberty/demangle.h::libiberty-dev \
+	header:perfmon/pfmlib.h:4.13:libpfm4-dev \
+	header:Zydis/Disassembler.h:4.0:libzydis-dev \
+	module:glib-2.0:2.68:libglib2.0-dev \
+	module:jansson:2.14:libjansson-dev \
+	module:libbpf:1.0:libbpf-dev \
+	module:libcpuid:0.6:libcpuid-dev \
+	module:libdw:0.171:libdw-dev \
+	module:libelf:0.171:libelf-dev \
+	module:libpci:3.8:libpci-dev \
+	module:libprotobuf-c:1.3.1:libprotobuf-c-dev \
+	module:libxml-2.0:2.9:libxml2-dev \
+	module:libzstd:1.5:libzstd-dev \
+	module:ncursesw:6:libncurses-dev \
+	module:zlib:1.2.11:zlib1g-dev
+# The Debian packages that targets install. Fragments add to the other lists named *_PACKAGES.
+BUILD_PACKAGES = $(foreach need,$(NEEDS),$(lastword $(subst :, ,$(need))))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers
@@ -81,8 +103,8 @@ test-programs: all $(TEST_PROGRAMS)
 clean:
 	rm -rf $(BUILD)
 
-$(BUILD)/packages.ok:
-	@.ci/packages --name-missing $(BUILD_PACKAGES)
+$(BUILD)/packages.ok: GNUmakefile
+	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' .ci/needs $(NEEDS)
 	@mkdir -p $(@D) && touch $@
 
 $(GENERATED): | $(BUILD)/packages.ok
