@@ -17,11 +17,13 @@ static void add_place(struct kernel_places *places, u64 address)
 
 void kernel_places_add(struct kernel_places *places, const struct rec_sample *sample)
 {
+	struct stack stack = rec_sample_stack(sample);
+	struct stack_segment kernel = stack_find(&stack, STACK_KERNEL);
+
 	if (sample->h.flags & REC_SAMPLE_KERNEL)
 		add_place(places, sample->ip);
-	for (u32 i = 0; i < sample->depth && sample->words[i] != KI_STACK_USER; i++)
-		if (sample->words[i] != KI_STACK_KERNEL)
-			add_place(places, sample->words[i]);
+	for (u32 i = 0; i < kernel.count; i++)
+		add_place(places, kernel.frames[i]);
 }
 
 static void choose_symbols(struct kallsyms *table, const struct kernel_places *places)

@@ -17,12 +17,9 @@ void sink_warn(struct sink *sink, const char *format, ...)
 
 void sample_limit_depth(struct rec_sample *sample, u32 frames)
 {
-	u32 kept = 0, cut;
+	struct stack stack = rec_sample_stack(sample);
+	u32 kept = stack_limit(&stack, frames).count, cut = sample->depth - kept;
 
-	for (; kept < sample->depth && frames; kept++)
-		frames -= sample->words[kept] != KI_STACK_KERNEL &&
-			  sample->words[kept] != KI_STACK_USER;
-	cut = sample->depth - kept;
 	if (!cut)
 		return;
 	memmove(sample->words + kept, sample->words + sample->depth,

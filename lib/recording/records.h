@@ -7,7 +7,7 @@
  * Times are CLOCK_MONOTONIC; ids are those of the collector's PID namespace. Sizes are multiples
  * of 8, and text is NUL-terminated. Layouts are the same on i386.
  */
-#include <opki/ki.h>
+#include "recording/stack.h"
 
 #define REC_MAX_SIZE (128 * 1024)
 #define REC_MAX_DEPTH 1024
@@ -44,6 +44,7 @@ enum rec_sample_flag {
 	REC_SAMPLE_UNWOUND = 1 << 2, /* user frames come from call frame information */
 	REC_SAMPLE_32BIT = 1 << 3, /* the task ran 32-bit code */
 	REC_SAMPLE_GUEST = 1 << 4, /* ip belongs to a virtual machine */
+	REC_SAMPLE_EXACT = 1 << 5, /* ip is the instruction that caused the event, without skid */
 };
 
 /*
@@ -63,6 +64,12 @@ struct rec_sample {
 	u8 nr_ibs;
 	u64 words[];
 };
+
+static inline struct stack rec_sample_stack(const struct rec_sample *sample)
+{
+	return (struct stack){ sample->words, sample->depth,
+			       sample->h.flags & REC_SAMPLE_TRUNCATED };
+}
 
 static inline const u64 *rec_sample_values(const struct rec_sample *sample)
 {

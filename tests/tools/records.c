@@ -5,12 +5,10 @@
 
 static void print_sample(const struct rec_sample *sample)
 {
-	u32 frames = 0;
+	struct stack stack = rec_sample_stack(sample);
 
-	for (u32 i = 0; i < sample->depth; i++)
-		frames += sample->words[i] != KI_STACK_KERNEL && sample->words[i] != KI_STACK_USER;
 	printf(" event=%u cpu=%u ip=%llx period=%llu frames=%u %s%s", sample->event, sample->cpu,
-	       sample->ip, sample->period, frames,
+	       sample->ip, sample->period, stack_frame_count(&stack),
 	       sample->h.flags & REC_SAMPLE_KERNEL ? "kernel" : "user",
 	       sample->h.flags & REC_SAMPLE_TRUNCATED ? " cut" : "");
 	for (u32 i = 0; i < sample->nr_values; i++)

@@ -64,28 +64,19 @@ static void find_parts(const u64 *at, const struct perf_event_attr *attr,
 		parts->registers = at;
 }
 
-/* Linux's markers are LiKI's. One that no frame follows is left out. */
-static void copy_chain(struct rec_sample *sample, const u64 *chain, u32 most_frames)
+/* Linux's markers are LiKI's. A guest's segments are left out. */
+static void copy_chain(struct rec_sample *sample, const u64 *chain, u32 max_frames)
 {
-	u64 marker = 0;
+	const struct stack stack = { chain + 1, min(chain[0], (u64)REC_MAX_DEPTH - STACK_KINDS) };
 	u32 frames = 0;
-	bool wanted = false;
 
-	for (u64 i = 1; i <= chain[0] && sample->depth + 2 <= REC_MAX_DEPTH; i++) {
-		u64 word = chain[i];
-
-		if (word >= (u64)PERF_CONTEXT_MAX) {
-			marker = word;
-			wanted = word == KI_STACK_KERNEL || word == KI_STACK_USER;
-		} else if (wanted) {
-			if (marker)
-				sample->words[sample->depth++] = marker;
-			marker = 0;
-			sample->words[sample->depth++] = word;
-			frames++;
-		}
+	for (struct stack_segment segment = { 0 }; stack_next(&stack, &segment);) {
+		sample->words[sample->depth++] = stack_marker(segment.kind);
+		memcpy(sample->words + sample->depth, segment.frames, segment.count * sizeof(u64));
+		sample->depth += segment.count;
+		frames += segment.count;
 	}
-	if (frames >= most_frames)
+	if (frames >= max_frames || stack.count < chain[0])
 		sample->h.flags |= REC_SAMPLE_TRUNCATED;
 }
 
