@@ -78,3 +78,35 @@ pmu_tests() {
 	done
 	return $status
 }
+
+# The rest is for use inside the guest.
+
+# sim_write SETTING VALUE: see enum sim_setting in tests/sim/sim.h.
+sim_write() {
+	local -A numbers=([defaults]=0 [rate]=1 [nmi_delay]=2 [status_cleared]=3 [idle_at_exit]=4)
+	local bytes='' shift
+
+	for shift in {0..56..8}; do
+		printf -v bytes '%s\\x%02x' "$bytes" $(($2 >> shift & 255))
+	done
+	[[ -e /dev/cpu/0/msr ]] || guest_modprobe msr
+	echo on >/sys/module/msr/parameters/allow_writes
+	printf %b "$bytes" | dd of=/dev/cpu/0/msr bs=8 count=1 iflag=fullblock oflag=seek_bytes \
+		seek=$((0x53494d00 + numbers[$1])) conv=notrunc status=none
+}
+
+# sim_set SETTING VALUE: until the end of the test.
+sim_set() {
+	sim_write "$@"
+	defer sim_write defaults 0
+}
+
+# sim_rates CONFIG=RATE...: events a microsecond, by perf's raw config, until the end of the test.
+sim_rates() {
+	local pair
+
+	defer sim_write defaults 0
+	for pair; do
+		sim_write rate $((${pair#*=} << 40 | ${pair%=*}))
+	done
+}

@@ -147,7 +147,8 @@ static bool amd_counting(struct sim *sim, u32 cpu, u32 counter, struct sim_count
 	if (!can_count(sim, cpu, counter, code))
 		sim_violate(sim, SIM_WRONG_COUNTER, cpu, "counter %u cannot count %#x", counter,
 			    code);
-	*how = sim_select_counting(select, event_rate(sim->part, code), sim->part->width);
+	*how = sim_select_counting(select, sim_rate(sim, select, event_rate(sim->part, code)),
+				   sim->part->width);
 	return true;
 }
 

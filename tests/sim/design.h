@@ -77,6 +77,12 @@ bool sim_found_count(struct sim_register *found, struct sim_registers *registers
 		     u32 width, u32 reserved_as);
 bool sim_found_constant(struct sim_register *found, u64 value);
 
+/* settings.c: the rate that a test has set for the event in a select, or else the usual one. */
+u32 sim_rate(const struct sim *sim, u64 select, u32 usual);
+
+/* intel.c: the top-down shares of the slots, a byte each. */
+u64 sim_intel_metrics(const struct sim *sim);
+
 /* ibs.c */
 
 bool sim_ibs_find(struct sim *sim, u32 cpu, u32 msr, struct sim_register *found);

@@ -6,15 +6,30 @@
 #define NEHALEM 0x1a
 #define BROADWELL 0x3d
 #define GRACEMONT 0xbe
+#define SAPPHIRE_RAPIDS 0x8f
+/* perf's spelling of the first top-down metric. The next seven follow in the unit mask. */
+#define FIRST_METRIC 0x8000
+#define SLOTS 0x0400
 
 static const u32 ranges[][2] = {
-	{ 0xc1, 0xc8 },	  { 0x186, 0x18d }, { 0x1a6, 0x1a7 }, { 0x309, 0x30c },
-	{ 0x345, 0x345 }, { 0x38d, 0x390 }, { 0x4c1, 0x4c8 }, { 0 },
+	{ 0xc1, 0xc8 },	  { 0x186, 0x18d }, { 0x1a6, 0x1a7 },
+	{ 0x309, 0x30c }, { 0x329, 0x329 }, { 0x345, 0x345 },
+	{ 0x38d, 0x390 }, { 0x4c1, 0x4c8 }, { 0 },
 };
 
 static bool is_big_core(const struct sim_part *part, u32 cpu)
 {
 	return part->hybrid && cpu % 2 == 0;
+}
+
+static bool is_golden_cove(const struct sim_part *part, u32 cpu)
+{
+	return part->model == SAPPHIRE_RAPIDS || is_big_core(part, cpu);
+}
+
+static bool has_metrics(const struct sim_part *part, u32 cpu)
+{
+	return part->metrics || is_big_core(part, cpu);
 }
 
 static bool is_atom(const struct sim_part *part, u32 cpu)
@@ -104,8 +119,8 @@ static bool find_global(struct sim *sim, u32 cpu, u32 msr, struct sim_register *
 	u64 nibbles = (BIT(4 * fixed) - 1) & (has_any_thread(part) ? ~0ULL : 0xbbbb);
 	u64 bits = (BIT(general_counters(part, cpu)) - 1) | (BIT(fixed) - 1) << 32;
 
-	if (is_big_core(part, cpu))
-		bits |= BIT(48); /* the top-down metrics */
+	if (has_metrics(part, cpu))
+		bits |= BIT(48);
 
 	switch (msr) {
 	case 0x1a6:
@@ -116,8 +131,12 @@ static bool find_global(struct sim *sim, u32 cpu, u32 msr, struct sim_register *
 		return msr - 0x309 < fixed &&
 		       sim_found_count(found, registers, SIM_FIRST_FIXED + msr - 0x309, part->width,
 				       0x186);
+	case 0x329:
+		return has_metrics(part, cpu) &&
+		       sim_found_plain(found, &registers->metrics, ~0ULL, 0x186);
 	case 0x345:
-		return sim_found_constant(found, part->wide_writes ? BIT(13) : 0);
+		return sim_found_constant(found, (part->wide_writes ? BIT(13) : 0) |
+							 (part->metrics ? BIT(15) : 0));
 	case 0x38d:
 		return sim_found_plain(found, &registers->fixed_control, nibbles, 0x186);
 	case 0x38e:
@@ -172,11 +191,11 @@ static u32 event_rate(struct sim *sim, u32 cpu, u32 event)
 		return SIM_CACHE_REFERENCES;
 	if (event == (part->version ? 0x412e : 0x012e))
 		return SIM_CACHE_MISSES;
-	if (part->version >= 3 && event == (is_big_core(part, cpu) ? 0x012a : 0x01b7))
+	if (part->version >= 3 && event == (is_golden_cove(part, cpu) ? 0x012a : 0x01b7))
 		return offcore[0] & 0xff;
-	if (part->version >= 3 && event == (is_big_core(part, cpu) ? 0x012b :
-					    is_atom(part, cpu)	   ? 0x02b7 :
-								     0x01bb))
+	if (part->version >= 3 && event == (is_golden_cove(part, cpu) ? 0x012b :
+					    is_atom(part, cpu)	      ? 0x02b7 :
+									0x01bb))
 		return offcore[1] & 0xff;
 
 	switch (event) {
@@ -193,6 +212,20 @@ static u32 event_rate(struct sim *sim, u32 cpu, u32 event)
 	return SIM_OTHER + (event & 0xff);
 }
 
+/* Unless a test sets them, each share of level 1 is a quarter and each of level 2 an eighth. */
+u64 sim_intel_metrics(const struct sim *sim)
+{
+	u32 slots = sim_rate(sim, SLOTS, SIM_SLOTS) ?: 1;
+	u64 metrics = 0;
+
+	for (u32 i = 0; i < 8; i++) {
+		u64 rate = sim_rate(sim, FIRST_METRIC + (i << 8), slots / (i < 4 ? 4 : 8));
+
+		metrics |= min((rate * 0xff + slots / 2) / slots, 0xffULL) << 8 * i;
+	}
+	return metrics;
+}
+
 static u32 global_bit(u32 counter)
 {
 	return counter < SIM_FIRST_FIXED ? counter : 32 + counter - SIM_FIRST_FIXED;
@@ -202,10 +235,11 @@ static bool fixed_counting(struct sim *sim, u32 cpu, u32 number, struct sim_coun
 {
 	const u32 rates[] = { instructions(sim->part, cpu), SIM_CYCLES, SIM_REFERENCE_CYCLES,
 			      SIM_SLOTS };
+	static const u16 events[] = { 0x00c0, 0x003c, 0x0300, SLOTS };
 	u32 nibble = sim_registers(sim, cpu)->fixed_control >> 4 * number;
 
 	*how = (struct sim_counting){
-		.rate = rates[number],
+		.rate = sim_rate(sim, events[number], rates[number]),
 		.width = sim->part->width,
 		.kernel = nibble & 1,
 		.user = nibble & 2,
@@ -239,7 +273,8 @@ static bool intel_counting(struct sim *sim, u32 cpu, u32 counter, struct sim_cou
 			    select);
 	if (sim->strict && part->model == NEHALEM && !sim->cpus[cpu].primed)
 		sim_violate(sim, SIM_ERRATUM, cpu, "AAK100: the counters were not primed");
-	*how = sim_select_counting(select, event_rate(sim, cpu, select & 0xffff), part->width);
+	*how = sim_select_counting(
+		select, sim_rate(sim, select, event_rate(sim, cpu, select & 0xffff)), part->width);
 	return true;
 }
 

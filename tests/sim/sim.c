@@ -205,9 +205,9 @@ bool sim_rdpmc(struct sim *sim, u32 cpu, u32 counter, u64 *value)
 {
 	u32 number = counter & 0xffff;
 
-	/* Bit 30 asks for a fixed counter. Bit 29 asks for the top-down metrics, which read 0. */
+	/* Bit 30 asks for a fixed counter. Bit 29 asks for the top-down metrics. */
 	if (counter & BIT(29)) {
-		*value = 0;
+		*value = sim_intel_metrics(sim);
 		return true;
 	}
 	if (counter & BIT(30))
@@ -306,16 +306,32 @@ static void advance(struct sim *sim, u32 cpu, u32 counter, const struct sim_coun
 	*count &= BIT(how->width) - 1;
 	if (sim->part->design->overflow)
 		sim->part->design->overflow(sim, cpu, counter);
-	if (how->interrupt) {
-		state->overflowed |= BIT(counter);
+	if (!how->interrupt)
+		return;
+	state->overflowed |= BIT(counter);
+	if (!sim->settings.nmi_delay_ns)
 		deliver(sim, cpu);
-	}
+	else if (!state->late_ns)
+		state->late_ns = sim->settings.nmi_delay_ns;
+}
+
+/* An interrupt that is on its way comes even if software has reloaded the counter meanwhile. */
+static void deliver_late(struct sim *sim, u32 cpu, u64 ns)
+{
+	struct sim_cpu *state = &sim->cpus[cpu];
+
+	if (!state->late_ns)
+		return;
+	state->late_ns -= min(state->late_ns, ns);
+	if (!state->late_ns)
+		deliver(sim, cpu);
 }
 
 void sim_run(struct sim *sim, u32 cpu, enum sim_mode mode, u64 ns)
 {
 	struct sim_counting how;
 
+	deliver_late(sim, cpu, ns);
 	if (mode == SIM_HALTED)
 		return;
 	sim->cpus[cpu].busy_ns += ns;
@@ -330,6 +346,7 @@ u64 sim_quiet_ns(struct sim *sim, u32 cpu, enum sim_mode mode)
 	u64 quiet = sim->cpus[cpu].nmi ? 0 : sim_ibs_quiet_ns(sim, cpu, mode);
 	struct sim_counting how;
 
+	quiet = min(quiet, sim->cpus[cpu].late_ns ?: SIM_NEVER);
 	for (u32 counter = 0; counter < SIM_COUNTERS; counter++) {
 		u64 left;
 
@@ -348,6 +365,8 @@ bool sim_take_nmi(struct sim *sim, u32 cpu, u64 ip)
 	bool nmi = sim_ibs_tag(sim, cpu, ip) || state->nmi;
 
 	if (state->nmi) {
+		if (sim->settings.status_cleared)
+			sim_registers(sim, cpu)->status = 0;
 		state->owed = state->overflowed;
 		state->owed_status = status_of(sim, cpu);
 	}
@@ -368,4 +387,16 @@ void sim_end_nmi(struct sim *sim, u32 cpu)
 		sim_violate(sim, SIM_MISSED_ACK, cpu, "LVTPC is still masked");
 	state->owed = 0;
 	state->owed_status = 0;
+}
+
+void sim_check_idle(struct sim *sim)
+{
+	struct sim_counting how;
+
+	for (u32 cpu = 0; cpu < SIM_CPUS; cpu++)
+		for (u32 counter = 0; counter < SIM_COUNTERS; counter++)
+			if (counts(sim, cpu, counter, SIM_USER, &how) ||
+			    counts(sim, cpu, counter, SIM_KERNEL, &how))
+				sim_violate(sim, SIM_LEFT_RUNNING, cpu,
+					    "counter %u is left running", counter);
 }

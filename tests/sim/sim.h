@@ -48,7 +48,30 @@ enum sim_violation {
 	SIM_NOT_LOADED, /* a counter that may interrupt runs before it has been written */
 	SIM_WRONG_COUNTER,
 	SIM_ERRATUM, /* a documented workaround was left out */
+	SIM_LEFT_RUNNING, /* the next kernel would find a counter enabled */
 	SIM_VIOLATIONS
+};
+
+/* A guest changes setting n by writing to the MSR SIM_SETTINGS_MSR + n. */
+#define SIM_SETTINGS_MSR 0x53494d00
+
+enum sim_setting {
+	SIM_SET_DEFAULTS,
+	SIM_SET_RATE, /* the rate from bit 40 up, over the event as perf's raw config spells it */
+	SIM_SET_NMI_DELAY, /* nanoseconds from an overflow to its NMI */
+	SIM_SET_STATUS_CLEARED, /* 1: an earlier handler clears the global status in each NMI */
+	SIM_SET_IDLE_AT_EXIT, /* 1: no counter may be left running when the guest reboots */
+	SIM_SETTINGS
+};
+
+struct sim_settings {
+	struct {
+		u64 event;
+		u32 rate;
+	} rates[64];
+	u32 rate_count;
+	u64 nmi_delay_ns;
+	bool status_cleared, idle_at_exit;
 };
 
 struct sim_part {
@@ -61,6 +84,7 @@ struct sim_part {
 	u32 cores; /* that share an AMD northbridge */
 	u32 ibs; /* the capability bits */
 	bool masks_lvtpc, wide_writes, interleaved, hybrid;
+	bool metrics; /* Intel's register of top-down shares */
 };
 
 /* All that software can see. */
@@ -69,6 +93,7 @@ struct sim_registers {
 	u64 escr[0x42];
 	u64 fixed_control, global_control, status;
 	u64 offcore[2];
+	u64 metrics;
 };
 
 struct sim_ibs {
@@ -86,6 +111,7 @@ struct sim_cpu {
 	u64 owed_status;
 	u32 lvtpc, extended_lvt[4];
 	bool held, nmi; /* an interrupt that waits for LVTPC; one that waits for the CPU */
+	u64 late_ns; /* until a delayed interrupt is raised, or 0 */
 	bool primed;
 	u32 last_write;
 	u64 busy_ns;
@@ -98,6 +124,7 @@ struct sim {
 	/* Checks reservations, sharing and workarounds, and acts out errata. Not for Linux's
 	 * drivers. */
 	bool strict;
+	struct sim_settings settings;
 	u32 reserved[128], reserved_count;
 	u32 violations[SIM_VIOLATIONS];
 	char first_violation[160];
@@ -110,6 +137,8 @@ extern const struct sim_part sim_parts[];
 /* False if there is no such part. */
 bool sim_init(struct sim *sim, const char *part, bool strict);
 void sim_reset(struct sim *sim);
+/* False if there is no such setting, or no room for another rate. */
+bool sim_set(struct sim *sim, enum sim_setting setting, u64 value);
 
 /* Puts the part's identity and PMU into an answer to CPUID: EAX, EBX, ECX and EDX. */
 void sim_cpuid(const struct sim *sim, u32 cpu, u32 leaf, u32 subleaf, u32 regs[4]);
@@ -136,6 +165,9 @@ u64 sim_quiet_ns(struct sim *sim, u32 cpu, enum sim_mode mode);
 bool sim_take_nmi(struct sim *sim, u32 cpu, u64 ip);
 /* The handler has returned: all that it came for must have been acknowledged. */
 void sim_end_nmi(struct sim *sim, u32 cpu);
+
+/* The kernel has ended: no counter may still be running. */
+void sim_check_idle(struct sim *sim);
 
 u32 sim_violation_count(const struct sim *sim);
 

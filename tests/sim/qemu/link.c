@@ -103,11 +103,30 @@ static bool read_outside_pmu(int cpu, u32 msr, u64 *value)
 	return false;
 }
 
+static enum link_answer change_setting(int cpu, enum sim_setting setting, u64 value)
+{
+	bool done;
+
+	enter(cpu);
+	done = sim_set(&sim, setting, value);
+	leave(cpu);
+	return done ? LINK_DONE : LINK_FAULT;
+}
+
+/* QEMU runs with -no-reboot, so it exits where the next kernel would start. */
+static __attribute__((destructor)) void check_exit(void)
+{
+	if (sim.settings.idle_at_exit)
+		sim_check_idle(&sim);
+}
+
 static enum link_answer link_msr(int cpu, uint32_t msr, uint64_t *value, bool write)
 {
 	enum link_answer answer;
 	u64 data = *value;
 
+	if (write && msr - SIM_SETTINGS_MSR < SIM_SETTINGS)
+		return change_setting(cpu, msr - SIM_SETTINGS_MSR, data);
 	if (write && !sim_covers(&sim, msr))
 		return LINK_NOT_MINE;
 	enter(cpu);

@@ -46,8 +46,9 @@ static struct pmu_cpuid look_up(void *context, u32 leaf, u32 subleaf)
 TEST(each_simulated_part_gets_its_model)
 {
 	static const char *const expected[] = {
-		"ppro",	 "ppro",  "p4",	   "p4-ht", "intel",  "intel",	"intel", "intel", "intel",
-		"intel", "intel", "intel", "intel", "athlon", "athlon", "amd",	 "amd",	  "amd",
+		"ppro",	  "ppro",   "p4",    "p4-ht", "intel", "intel", "intel",
+		"intel",  "intel",  "intel", "intel", "intel", "intel", "intel",
+		"athlon", "athlon", "amd",   "amd",   "amd",
 	};
 	static struct rig rig;
 

@@ -213,3 +213,37 @@ TEST(ibs_tags_one_op_and_waits)
 	EXPECT_EQ(get(0xc0011038), 0x70001000);
 	EXPECT_EQ(sim_quiet_ns(&sim, 0, SIM_USER), SIM_NEVER);
 }
+
+TEST(a_rate_is_set_by_the_whole_encoding)
+{
+	BEGIN("skylake", 0x186, 0x187, 0xc1, 0xc2);
+	EXPECT(sim_set(&sim, SIM_SET_RATE, 700ULL << 40 | 0x0400019c));
+	EXPECT(sim_set(&sim, SIM_SET_RATE, 900ULL << 40 | 0x00c0));
+	PUT(0x186, 0x0463019c);
+	PUT(0x187, 0x0043019c);
+	PUT(0x38d, 3);
+	PUT(0x38f, 1ULL << 32 | 3);
+	sim_run(&sim, 0, SIM_USER, NS_PER_US);
+	EXPECT_EQ(get(0xc1), 700);
+	EXPECT_EQ(get(0xc2), SIM_OTHER + 0x9c);
+	EXPECT_EQ(get(0x309), 900);
+
+	BEGIN("zen4", 0xc0010200, 0xc0010201);
+	EXPECT(sim_set(&sim, SIM_SET_RATE, 700ULL << 40 | 0x100001ea0));
+	PUT(0xc0010200, 0x100431ea0);
+	PUT(0xc0000301, 1);
+	sim_run(&sim, 0, SIM_USER, NS_PER_US);
+	EXPECT_EQ(get(0xc0010201), 700);
+	sim_check_idle(&sim);
+	EXPECT_ONLY(SIM_LEFT_RUNNING);
+}
+
+TEST(the_top_down_register_holds_shares_of_the_slots)
+{
+	u64 metrics;
+
+	BEGIN("sapphirerapids", 0x186);
+	EXPECT(sim_set(&sim, SIM_SET_RATE, SIM_SLOTS / 5ULL << 40 | 0x8100));
+	EXPECT(sim_rdpmc(&sim, 0, 1 << 29, &metrics));
+	EXPECT_EQ(metrics, 0x2020202040403340);
+}
