@@ -58,6 +58,14 @@ static void take_warning(struct sink *sink, const char *message)
 	manifest_warn(&run->manifest, "%s", message);
 }
 
+static void take_damage(struct sink *sink, const char *message)
+{
+	struct run *run = container_of(sink, struct run, sink);
+
+	tell_user(run, message);
+	manifest_note_damage(&run->manifest, message);
+}
+
 /* Keeps a recording that cannot be added to under a name of its own. */
 static void set_aside(struct run *run, const char *because)
 {
@@ -205,7 +213,12 @@ int run_open(struct run **result, const struct session *session, const struct se
 
 	if (!run)
 		return fail_memory(err);
-	run->sink = (struct sink){ .record = take_record, .warn = take_warning, .dir = &run->dir };
+	run->sink = (struct sink){
+		.record = take_record,
+		.warn = take_warning,
+		.damage = take_damage,
+		.dir = &run->dir,
+	};
 	run->session = session;
 	run->warnings = warnings;
 	run->dir = (struct dir)DIR_CLOSED;
@@ -305,6 +318,7 @@ static void update_manifest(struct run *run)
 	struct manifest *manifest = &run->manifest;
 
 	collector_describe(run->collector);
+	manifest->kept_since = max(manifest->samples_kept_since, manifest->trace_kept_since);
 	manifest->lost_samples = run->earlier.lost_samples + totals.lost_samples;
 	manifest->lost_task_events = run->earlier.lost_task_events + totals.lost_task_events;
 	manifest->lost_records = run->earlier.lost_trace_records + totals.lost_trace_records;
@@ -340,36 +354,42 @@ static int flush(struct run *run, struct err *err)
 	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
 	run->next_disk_check = 0;
 	writer_flush(&run->writer);
-	if (!ret && share && writer_trim(&run->writer, share, &run->manifest.kept_since))
+	if (!ret && share && writer_trim(&run->writer, share, &run->manifest.samples_kept_since))
 		ret = collector_snapshot(run->collector, err);
 	if (ret || ++run->flushes % FLUSHES_PER_SAVE)
 		return ret;
 	return save_manifest(run, err);
 }
 
-static int check_limits(struct run *run, struct err *why)
+/* Returns the CUT_BY_ name of a limit that has been reached, or NULL. */
+static const char *check_limits(struct run *run, struct err *why)
 {
 	const struct collect_config *config = &run->config;
 	u64 size = run->earlier.file_bytes + run_totals(run).file_bytes;
 
-	if (run->writer.failure)
-		return fail(why, run->writer.failure, "%s", run->writer.why.message);
-	if (config->max_size && size >= config->max_size)
-		return fail(why, -EFBIG, "the recording reached --max-size (%s)",
-			    format_bytes(config->max_size).text);
+	if (run->writer.failure) {
+		*why = run->writer.why;
+		return CUT_BY_FAILURE;
+	}
+	if (config->max_size && size >= config->max_size) {
+		err_format(why, 0, "the recording reached --max-size (%s)",
+			   format_bytes(config->max_size).text);
+		return CUT_BY_MAX_SIZE;
+	}
 	if (size < run->next_disk_check)
-		return 0;
+		return NULL;
 	run->next_disk_check = size + BYTES_PER_DISK_CHECK;
-	if (disk_room(&run->dir, NULL) < config->min_free)
-		return fail(
-			why, -ENOSPC,
-			"the disk has less than %s of free space; free some, or lower --min-free",
-			format_bytes(config->min_free).text);
-	return 0;
+	if (disk_room(&run->dir, NULL) >= config->min_free)
+		return NULL;
+	err_format(why, 0,
+		   "the disk has less than %s of free space; free some, or lower --min-free",
+		   format_bytes(config->min_free).text);
+	return CUT_BY_MIN_FREE;
 }
 
-static enum run_end cut_short(struct run *run, struct err *why)
+static enum run_end cut_short(struct run *run, const char *cause, struct err *why)
 {
+	manifest_set_text(manifest_last_run(&run->manifest)->cut_by, cause);
 	manifest_set_text(run->manifest.end_reason, why->message);
 	err_prefix(why, "collection stopped early");
 	return RUN_IS_CUT_SHORT;
@@ -378,7 +398,14 @@ static enum run_end cut_short(struct run *run, struct err *why)
 static enum run_end break_off(struct run *run, struct err *why)
 {
 	run->broken = true;
-	return cut_short(run, why);
+	return cut_short(run, CUT_BY_FAILURE, why);
+}
+
+static enum run_end stop_at_limit(struct run *run, struct err *why)
+{
+	const char *limit = check_limits(run, why);
+
+	return limit ? cut_short(run, limit, why) : RUN_GOES_ON;
 }
 
 enum run_end run_step(struct run *run, struct err *why)
@@ -394,8 +421,8 @@ enum run_end run_step(struct run *run, struct err *why)
 	}
 	if (drain(run, why) || (flush_due && flush(run, why)))
 		return break_off(run, why);
-	if (check_limits(run, why))
-		return cut_short(run, why);
+	if (stop_at_limit(run, why))
+		return RUN_IS_CUT_SHORT;
 	/* operf knows best when its command has ended. */
 	if (flush_due && !run->config.filter.on_exec && collector_targets_ended(run->collector)) {
 		err_format(why, 0, "the recorded tasks have ended");
@@ -430,7 +457,7 @@ enum run_end run_dump(struct run *run, struct err *why)
 	if (flush(run, why) || collector_dump(run->collector, why) ||
 	    drain_while_owed(run, time, why) || save_manifest(run, why))
 		return break_off(run, why);
-	return check_limits(run, why) ? cut_short(run, why) : RUN_GOES_ON;
+	return stop_at_limit(run, why);
 }
 
 static int finish(struct run *run, struct source_totals *totals, struct err *err)

@@ -14,7 +14,7 @@
 #define TASK_REST_NS (5 * NS_PER_MS)
 
 struct collector {
-	struct sink sieve; /* what the sources write to */
+	struct sink inlet; /* what the sources write to; it filters samples for the sink */
 	struct sink *sink;
 	struct manifest *manifest;
 	const struct collect_config *config;
@@ -70,9 +70,9 @@ static bool is_wanted(struct collector *c, const struct rec_sample *sample)
 	       (filter->pids.count && perf_tasks_follow(c->tasks, sample->h.pid));
 }
 
-static int sieve_record(struct sink *sieve, const struct rec_header *record, struct err *err)
+static int filter_record(struct sink *inlet, const struct rec_header *record, struct err *err)
 {
-	struct collector *c = container_of(sieve, struct collector, sieve);
+	struct collector *c = container_of(inlet, struct collector, inlet);
 	bool is_sample = record->type == REC_SAMPLE || record->type == REC_RAW_SAMPLE;
 
 	if (c->filters_cgroup)
@@ -85,14 +85,19 @@ static int sieve_record(struct sink *sieve, const struct rec_header *record, str
 	return 0;
 }
 
-static void sieve_warn(struct sink *sieve, const char *message)
+static void pass_warning(struct sink *inlet, const char *message)
 {
-	sink_warn(container_of(sieve, struct collector, sieve)->sink, "%s", message);
+	sink_warn(container_of(inlet, struct collector, inlet)->sink, "%s", message);
 }
 
-static int sieve_chunk(struct sink *sieve, u32 cpu, const struct ki_chunk *chunk, struct err *err)
+static void pass_damage(struct sink *inlet, const char *message)
 {
-	struct sink *sink = container_of(sieve, struct collector, sieve)->sink;
+	sink_damage(container_of(inlet, struct collector, inlet)->sink, "%s", message);
+}
+
+static int pass_chunk(struct sink *inlet, u32 cpu, const struct ki_chunk *chunk, struct err *err)
+{
+	struct sink *sink = container_of(inlet, struct collector, inlet)->sink;
 
 	return sink->chunk(sink, cpu, chunk, err);
 }
@@ -222,16 +227,17 @@ int collector_open(struct collector **collector, const struct collect_config *co
 	c = calloc(1, sizeof(*c));
 	if (!c)
 		return fail_memory(err);
-	c->sieve = (struct sink){
-		.record = sieve_record,
-		.warn = sieve_warn,
-		.chunk = sink->chunk ? sieve_chunk : NULL,
+	c->inlet = (struct sink){
+		.record = filter_record,
+		.warn = pass_warning,
+		.damage = pass_damage,
+		.chunk = sink->chunk ? pass_chunk : NULL,
 		.dir = sink->dir,
 	};
 	c->sink = sink;
 	c->manifest = manifest;
 	c->config = config;
-	ret = plan_make(&c->plan, config, &c->sieve, manifest, err) ?: open_sources(c, err);
+	ret = plan_make(&c->plan, config, &c->inlet, manifest, err) ?: open_sources(c, err);
 	if (ret)
 		collector_close(c);
 	else

@@ -15,6 +15,18 @@ void sink_warn(struct sink *sink, const char *format, ...)
 		sink->warn(sink, line.message);
 }
 
+void sink_damage(struct sink *sink, const char *format, ...)
+{
+	struct err line;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line.message, sizeof(line.message), format, args);
+	va_end(args);
+	if (sink->damage)
+		sink->damage(sink, line.message);
+}
+
 void sample_limit_depth(struct rec_sample *sample, u32 frames)
 {
 	struct stack stack = rec_sample_stack(sample);

@@ -42,6 +42,8 @@ struct sink {
 	int (*record)(struct sink *sink, const struct rec_header *record, struct err *err);
 	/* Something that was asked for is missing. The user sees it now, and in every report. */
 	void (*warn)(struct sink *sink, const char *message);
+	/* Data that was collected is gone from the files, so the recording is incomplete. */
+	void (*damage)(struct sink *sink, const char *message);
 	/* If set, a trace's chunks come here, each CPU's in order, and no ki.bin is written. */
 	int (*chunk)(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, struct err *err);
 	/* For ki.bin and its side files; NULL without a recording. It may hold earlier runs. */
@@ -49,6 +51,7 @@ struct sink {
 };
 
 void sink_warn(struct sink *sink, const char *format, ...) __printf(2, 3);
+void sink_damage(struct sink *sink, const char *format, ...) __printf(2, 3);
 
 /* What a source is opened with. All of it outlives the source. */
 struct source_setup {

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 
-#define MOST_WARNINGS 100
+#define MAX_WARNINGS 100
 
 void manifest_free(struct manifest *manifest)
 {
@@ -14,6 +14,7 @@ void manifest_free(struct manifest *manifest)
 	array_free(&manifest->runs);
 	array_free(&manifest->files);
 	name_list_free(&manifest->warnings);
+	name_list_free(&manifest->damage);
 	json_decref(manifest->details);
 	*manifest = (struct manifest){ 0 };
 }
@@ -80,6 +81,12 @@ int manifest_add_event(struct manifest *manifest, const struct manifest_event *e
 	return manifest->events.count++;
 }
 
+static void add_once(name_list *list, const char *text)
+{
+	if (list->count < MAX_WARNINGS && !name_list_has(list, text))
+		name_list_add(list, text);
+}
+
 void manifest_warn(struct manifest *manifest, const char *format, ...)
 {
 	char text[1024];
@@ -88,8 +95,12 @@ void manifest_warn(struct manifest *manifest, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (manifest->warnings.count < MOST_WARNINGS && !name_list_has(&manifest->warnings, text))
-		name_list_add(&manifest->warnings, text);
+	add_once(&manifest->warnings, text);
+}
+
+void manifest_note_damage(struct manifest *manifest, const char *text)
+{
+	add_once(&manifest->damage, text);
 }
 
 void manifest_set_detail(struct manifest *manifest, const char *key, json_t *value)
@@ -104,7 +115,61 @@ json_t *manifest_detail(const struct manifest *manifest, const char *key)
 	return json_object_get(manifest->details, key);
 }
 
-/* A folder can only take a shared lock, which serves as a mark that dies with its holder. */
+bool manifest_cpu_time(const struct manifest *manifest, struct cpu_time *sum)
+{
+	*sum = (struct cpu_time){ 0 };
+	for (size_t i = 0; i < manifest->runs.count; i++) {
+		const struct manifest_run *run = &manifest->runs.items[i];
+
+		if (run->end < manifest->samples_kept_since)
+			continue;
+		if (!run->has_cpu_time)
+			return false;
+		sum->user_ns += run->cpu_time.user_ns;
+		sum->system_ns += run->cpu_time.system_ns;
+	}
+	return manifest->runs.count;
+}
+
+bool manifest_monotonic_time(const struct manifest *manifest, u64 wall_ns, u64 *monotonic_ns)
+{
+	u64 nearest = ~0ULL;
+
+	for (size_t i = 0; i < 2 * manifest->runs.count; i++) {
+		const struct manifest_run *run = &manifest->runs.items[i / 2];
+		u64 wall = i % 2 ? run->wall_end : run->wall_start;
+		u64 monotonic = i % 2 ? run->end : run->start;
+		u64 distance = max(wall, wall_ns) - min(wall, wall_ns);
+
+		if (!wall || distance >= nearest)
+			continue;
+		nearest = distance;
+		*monotonic_ns = wall_ns > wall ? monotonic + distance :
+						 monotonic - min(distance, monotonic);
+	}
+	return nearest != ~0ULL;
+}
+
+static u64 wall_time_of(u64 monotonic)
+{
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	return wall.tv_sec * NS_PER_S + wall.tv_nsec - (now_ns() - monotonic);
+}
+
+int manifest_save(struct manifest *manifest, const struct dir *dir, struct err *err)
+{
+	if (manifest->running) {
+		struct manifest_run *run = manifest_last_run(manifest);
+
+		run->end = now_ns();
+		run->wall_end = wall_time_of(run->end);
+	}
+	return manifest_store(manifest, dir, err);
+}
+
+/* A directory can only take a shared lock, which serves as a mark that dies with its holder. */
 static void mark_writer(const struct dir *dir, short lock_type)
 {
 	struct flock lock = { .l_type = lock_type };
@@ -122,13 +187,11 @@ bool manifest_has_writer(const struct dir *dir)
 int manifest_begin_run(struct manifest *manifest, const struct dir *dir, struct err *err)
 {
 	struct manifest_run *run = array_add(&manifest->runs);
-	struct timespec wall;
 
 	if (!run)
 		return fail_memory(err);
-	clock_gettime(CLOCK_REALTIME, &wall);
 	run->start = now_ns();
-	run->wall_start = wall.tv_sec * NS_PER_S + wall.tv_nsec;
+	run->wall_start = wall_time_of(run->start);
 	manifest->files.count = 0;
 	manifest->running = true;
 	manifest->spare_due = true;
@@ -164,9 +227,10 @@ int manifest_end_run(struct manifest *manifest, const struct dir *dir, struct er
 	int ret;
 
 	if (manifest->running) {
-		struct manifest_run *run = &manifest->runs.items[manifest->runs.count - 1];
+		struct manifest_run *run = manifest_last_run(manifest);
 
 		run->end = manifest->stopped_at ?: now_ns();
+		run->wall_end = wall_time_of(run->end);
 		run->closed = true;
 		manifest->running = false;
 	}

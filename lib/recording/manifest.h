@@ -34,12 +34,32 @@ struct manifest_event {
 	bool user;
 };
 
+/* CPU time as the kernel accounts it, which is independent of the samples. */
+struct cpu_time {
+	u64 user_ns;
+	u64 system_ns;
+};
+
+/* Why a run was cut short. manifest.end_reason has the sentence, for the latest run. */
+#define CUT_BY_MAX_SIZE "max-size"
+#define CUT_BY_MIN_FREE "min-free"
+#define CUT_BY_FAILURE "failure"
+
 /* One stretch of collection. Nothing is known of the time between two. */
 struct manifest_run {
 	u64 start;
 	u64 end; /* if not closed, the time of the last save */
 	u64 wall_start; /* CLOCK_REALTIME at start */
+	u64 wall_end; /* CLOCK_REALTIME at end; 0 in the first release's recordings */
 	bool closed;
+	char cut_by[16]; /* empty unless something other than the user ended the run */
+	/*
+	 * The CPU time of what was recorded, from start (or samples_kept_since) to end, without
+	 * the idle task. Where the kernel's accounts leave a doubt, it errs low. There is none
+	 * without samples, or under a filter that the kernel keeps no account for.
+	 */
+	bool has_cpu_time;
+	struct cpu_time cpu_time;
 };
 
 struct manifest_file {
@@ -70,7 +90,10 @@ struct manifest {
 	char end_reason[256]; /* set when something other than the user ended collection */
 	bool system_wide; /* no filter chose among tasks */
 	u64 trace_types; /* KI_BIT() of the types that were really attached; 0 without a trace */
-	u64 kept_since; /* a flight recorder has dropped what is older */
+	/* A flight recorder has dropped what is older. 0 if it has dropped nothing. */
+	u64 samples_kept_since;
+	u64 trace_kept_since;
+	u64 kept_since; /* the later of the two */
 
 	u64 lost_samples;
 	u64 lost_task_events;
@@ -80,6 +103,7 @@ struct manifest {
 	ARRAY(struct manifest_run) runs;
 	ARRAY(struct manifest_file) files; /* as of the last close */
 	name_list warnings; /* what could not be recorded; every report repeats them */
+	name_list damage; /* data that was collected and is gone: the recording is incomplete */
 	/* An object for what one kind of source tells one kind of report. Use the calls below. */
 	json_t *details;
 
@@ -94,7 +118,9 @@ struct manifest {
 int manifest_load(struct manifest *manifest, const struct dir *dir, struct err *err);
 int manifest_parse(struct manifest *manifest, const char *text, size_t size, const char *path,
 		   struct err *err);
-/* Replaces the file atomically. While a run is open, its end becomes now. */
+/* Replaces the file atomically. */
+int manifest_store(struct manifest *manifest, const struct dir *dir, struct err *err);
+/* The same, and while a run is open, its end becomes now. */
 int manifest_save(struct manifest *manifest, const struct dir *dir, struct err *err);
 void manifest_free(struct manifest *manifest);
 
@@ -102,10 +128,19 @@ void manifest_describe_host(struct manifest *manifest);
 /* Returns the index of this event, added unless an equal one is there; or -ENOMEM. */
 int manifest_add_event(struct manifest *manifest, const struct manifest_event *event);
 void manifest_warn(struct manifest *manifest, const char *format, ...) __printf(2, 3);
+void manifest_note_damage(struct manifest *manifest, const char *text);
 /* Takes over the reference to value. */
 void manifest_set_detail(struct manifest *manifest, const char *key, json_t *value);
 /* Borrowed; NULL if absent. It comes from a file, so check its type. */
 json_t *manifest_detail(const struct manifest *manifest, const char *key);
+
+/* The sum over the runs whose samples are kept. False unless each of them has a CPU time. */
+bool manifest_cpu_time(const struct manifest *manifest, struct cpu_time *sum);
+/*
+ * Turns nanoseconds of CLOCK_REALTIME into CLOCK_MONOTONIC, by the nearest moment at which both
+ * clocks were read. A time before the boot gives 0. False if there is no such moment.
+ */
+bool manifest_monotonic_time(const struct manifest *manifest, u64 wall_ns, u64 *monotonic_ns);
 
 /*
  * Call the first before collection starts, and the second once every file is flushed. Both save.
@@ -114,6 +149,12 @@ json_t *manifest_detail(const struct manifest *manifest, const char *key);
 int manifest_begin_run(struct manifest *manifest, const struct dir *dir, struct err *err);
 int manifest_end_run(struct manifest *manifest, const struct dir *dir, struct err *err);
 bool manifest_has_writer(const struct dir *dir);
+
+/* There must be a run. */
+static inline struct manifest_run *manifest_last_run(const struct manifest *manifest)
+{
+	return &manifest->runs.items[manifest->runs.count - 1];
+}
 
 /* Text for one of the fixed-size fields above. */
 #define manifest_set_text(field, text) \

@@ -47,6 +47,8 @@ static const struct field top_fields[] = {
 	FIELD(manifest, "end_reason", end_reason, TEXT),
 	FIELD(manifest, "system_wide", system_wide, FLAG),
 	FIELD(manifest, "trace_types", trace_types, NUMBER),
+	FIELD(manifest, "samples_kept_since_ns", samples_kept_since, NUMBER),
+	FIELD(manifest, "trace_kept_since_ns", trace_kept_since, NUMBER),
 	FIELD(manifest, "kept_since_ns", kept_since, NUMBER),
 	FIELD(manifest, "lost_samples", lost_samples, NUMBER),
 	FIELD(manifest, "lost_task_events", lost_task_events, NUMBER),
@@ -73,7 +75,12 @@ static const struct field run_fields[] = {
 	FIELD(manifest_run, "start_ns", start, NUMBER),
 	FIELD(manifest_run, "end_ns", end, NUMBER),
 	FIELD(manifest_run, "wall_start_ns", wall_start, NUMBER),
+	FIELD(manifest_run, "wall_end_ns", wall_end, NUMBER),
 	FIELD(manifest_run, "closed", closed, FLAG),
+	FIELD(manifest_run, "cut_by", cut_by, TEXT),
+	FIELD(manifest_run, "has_cpu_time", has_cpu_time, FLAG),
+	FIELD(manifest_run, "user_ns", cpu_time.user_ns, NUMBER),
+	FIELD(manifest_run, "system_ns", cpu_time.system_ns, NUMBER),
 	{ NULL },
 };
 
@@ -149,23 +156,28 @@ static void *items_from_json(const json_t *list, size_t size, const struct field
 	((array)->count = (array)->room = json_array_size(list), \
 	 (array)->items = items_from_json(list, sizeof(*(array)->items), fields))
 
+static json_t *texts_to_json(const name_list *texts)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < texts->count; i++)
+		json_array_append_new(list, text_to_json(texts->items[i]));
+	return list;
+}
+
 static char *print(const struct manifest *m)
 {
-	json_t *warnings = json_array(), *top = json_pack("{si}", "version", MANIFEST_VERSION);
-	char *text = NULL;
+	json_auto_t *top = json_pack("{si}", "version", MANIFEST_VERSION);
 
-	for (size_t i = 0; i < m->warnings.count; i++)
-		json_array_append_new(warnings, text_to_json(m->warnings.items[i]));
-	if (!json_object_update_new(top, struct_to_json(m, top_fields)) &&
-	    !json_object_update_new(top, json_pack("{so so so sO sO*}", "events",
-						   array_to_json(&m->events, event_fields), "runs",
-						   array_to_json(&m->runs, run_fields), "files",
-						   array_to_json(&m->files, file_fields),
-						   "warnings", warnings, "details", m->details)))
-		text = json_dumps(top, JSON_INDENT(1));
-	json_decref(warnings);
-	json_decref(top);
-	return text;
+	if (json_object_update_new(top, struct_to_json(m, top_fields)) ||
+	    json_object_set_new(top, "events", array_to_json(&m->events, event_fields)) ||
+	    json_object_set_new(top, "runs", array_to_json(&m->runs, run_fields)) ||
+	    json_object_set_new(top, "files", array_to_json(&m->files, file_fields)) ||
+	    json_object_set_new(top, "warnings", texts_to_json(&m->warnings)) ||
+	    json_object_set_new(top, "damage", texts_to_json(&m->damage)) ||
+	    (m->details && json_object_set(top, "details", m->details)))
+		return NULL;
+	return json_dumps(top, JSON_INDENT(1));
 }
 
 static int from_json(struct manifest *m, const json_t *top, const char *path, struct err *err)
@@ -173,6 +185,7 @@ static int from_json(struct manifest *m, const json_t *top, const char *path, st
 	json_int_t version = json_integer_value(json_object_get(top, "version"));
 	const json_t *events = json_object_get(top, "events");
 	const json_t *warnings = json_object_get(top, "warnings");
+	const json_t *damage = json_object_get(top, "damage");
 	json_t *details = json_object_get(top, "details");
 
 	if (version > MANIFEST_VERSION)
@@ -189,6 +202,11 @@ static int from_json(struct manifest *m, const json_t *top, const char *path, st
 		return fail_memory(err);
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		manifest_warn(m, "%s", json_string_value(json_array_get(warnings, i)) ?: "");
+	for (size_t i = 0; i < json_array_size(damage); i++)
+		manifest_note_damage(m, json_string_value(json_array_get(damage, i)) ?: "");
+	/* The first release stored one time for both. */
+	if (!m->samples_kept_since && !m->trace_kept_since)
+		m->samples_kept_since = m->trace_kept_since = m->kept_since;
 	m->details = json_is_object(details) ? json_incref(details) : NULL;
 	return 0;
 }
@@ -233,15 +251,13 @@ int manifest_load(struct manifest *manifest, const struct dir *dir, struct err *
 	return 0;
 }
 
-int manifest_save(struct manifest *manifest, const struct dir *dir, struct err *err)
+int manifest_store(struct manifest *manifest, const struct dir *dir, struct err *err)
 {
 	bool spare_due = manifest->spare_due;
 	__auto_free char *text = NULL;
 	struct err ignored;
 	int ret;
 
-	if (manifest->running)
-		manifest->runs.items[manifest->runs.count - 1].end = now_ns();
 	text = print(manifest);
 	if (!text)
 		return fail_memory(err);

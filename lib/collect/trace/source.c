@@ -157,7 +157,8 @@ static void trace_describe(struct source *source, struct manifest *manifest)
 
 	manifest->trace_types |= tracer_attached(trace->tracer);
 	if (trace->flight)
-		manifest->kept_since = max(manifest->kept_since, flight_kept_since(trace->flight));
+		manifest->trace_kept_since =
+			max(manifest->trace_kept_since, flight_kept_since(trace->flight));
 	manifest_set_detail(manifest, "hardclock_hz", json_integer(TRACE_HARDCLOCK_HZ));
 	manifest_set_detail(manifest, "trace_ring_bytes", json_integer(backend->ring_size));
 	if (trace->config->msr)
