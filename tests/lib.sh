@@ -10,7 +10,7 @@ export WORKLOADS=$BUILD/tests/workloads
 export OPKI_CACHE=${OPKI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/opki}
 export PATH=$BUILD/bin:$BUILD/tests/tools:$PATH:/usr/sbin:/sbin
 export LC_ALL=C.UTF-8
-unset SUDO_UID SUDO_GID SUDO_USER MAKEFLAGS MAKELEVEL MFLAGS
+unset SUDO_UID SUDO_GID SUDO_USER MAKEFLAGS MAKELEVEL MFLAGS DEBUGINFOD_URLS
 
 # For a test that counts samples or shares. The default event is cycles where there is a PMU, and
 # the time spent in the kernel depends on the machine.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The text of /proc/kallsyms: "ADDRESS TYPE NAME", and a tab and "[MODULE]" outside the core. */
+/* A name table from the text of /proc/kallsyms. */
+#include "recording/kallsyms.h"
 #include "symbols/names.h"
 
 #define PAGE_BYTES 4096ULL
@@ -14,34 +15,30 @@ enum rank {
 };
 
 /* Data and the ends of sections name no code, but they do end the function before them. */
-static enum rank rank_of(char type, const char *name)
+static enum rank rank_of(const struct kallsyms_line *line)
 {
-	if (!strchr("tTwW", type) || !strcmp(name, "_etext") || !strcmp(name, "_einittext"))
+	const char *name = line->name;
+
+	if (!kallsyms_is_code(line) || !strcmp(name, "_etext") || !strcmp(name, "_einittext"))
 		return RANK_BOUNDARY;
 	if (*name == '_' &&
 	    (g_str_has_suffix(name, "text") || g_str_has_suffix(name, "text_start") ||
 	     g_str_has_suffix(name, "text_end")))
 		return RANK_LABEL;
-	return type == 'T' ? RANK_GLOBAL : RANK_LOCAL;
+	return line->type == 'T' ? RANK_GLOBAL : RANK_LOCAL;
 }
 
-static void parse_line(name_table *table, char *line)
+static void add_line(name_table *table, char *text)
 {
-	struct name name = { 0 };
-	char *rest, *module;
+	struct kallsyms_line line;
 
-	name.start = strtoull(line, &rest, 16);
-	/* Readers without privilege are shown zeros. */
-	if (!name.start || rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !rest[3])
+	if (!kallsyms_parse_line(text, &line))
 		return;
-	name.text = rest + 3;
-	module = strpbrk(rest + 3, "\t ");
-	if (module) {
-		*module++ = '\0';
-		name.module = *module == '[' ? module : NULL;
-	}
-	name.rank = rank_of(rest[1], name.text);
-	*array_push(table) = name;
+	line.name[line.name_length] = '\0';
+	*array_push(table) = (struct name){ .start = line.address,
+					    .text = line.name,
+					    .module = line.module,
+					    .rank = rank_of(&line) };
 }
 
 static bool same_module(const struct name *a, const struct name *b)
@@ -72,7 +69,7 @@ void kallsyms_parse(name_table *table, char *text)
 	/* A last line that was cut would give half a name. */
 	*(last ? last + 1 : text) = '\0';
 	for (char *line; (line = next_line(&text));)
-		parse_line(table, line);
+		add_line(table, line);
 }
 
 void kallsyms_finish(name_table *table)

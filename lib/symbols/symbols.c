@@ -268,21 +268,21 @@ const struct location *symbols_locate(struct symbols *symbols, u32 pid, u64 time
 u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *words, u32 count,
 			 const struct location **frames)
 {
-	bool kernel = true, is_return = false;
+	const struct stack stack = { words, count };
 	u32 depth = 0;
 
-	for (u32 i = 0; i < count && words[i] != KI_STACK_END; i++) {
-		if (words[i] == KI_STACK_KERNEL || words[i] == KI_STACK_USER) {
-			kernel = words[i] == KI_STACK_KERNEL;
-			is_return = false;
-			continue;
+	for (struct stack_segment segment = { 0 }; stack_next(&stack, &segment);) {
+		for (u32 i = 0; i < segment.count; i++) {
+			const struct location *frame =
+				symbols_locate(symbols, pid, time, segment.frames[i],
+					       segment.kind == STACK_KERNEL, i > 0);
+
+			/* A frame-pointer walk has left the stack once it returns to unmapped
+			 * memory. */
+			if (i && frame->symbol->reason == UNRESOLVED_NO_MAPPING)
+				break;
+			frames[depth++] = frame;
 		}
-		frames[depth] = symbols_locate(symbols, pid, time, words[i], kernel, is_return);
-		/* A frame-pointer walk has left the stack once it returns to where no code is. */
-		if (is_return && frames[depth]->symbol->reason == UNRESOLVED_NO_MAPPING)
-			break;
-		depth++;
-		is_return = true;
 	}
 	return depth;
 }

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "recording/kallsyms.h"
 
 #define KALLSYMS_PATH "/proc/kallsyms"
 
@@ -13,18 +14,6 @@ static int by_address(const void *left, const void *right)
 	return compare(a->address, b->address) ?: compare(a->name, b->name);
 }
 
-/* Returns the name on a line "ADDRESS TYPE NAME", or NULL. */
-static char *split_line(char *line, u64 *address, char *type)
-{
-	char *rest;
-
-	*address = strtoull(line, &rest, 16);
-	if (!*address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
-		return NULL;
-	*type = rest[1];
-	return rest + 3;
-}
-
 int kallsyms_index(struct kallsyms *table, char *text)
 {
 	bool sorted = true;
@@ -33,21 +22,20 @@ int kallsyms_index(struct kallsyms *table, char *text)
 
 	table->text = text;
 	while ((line = strsep(&text, "\n"))) {
-		struct kallsym symbol = {}, *added;
-		const char *name = split_line(line, &symbol.address, &symbol.type);
+		struct kallsyms_line parsed;
+		struct kallsym symbol;
 
 		/* Recent kernels name the padding before each function. */
-		if (!name || !strchr("tTwW", symbol.type) || !strncmp(name, "__pfx_", 6))
+		if (!kallsyms_parse_line(line, &parsed) || !kallsyms_is_code(&parsed) ||
+		    !strncmp(parsed.name, "__pfx_", 6))
 			continue;
-		if (!strcmp(name, "_stext"))
-			table->text_start = symbol.address;
-		else if (!strcmp(name, "_etext"))
-			table->text_end = symbol.address;
-		added = array_add(&table->symbols);
-		if (!added)
+		if (!strcmp(parsed.name, "_stext"))
+			table->text_start = parsed.address;
+		else if (!strcmp(parsed.name, "_etext"))
+			table->text_end = parsed.address;
+		symbol = (struct kallsym){ parsed.address, parsed.name - table->text, parsed.type };
+		if (!array_append(&table->symbols, symbol))
 			return -ENOMEM;
-		symbol.name = name - table->text;
-		*added = symbol;
 		sorted &= symbol.address >= previous;
 		previous = symbol.address;
 	}
@@ -132,16 +120,13 @@ void kallsyms_print_used(struct kallsyms *table, FILE *out)
 u64 kallsyms_address_of(const char *name)
 {
 	__auto_fclose FILE *file = fopen(KALLSYMS_PATH, "re");
-	char line[1024], type;
-	u64 address;
+	struct kallsyms_line parsed;
+	char line[1024];
 
 	while (file && fgets(line, sizeof(line), file)) {
-		const char *found;
-
 		line[strcspn(line, "\n")] = '\0';
-		found = split_line(line, &address, &type);
-		if (found && !strcmp(found, name))
-			return address;
+		if (kallsyms_parse_line(line, &parsed) && !strcmp(parsed.name, name))
+			return parsed.address;
 	}
 	return 0;
 }

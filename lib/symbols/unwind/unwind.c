@@ -35,8 +35,7 @@ struct walk {
 	struct unwinder *unwinder;
 	struct machine machine;
 	struct rec_sample *sample;
-	const u64 *chain; /* the kernel's frame-pointer walk, which can go beyond the copy */
-	u32 chain_length;
+	struct stack_segment chain; /* the kernel's frame-pointer walk, which can pass the copy */
 	u64 first_bp;
 	bool is_return;
 };
@@ -157,13 +156,13 @@ static enum ending follow_chain(struct walk *walk)
 
 	if (!(machine->known & 1U << machine->abi->bp))
 		return ENDS_CUT;
-	for (; next < walk->chain_length && bp != machine->registers[machine->abi->bp]; next++)
+	for (; next < walk->chain.count && bp != machine->registers[machine->abi->bp]; next++)
 		if (!machine_read(machine, bp, &bp))
 			return ENDS_CUT;
-	if (next >= walk->chain_length)
+	if (next >= walk->chain.count)
 		return ENDS_CUT;
-	for (; next < walk->chain_length; next++)
-		if (!append(walk->sample, walk->chain[next]))
+	for (; next < walk->chain.count; next++)
+		if (!append(walk->sample, walk->chain.frames[next]))
 			return ENDS_CUT;
 	return ENDS_UNSURE;
 }
@@ -225,21 +224,21 @@ static enum ending step(struct walk *walk, bool is_leaf)
 	return ending;
 }
 
-/* Copies the kernel's frames, and leaves the user's in the chain. */
+/* Copies the kernel's frames, and keeps the user frames that frame pointers gave as the chain. */
 static void start_walk(struct walk *walk, const struct rec_sample *raw)
 {
-	u32 user = 0;
+	const struct stack stack = rec_sample_stack(raw);
+	struct stack_segment kernel = stack_find(&stack, STACK_KERNEL);
 
-	while (user < raw->depth && raw->words[user] != KI_STACK_USER)
-		user++;
-	memcpy(walk->sample, raw, sizeof(*raw) + user * sizeof(*raw->words));
-	walk->sample->depth = user;
-	if (!user && raw->h.flags & REC_SAMPLE_KERNEL) {
-		append(walk->sample, KI_STACK_KERNEL);
-		append(walk->sample, raw->ip);
-	}
-	walk->chain = raw->words + user + 1;
-	walk->chain_length = user < raw->depth ? raw->depth - user - 1 : 0;
+	*walk->sample = *raw;
+	walk->sample->depth = 0;
+	if (!kernel.count && raw->h.flags & REC_SAMPLE_KERNEL)
+		kernel = (struct stack_segment){ &raw->ip, 1 };
+	if (kernel.count)
+		append(walk->sample, stack_marker(STACK_KERNEL));
+	for (u32 i = 0; i < kernel.count; i++)
+		append(walk->sample, kernel.frames[i]);
+	walk->chain = stack_find(&stack, STACK_USER);
 	machine_start(&walk->machine, rec_sample_user_state(raw), raw->h.flags & REC_SAMPLE_32BIT);
 	walk->first_bp = walk->machine.registers[walk->machine.abi->bp];
 }
@@ -253,7 +252,7 @@ void unwinder_run(struct unwinder *unwinder, const struct rec_sample *raw,
 	if (unwinder->nr_rules > MAX_RULES)
 		drop_tables(unwinder);
 	start_walk(&walk, raw);
-	ending = append(sample, KI_STACK_USER) ? step(&walk, true) : ENDS_CUT;
+	ending = append(sample, stack_marker(STACK_USER)) ? step(&walk, true) : ENDS_CUT;
 	while (ending == GOES_ON)
 		ending = step(&walk, false);
 	sample->h.type = REC_SAMPLE;
