@@ -40,7 +40,7 @@ struct unwinder {
 	u64 missed;
 	unwound_fn *deliver;
 	void *context;
-	union sample_buffer unaided;
+	union sample_buffer stored;
 };
 
 static size_t queue_size(const struct queue *queue)
@@ -85,10 +85,8 @@ static bool queue_add(struct queue *queue, const void *data, size_t size)
 /* Without frame pointers such a stack ends anywhere, so it counts as cut. */
 static void deliver_unaided(struct unwinder *u, const struct rec_sample *sample)
 {
-	struct rec_sample *copy = memcpy(&u->unaided, sample, rec_sample_size(sample));
+	struct rec_sample *copy = sample_copy_stored(&u->stored, sample);
 
-	copy->h.type = REC_SAMPLE;
-	copy->h.size = rec_sample_size(sample);
 	copy->h.flags |= REC_SAMPLE_TRUNCATED;
 	u->missed++;
 	u->deliver(u->context, copy);
@@ -107,7 +105,7 @@ static void give_up(struct unwinder *u)
 		const struct rec_sample *sample = queue_front(&u->owed);
 
 		deliver_unaided(u, sample);
-		u->owed.taken += rec_sample_size(sample);
+		u->owed.taken += sample->h.size;
 	}
 }
 
@@ -241,7 +239,8 @@ void unwinder_put(struct unwinder *u, const struct rec_header *record)
 			give_up(u);
 	} else if (u->pid && backlog < SAMPLE_BACKLOG && queue_room(&u->owed, record->size) &&
 		   queue_add(&u->unsent, record, record->size)) {
-		queue_add(&u->owed, sample, rec_sample_size(sample));
+		sample = sample_copy_stored(&u->stored, sample);
+		queue_add(&u->owed, sample, sample->h.size);
 	} else {
 		deliver_unaided(u, sample);
 	}
@@ -251,9 +250,8 @@ void unwinder_put(struct unwinder *u, const struct rec_header *record)
 static bool answers(const struct rec_sample *answer, const struct rec_sample *asked)
 {
 	return answer->h.type == REC_SAMPLE && rec_is_valid(&answer->h) &&
-	       answer->h.size == rec_sample_size(answer) && answer->h.time == asked->h.time &&
-	       answer->h.pid == asked->h.pid && answer->h.tid == asked->h.tid &&
-	       answer->event == asked->event;
+	       answer->h.time == asked->h.time && answer->h.pid == asked->h.pid &&
+	       answer->h.tid == asked->h.tid && answer->event == asked->event;
 }
 
 static bool deliver_received(struct unwinder *u)
@@ -269,7 +267,7 @@ static bool deliver_received(struct unwinder *u)
 		if (!answers(answer, asked))
 			return false;
 		u->received.taken += answer->h.size;
-		u->owed.taken += rec_sample_size(asked);
+		u->owed.taken += asked->h.size;
 		u->deliver(u->context, answer);
 	}
 	return true;
@@ -309,7 +307,7 @@ bool unwinder_owes(const struct unwinder *unwinder, u64 time)
 
 		if (sample->h.time <= time)
 			return true;
-		at += rec_sample_size(sample);
+		at += sample->h.size;
 	}
 	return false;
 }

@@ -27,8 +27,7 @@ static void store_sample(void *context, const struct rec_sample *sample)
 	struct writer *w = context;
 
 	if (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth) {
-		memcpy(&w->shortened, sample, sample->h.size);
-		sample_limit_depth(&w->shortened.sample, w->depth);
+		sample_limit_depth(sample_copy_stored(&w->shortened, sample), w->depth);
 		sample = &w->shortened.sample;
 	}
 	kernel_places_add(&w->copies.kernel.places, sample);

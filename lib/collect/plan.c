@@ -114,6 +114,26 @@ int plan_check_events(const struct collect_config *config, event_set *events, st
 	return ret ?: parse_values(&plan, catalog, config, 0, err);
 }
 
+static bool occurs_only_in_kernel(const struct event *event)
+{
+	u64 config = event->codes[0].config[0];
+
+	return event->codes[0].type == PERF_TYPE_SOFTWARE &&
+	       (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		config == PERF_COUNT_SW_CPU_MIGRATIONS || config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static int check_levels(const event_set *events, struct err *err)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (!events->items[i].kernel && occurs_only_in_kernel(&events->items[i]))
+			return fail(
+				err, -EINVAL,
+				"%s occurs only in the kernel, so it would have no samples; set its KERNEL field to 1",
+				events->items[i].name);
+	return 0;
+}
+
 static int leave_out_kernel(struct plan *plan, event_set *events, struct err *err)
 {
 	struct err why;
@@ -127,9 +147,13 @@ static int leave_out_kernel(struct plan *plan, event_set *events, struct err *er
 
 		if (!event->user)
 			return fail(err, -EACCES, "%s", why.message);
+		if (event->kernel && occurs_only_in_kernel(event))
+			return fail(err, -EACCES, "%s occurs only in the kernel: %s", event->name,
+				    why.message);
 		if (event->kernel)
 			sink_warn(plan->setup.sink, "time in the kernel is not sampled: %s",
 				  why.message);
+		plan->kernel_denied[i] = event->kernel;
 		event->kernel = false;
 	}
 	return 0;
@@ -162,7 +186,7 @@ static void name_values(const struct plan *plan, char *text, size_t size)
 }
 
 static int register_event(const struct plan *plan, const struct event *event, unsigned int code,
-			  struct manifest *manifest)
+			  bool kernel_denied, struct manifest *manifest)
 {
 	static const char *const kinds[] = {
 		[EVENT_SOFTWARE] = EVENT_KIND_SOFTWARE,	  [EVENT_TIMER] = EVENT_KIND_TIMER,
@@ -177,6 +201,8 @@ static int register_event(const struct plan *plan, const struct event *event, un
 		.unit_mask = event->unit_mask,
 		.kernel = event->kernel,
 		.user = event->user,
+		.precise = event->precise,
+		.kernel_denied = kernel_denied,
 	};
 
 	manifest_set_text(entry.name, event->name);
@@ -203,7 +229,8 @@ static int place_events(struct plan *plan, const event_set *events, struct manif
 
 		plan->events[place] = *event;
 		for (unsigned int code = 0; code < event->nr_codes; code++) {
-			int id = register_event(plan, event, code, manifest);
+			int id =
+				register_event(plan, event, code, plan->kernel_denied[i], manifest);
 
 			if (id < 0)
 				return fail(
@@ -231,6 +258,8 @@ static int plan_samples(struct plan *plan, struct manifest *manifest, struct err
 	ret = parse_events(catalog, config, flags, &events, err);
 	if (!ret)
 		ret = parse_values(plan, catalog, config, flags, err);
+	if (!ret)
+		ret = check_levels(&events, err);
 	if (!ret)
 		ret = leave_out_kernel(plan, &events, err) ?: settle_frequency(plan, &events, err);
 	if (!ret)

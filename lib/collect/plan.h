@@ -11,6 +11,7 @@ struct plan {
 	struct event events[COLLECT_MAX_EVENTS];
 	size_t driver_event_count;
 	u16 event_ids[COLLECT_MAX_EVENTS][EVENT_MAX_CORE_KINDS];
+	bool kernel_denied[COLLECT_MAX_EVENTS]; /* in the user's order */
 	u8 value_registers[COLLECT_MAX_VALUES];
 	struct event value_events[COLLECT_MAX_VALUES];
 };

@@ -26,17 +26,3 @@ void sink_damage(struct sink *sink, const char *format, ...)
 	if (sink->damage)
 		sink->damage(sink, line.message);
 }
-
-void sample_limit_depth(struct rec_sample *sample, u32 frames)
-{
-	struct stack stack = rec_sample_stack(sample);
-	u32 kept = stack_limit(&stack, frames).count, cut = sample->depth - kept;
-
-	if (!cut)
-		return;
-	memmove(sample->words + kept, sample->words + sample->depth,
-		sample->h.size - sizeof(*sample) - sample->depth * sizeof(u64));
-	sample->depth = kept;
-	sample->h.size -= cut * sizeof(u64);
-	sample->h.flags |= REC_SAMPLE_TRUNCATED;
-}

@@ -14,17 +14,9 @@
 #include "collect/config.h"
 #include "events/event.h"
 #include "recording/manifest.h"
-#include "recording/records.h"
+#include "recording/sample.h"
 
 struct ki_chunk;
-
-union sample_buffer {
-	struct rec_sample sample;
-	u8 room[REC_MAX_SIZE];
-};
-
-/* Cuts a stack to that many frames, and marks it if it was longer. */
-void sample_limit_depth(struct rec_sample *sample, u32 frames);
 
 /* A REC_LOST that a source marks so is of task events; any other is of samples. */
 #define LOST_TASK_EVENTS 1

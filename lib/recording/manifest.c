@@ -65,16 +65,20 @@ static bool same_event(const struct manifest_event *a, const struct manifest_eve
 	return !strcmp(a->name, b->name) && !strcmp(a->kind, b->kind) &&
 	       !strcmp(a->core, b->core) && !strcmp(a->values, b->values) &&
 	       a->period == b->period && a->frequency == b->frequency && a->code == b->code &&
-	       a->unit_mask == b->unit_mask && a->kernel == b->kernel && a->user == b->user;
+	       a->unit_mask == b->unit_mask && a->kernel == b->kernel && a->user == b->user &&
+	       a->precise == b->precise;
 }
 
 int manifest_add_event(struct manifest *manifest, const struct manifest_event *event)
 {
 	size_t count = manifest->events.count;
 
-	for (size_t i = 0; i < count; i++)
-		if (same_event(&manifest->events.items[i], event))
-			return i;
+	for (size_t i = 0; i < count; i++) {
+		if (!same_event(&manifest->events.items[i], event))
+			continue;
+		manifest->events.items[i].kernel_denied |= event->kernel_denied;
+		return i;
+	}
 	if (count == MANIFEST_MAX_EVENTS || !array_reserve(&manifest->events, count + 1))
 		return -ENOMEM;
 	manifest->events.items[count] = *event;

@@ -30,8 +30,10 @@ struct manifest_event {
 	u64 frequency;
 	u64 code;
 	u64 unit_mask;
+	u64 precise; /* the number of p's in :p, :pp or :ppp */
 	bool kernel;
 	bool user;
+	bool kernel_denied; /* the kernel was wanted, and this user may not sample it */
 };
 
 /* CPU time as the kernel accounts it, which is independent of the samples. */

@@ -68,6 +68,8 @@ static const struct field event_fields[] = {
 	FIELD(manifest_event, "unit_mask", unit_mask, NUMBER),
 	FIELD(manifest_event, "kernel", kernel, FLAG),
 	FIELD(manifest_event, "user", user, FLAG),
+	FIELD(manifest_event, "precise", precise, NUMBER),
+	FIELD(manifest_event, "kernel_denied", kernel_denied, FLAG),
 	{ NULL },
 };
 

@@ -3,24 +3,12 @@
 
 #include <string.h>
 
+#include "recording/sample.h"
+
 static bool ends_with_text(const struct rec_header *record, size_t offset)
 {
 	return record->size > offset &&
 	       memchr((const char *)record + offset, 0, record->size - offset);
-}
-
-static bool sample_is_valid(const struct rec_sample *sample)
-{
-	u32 size = sample->h.size;
-
-	if (size < sizeof(*sample) || sample->depth > REC_MAX_DEPTH ||
-	    size < rec_sample_size(sample))
-		return false;
-	if (sample->h.type == REC_SAMPLE)
-		return true;
-	size -= rec_sample_size(sample);
-	return size >= sizeof(struct rec_user_state) &&
-	       rec_sample_user_state(sample)->stack_size <= size - sizeof(struct rec_user_state);
 }
 
 bool rec_is_valid(const struct rec_header *record)

@@ -48,10 +48,10 @@ enum rec_sample_flag {
 };
 
 /*
- * Followed by three arrays of words. The stack is innermost first and starts with ip itself; each
- * part follows its KI_STACK_KERNEL or KI_STACK_USER marker, which depth counts. It is empty
- * without call graphs. The values are in the order of the event's `values` in the manifest. The
- * IBS words are the capability bits, then the registers in the order that Linux's perf gives.
+ * A sample is this head and then its sections, each a run of words, in the order of their tags.
+ * The head has the lengths of the first three, and each later one follows a struct rec_section.
+ * A new kind of section needs only a tag, since readers skip the tags that they do not know.
+ * sample.h finds sections and builds samples.
  */
 struct rec_sample {
 	struct rec_header h;
@@ -63,6 +63,34 @@ struct rec_sample {
 	u8 nr_values;
 	u8 nr_ibs;
 	u64 words[];
+};
+
+enum section_tag {
+	/* As in stack.h, starting with ip itself. It is empty without call graphs. */
+	SECTION_STACK,
+	/* In the order of the event's `values` in the manifest. */
+	SECTION_VALUES,
+	/* The capability bits, then the registers in the order that Linux's perf gives. */
+	SECTION_IBS,
+	SECTION_FIRST_TAGGED,
+	/* Sections from here on hold a task's memory. Only a REC_RAW_SAMPLE has them. */
+	SECTION_FIRST_RAW = 0x8000,
+	SECTION_USER_STATE = SECTION_FIRST_RAW,
+};
+
+struct rec_section {
+	u32 tag;
+	u32 count; /* of the words that follow */
+};
+
+#define REC_USER_REGISTERS 17
+
+/* SECTION_USER_STATE */
+struct rec_user_state {
+	/* In x86-64 DWARF order for any task: ax dx cx bx si di bp sp r8-r15 ip. */
+	u64 regs[REC_USER_REGISTERS];
+	u64 stack_size; /* bytes copied from sp upwards */
+	u8 stack[];
 };
 
 static inline struct stack rec_sample_stack(const struct rec_sample *sample)
@@ -81,24 +109,10 @@ static inline const u64 *rec_sample_ibs(const struct rec_sample *sample)
 	return rec_sample_values(sample) + sample->nr_values;
 }
 
-/* Without any struct rec_user_state. */
-static inline u32 rec_sample_size(const struct rec_sample *sample)
-{
-	return sizeof(*sample) + sizeof(u64) * (sample->depth + sample->nr_values + sample->nr_ibs);
-}
-
-/* A REC_RAW_SAMPLE is a struct rec_sample, its words, and then this. */
-struct rec_user_state {
-	/* In x86-64 DWARF order for any task: ax dx cx bx si di bp sp r8-r15 ip. */
-	u64 regs[17];
-	u64 stack_size; /* bytes copied from sp upwards */
-	u8 stack[];
-};
-
-static inline const struct rec_user_state *rec_sample_user_state(const struct rec_sample *sample)
-{
-	return (const void *)((const char *)sample + rec_sample_size(sample));
-}
+/* The bytes of a sample that are stored: all but its raw sections. */
+u32 rec_sample_size(const struct rec_sample *sample);
+/* Every valid REC_RAW_SAMPLE has one. */
+const struct rec_user_state *rec_sample_user_state(const struct rec_sample *sample);
 
 /* Records of this stream that the collector dropped on one CPU between `since` and h.time. */
 struct rec_lost {

@@ -11,6 +11,8 @@ static void print_sample(const struct rec_sample *sample)
 	       sample->ip, sample->period, stack_frame_count(&stack),
 	       sample->h.flags & REC_SAMPLE_KERNEL ? "kernel" : "user",
 	       sample->h.flags & REC_SAMPLE_TRUNCATED ? " cut" : "");
+	if (sample->h.flags & REC_SAMPLE_EXACT)
+		printf(" exact");
 	for (u32 i = 0; i < sample->nr_values; i++)
 		printf("%s%llx", i ? "," : " values=", rec_sample_values(sample)[i]);
 }

@@ -9,7 +9,7 @@
 #define ALL_RINGS_SIZE (256 << 20)
 
 _Static_assert(sizeof(struct opki_user_state) == sizeof(struct rec_user_state),
-	       "the user state is copied as it is");
+	       "the driver gives the registers that a sample holds");
 
 struct sample_cursor {
 	u32 cpu;
@@ -41,7 +41,7 @@ int sample_reader_open(struct sample_reader *reader, const struct driver_countin
 	reader->device = device;
 	reader->ibs_part = collect_ibs_part();
 	reader->cursors = calloc(cpu_count, sizeof(*reader->cursors));
-	reader->sample = malloc(OPKI_MAX_SAMPLE);
+	reader->sample = malloc(sizeof(*reader->sample));
 	if (!reader->cursors || !reader->sample)
 		return fail_memory(err);
 	for (u32 cpu = 0; cpu < cpu_count; cpu++)
@@ -74,25 +74,29 @@ static int take_sample(struct sample_reader *reader, u32 cpu, const struct opki_
 		       struct err *err)
 {
 	const struct driver_counting_origin *origin = &reader->counting->origins[in->id];
-	struct rec_sample *out = reader->sample;
-	u32 rest = in->h.length - sizeof(*in);
-
-	*out = (struct rec_sample){
-		.h = { .type = in->flags & OPKI_SAMPLE_USER_STATE ? REC_RAW_SAMPLE : REC_SAMPLE,
-		       .flags = record_flags(in->flags),
-		       .size = sizeof(*out) + rest,
-		       .time = in->h.time,
-		       .pid = in->h.pid,
-		       .tid = in->h.tid },
+	struct rec_sample *out = &reader->sample->sample;
+	const u64 *values = in->words + in->depth, *ibs = values + in->value_count;
+	const struct opki_user_state *state = (const void *)(ibs + in->ibs_count);
+	struct sample_parts parts = {
+		.time = in->h.time,
+		.pid = in->h.pid,
+		.tid = in->h.tid,
 		.ip = in->ip,
 		.period = in->period,
 		.event = origin->manifest_id,
 		.cpu = cpu,
-		.depth = in->depth,
-		.nr_values = in->value_count,
-		.nr_ibs = in->ibs_count,
+		.flags = record_flags(in->flags),
+		.stack = { in->words, in->depth },
+		.values = { values, in->value_count },
+		.ibs = { ibs, in->ibs_count },
 	};
-	memcpy(out->words, in->words, rest);
+
+	if (in->flags & OPKI_SAMPLE_USER_STATE) {
+		parts.user_registers = state->regs;
+		parts.user_stack = state->stack;
+		parts.user_stack_size = state->stack_size;
+	}
+	sample_fill(reader->sample, &parts);
 	if (event_is_ibs(origin->event))
 		return collect_ibs_sample(reader->counting->setup, reader->ibs_part,
 					  origin->event->kind, out, &reader->samples, err);

@@ -10,7 +10,7 @@ struct sample_reader {
 	const struct driver_counting *counting;
 	struct device *device;
 	struct sample_cursor *cursors; /* by CPU number */
-	struct rec_sample *sample; /* room for the largest */
+	union sample_buffer *sample; /* room for the largest */
 	struct ibs_part ibs_part;
 	u64 samples;
 	u64 lost;

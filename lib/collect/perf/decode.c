@@ -3,10 +3,10 @@
 
 #include <asm/perf_regs.h>
 
-#define MOST_IBS_WORDS 16
+#define MAX_IBS_WORDS 16
 
-/* The optional parts of a sample, which the kernel lays out in this order. */
-struct sample_parts {
+/* The optional fields of a sample, which the kernel lays out in this order. */
+struct sample_fields {
 	const u64 *readings; /* of the group's other events */
 	size_t reading_words;
 	const u64 *chain; /* a count, then addresses */
@@ -30,99 +30,87 @@ static u64 register_value(const u64 *registers, u64 mask, unsigned int number)
 					    0;
 }
 
-static void find_parts(const u64 *at, const struct perf_event_attr *attr,
-		       struct sample_parts *parts)
+static void find_fields(const u64 *at, const struct perf_event_attr *attr,
+			struct sample_fields *fields)
 {
 	if (attr->sample_type & PERF_SAMPLE_READ) {
 		const size_t head = 3; /* the number of events, and two times */
 
-		parts->reading_words = attr->read_format & PERF_FORMAT_LOST ? 2 : 1;
-		parts->readings = at + head + parts->reading_words;
-		at += head + *at * parts->reading_words;
+		fields->reading_words = attr->read_format & PERF_FORMAT_LOST ? 2 : 1;
+		fields->readings = at + head + fields->reading_words;
+		at += head + *at * fields->reading_words;
 	}
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		parts->chain = at;
+		fields->chain = at;
 		at += 1 + *at;
 	}
 	if (attr->sample_type & PERF_SAMPLE_RAW) {
-		parts->raw = (const u32 *)at;
-		at += (sizeof(u32) + *parts->raw) / sizeof(u64);
+		fields->raw = (const u32 *)at;
+		at += (sizeof(u32) + *fields->raw) / sizeof(u64);
 	}
 	if (attr->sample_type & PERF_SAMPLE_REGS_USER) {
-		parts->user_registers = at;
+		fields->user_registers = at;
 		at = skip_registers(at, attr->sample_regs_user);
 	}
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		u64 room = *at++;
 
-		parts->stack = (const u8 *)at;
+		fields->stack = (const u8 *)at;
 		at += room / sizeof(u64);
-		parts->stack_size = room ? min(*at, room) : 0;
+		fields->stack_size = room ? min(*at, room) : 0;
 		at += !!room;
 	}
 	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
-		parts->registers = at;
+		fields->registers = at;
 }
 
-/* Linux's markers are LiKI's. A guest's segments are left out. */
-static void copy_chain(struct rec_sample *sample, const u64 *chain, u32 max_frames)
+/* Linux's markers are LiKI's. The kernel does not say whether it cut the chain at its limit. */
+static struct stack read_chain(const u64 *chain, u32 max_frames)
 {
-	const struct stack stack = { chain + 1, min(chain[0], (u64)REC_MAX_DEPTH - STACK_KINDS) };
-	u32 frames = 0;
+	struct stack stack = { chain + 1, chain[0] };
 
-	for (struct stack_segment segment = { 0 }; stack_next(&stack, &segment);) {
-		sample->words[sample->depth++] = stack_marker(segment.kind);
-		memcpy(sample->words + sample->depth, segment.frames, segment.count * sizeof(u64));
-		sample->depth += segment.count;
-		frames += segment.count;
-	}
-	if (frames >= max_frames || stack.count < chain[0])
-		sample->h.flags |= REC_SAMPLE_TRUNCATED;
+	stack.truncated = stack_frame_count(&stack) >= max_frames;
+	return stack;
 }
 
-static void copy_values(struct rec_sample *sample, const struct sample_parts *parts,
-			const struct perf_event_attr *attr, const struct source_setup *setup)
+static struct sample_section read_values(u64 values[COLLECT_MAX_VALUES],
+					 const struct sample_fields *fields,
+					 const struct perf_event_attr *attr,
+					 const struct source_setup *setup)
 {
-	u64 *values = sample->words + sample->depth;
+	u32 count = 0;
 
-	for (size_t i = 0; parts->registers && i < setup->value_register_count; i++)
-		values[sample->nr_values++] = register_value(
-			parts->registers, attr->sample_regs_intr, setup->value_registers[i]);
-	for (size_t i = 0; parts->readings && i < setup->value_event_count; i++)
-		values[sample->nr_values++] = parts->readings[i * parts->reading_words];
+	for (size_t i = 0; fields->registers && i < setup->value_register_count; i++)
+		values[count++] = register_value(fields->registers, attr->sample_regs_intr,
+						 setup->value_registers[i]);
+	for (size_t i = 0; fields->readings && i < setup->value_event_count; i++)
+		values[count++] = fields->readings[i * fields->reading_words];
+	return (struct sample_section){ values, count };
 }
 
-/* The raw data is 32 bits of capabilities, and then the registers. */
-static void copy_ibs(struct rec_sample *sample, const u32 *raw)
+/* The raw data is its size, 32 bits of capabilities, and then the registers. */
+static struct sample_section read_ibs(u64 words[MAX_IBS_WORDS], const u32 *raw)
 {
-	u64 *words = sample->words + sample->depth + sample->nr_values;
-	size_t registers = min(raw[0] / sizeof(u64), (size_t)MOST_IBS_WORDS - 1);
+	size_t registers = min(raw[0] / sizeof(u64), (size_t)MAX_IBS_WORDS - 1);
 
 	words[0] = raw[1];
 	memcpy(words + 1, raw + 2, registers * sizeof(u64));
-	sample->nr_ibs = 1 + registers;
+	return (struct sample_section){ words, 1 + registers };
 }
 
-static void copy_user_state(struct rec_sample *sample, const struct sample_parts *parts)
+static const u64 *read_user_registers(u64 registers[REC_USER_REGISTERS], const u64 *field)
 {
-	static const u8 dwarf_order[] = {
+	static const u8 dwarf_order[REC_USER_REGISTERS] = {
 		PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,
 		PERF_REG_X86_SI,  PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,
 		PERF_REG_X86_R8,  PERF_REG_X86_R9,  PERF_REG_X86_R10, PERF_REG_X86_R11,
 		PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14, PERF_REG_X86_R15,
 		PERF_REG_X86_IP,
 	};
-	struct rec_user_state *state = (void *)((u8 *)sample + sample->h.size);
 
-	for (size_t i = 0; i < ARRAY_SIZE(dwarf_order); i++)
-		state->regs[i] =
-			register_value(parts->user_registers, UNWIND_REGISTERS, dwarf_order[i]);
-	state->stack_size = parts->stack_size & ~7ULL;
-	memcpy(state->stack, parts->stack, state->stack_size);
-	sample->h.type = REC_RAW_SAMPLE;
-	sample->h.size += sizeof(*state) + state->stack_size;
-	if (parts->user_registers[0] == PERF_SAMPLE_REGS_ABI_32)
-		sample->h.flags |= REC_SAMPLE_32BIT;
+	for (size_t i = 0; i < REC_USER_REGISTERS; i++)
+		registers[i] = register_value(field, UNWIND_REGISTERS, dwarf_order[i]);
+	return registers;
 }
 
 static u16 mode_flags(u16 misc)
@@ -143,22 +131,31 @@ void perf_decode_sample(const struct perf_event_header *record, const struct per
 {
 	const struct perf_sample_start *start = (const void *)record;
 	const u64 *at = (const u64 *)(start + 1);
-	struct rec_sample *sample = &out->sample;
-	struct sample_parts parts = { 0 };
-
-	*sample = (struct rec_sample){
-		.h = { REC_SAMPLE, mode_flags(record->misc), 0, start->time, start->pid,
-		       start->tid },
+	u64 values[COLLECT_MAX_VALUES], ibs[MAX_IBS_WORDS], registers[REC_USER_REGISTERS];
+	struct sample_fields fields = { 0 };
+	struct sample_parts parts = {
+		.time = start->time,
+		.pid = start->pid,
+		.tid = start->tid,
 		.ip = start->ip,
 		.period = attr->sample_type & PERF_SAMPLE_PERIOD ? *at++ : attr->sample_period,
+		.flags = mode_flags(record->misc),
 	};
-	find_parts(at, attr, &parts);
-	if (parts.chain)
-		copy_chain(sample, parts.chain, attr->sample_max_stack);
-	copy_values(sample, &parts, attr, setup);
-	if (parts.raw)
-		copy_ibs(sample, parts.raw);
-	sample->h.size = rec_sample_size(sample);
-	if (parts.user_registers && parts.user_registers[0] && parts.stack)
-		copy_user_state(sample, &parts);
+
+	if (record->misc & PERF_RECORD_MISC_EXACT_IP)
+		parts.flags |= REC_SAMPLE_EXACT;
+	find_fields(at, attr, &fields);
+	if (fields.chain)
+		parts.stack = read_chain(fields.chain, attr->sample_max_stack);
+	parts.values = read_values(values, &fields, attr, setup);
+	if (fields.raw)
+		parts.ibs = read_ibs(ibs, fields.raw);
+	if (fields.user_registers && fields.user_registers[0] && fields.stack) {
+		parts.user_registers = read_user_registers(registers, fields.user_registers);
+		parts.user_stack = fields.stack;
+		parts.user_stack_size = fields.stack_size;
+		if (fields.user_registers[0] == PERF_SAMPLE_REGS_ABI_32)
+			parts.flags |= REC_SAMPLE_32BIT;
+	}
+	sample_fill(out, &parts);
 }

@@ -246,6 +246,7 @@ static void start_walk(struct walk *walk, const struct rec_sample *raw)
 void unwinder_run(struct unwinder *unwinder, const struct rec_sample *raw,
 		  struct rec_sample *sample)
 {
+	size_t rest = rec_sample_size(raw) - sizeof(*raw) - raw->depth * sizeof(u64);
 	struct walk walk = { unwinder, .sample = sample };
 	enum ending ending;
 
@@ -260,7 +261,6 @@ void unwinder_run(struct unwinder *unwinder, const struct rec_sample *raw,
 		sample->h.flags = (sample->h.flags & ~REC_SAMPLE_TRUNCATED) | REC_SAMPLE_UNWOUND;
 	if (ending == ENDS_CUT)
 		sample->h.flags |= REC_SAMPLE_TRUNCATED;
-	memcpy(sample->words + sample->depth, rec_sample_values(raw),
-	       (raw->nr_values + raw->nr_ibs) * sizeof(*raw->words));
-	sample->h.size = rec_sample_size(sample);
+	memcpy(sample->words + sample->depth, rec_sample_values(raw), rest);
+	sample->h.size = sizeof(*sample) + sample->depth * sizeof(u64) + rest;
 }

@@ -62,3 +62,23 @@ TEST(a_kernel_thread_has_no_stack_to_unwind)
 	EXPECT_EQ(out.sample.h.type, REC_SAMPLE);
 	EXPECT_EQ(out.sample.period, 9);
 }
+
+/* PEBS and IBS give the address of the event, and the stack of the interrupt that follows it. */
+TEST(each_precise_sample_is_marked_exact_or_not)
+{
+	const struct source_setup setup = { 0 };
+	const struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_CALLCHAIN,
+					      .sample_max_stack = 127,
+					      .precise_ip = 2 };
+
+	for (int exact = 0; exact < 2; exact++) {
+		const u64 record[] = { START(PERF_RECORD_MISC_USER |
+					     (exact ? PERF_RECORD_MISC_EXACT_IP : 0)),
+				       3, PERF_CONTEXT_USER, 0x1040, 0x2000 };
+
+		perf_decode_sample((const void *)record, &attr, &setup, &out);
+		EXPECT_EQ(out.sample.h.flags, exact ? REC_SAMPLE_EXACT : 0);
+		EXPECT_EQ(out.sample.words[1], exact ? 0x1000 : 0x1040);
+		EXPECT_EQ(out.sample.words[2], 0x2000);
+	}
+}

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "recording/recording.h"
+#include "recording/sample.h"
 #include "recording/stream.h"
 #include "tests/unit/unit.h"
 
@@ -130,10 +131,8 @@ TEST(a_second_writer_adds_to_the_first)
 
 TEST(trimming_keeps_the_latest_and_raw_stacks_are_refused)
 {
-	struct {
-		struct rec_header h;
-		u8 rest[sizeof(struct rec_sample) + sizeof(struct rec_user_state)];
-	} raw = { { REC_RAW_SAMPLE, 0, sizeof(raw) } };
+	static const u64 registers[REC_USER_REGISTERS];
+	static union sample_buffer raw;
 	__auto_dir struct dir dir = DIR_CLOSED;
 	struct stream_writer *writer;
 	struct trust trust = { 0 };
@@ -145,8 +144,11 @@ TEST(trimming_keeps_the_latest_and_raw_stacks_are_refused)
 		write_sample(writer, time);
 		EXPECT_EQ(stream_rotate(writer, &err) ?: stream_trim(writer, 1000, &err), 0);
 	}
-	EXPECT(rec_is_valid(&raw.h));
-	EXPECT_EQ(stream_write(writer, &raw.h, &err), -EINVAL);
+	sample_fill(&raw, &(struct sample_parts){ .user_registers = registers, .user_stack = "" });
+	EXPECT(rec_is_valid(&raw.sample.h));
+	EXPECT_EQ(stream_write(writer, &raw.sample.h, &err), -EINVAL);
+	raw.sample.h.type = REC_SAMPLE;
+	EXPECT_EQ(stream_write(writer, &raw.sample.h, &err), -EINVAL);
 	stream_close(writer);
 	EXPECT_EQ(stream_read(&dir, STREAM_SAMPLES, count, &seen, &trust, &err), 0);
 	EXPECT(seen.first_time > 80 && seen.count == 101 - seen.first_time);
