@@ -32,7 +32,7 @@ int copies_start(struct copies *copies, const struct copy_terms *terms, struct e
 	copies->kernel.dir = copies->dir;
 	snprintf(name->text, sizeof(name->text), COPY_KALLSYMS_FORMAT, terms->run);
 	if (!ret)
-		ret = keeper_start(&copies->keeper, copies->dir, terms->budget, terms->min_free,
+		ret = copier_start(&copies->copier, copies->dir, terms->budget, terms->min_free,
 				   err);
 	if (!ret && terms->samples_kernel)
 		kernel_copy_begin(&copies->kernel);
@@ -49,7 +49,7 @@ static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
 	copies->lent_vdso = true;
 	fd = dir_open_file(copies->dir, COPY_VDSO, &ignored);
 	if (fd >= 0)
-		unwinder_lend_file(copies->unwinder, mapping, fd);
+		unwind_client_lend_file(copies->unwinder, mapping, fd);
 }
 
 static time_t birth_time(s32 pid, time_t otherwise)
@@ -65,56 +65,56 @@ static time_t birth_time(s32 pid, time_t otherwise)
 /* A JIT compiler names its code in /tmp/perf-PID.map, with the /tmp and the pid that it sees. */
 static void expect_perf_map(struct copies *copies, s32 pid)
 {
-	struct keep keep = { KEEP_GROWING, .fd = -1, .pid = pid };
+	struct copy_job job = { COPY_GROWING, .fd = -1, .pid = pid };
 	s64 own_pid;
 
 	if (map_get(&copies->compilers, pid))
 		return;
 	map_remember(&copies->compilers, pid, true);
 	own_pid = proc_status_number(pid, "NSpid");
-	if (asprintf(&keep.path, "perf-%lld.map", own_pid > 0 ? own_pid : pid) < 0)
+	if (asprintf(&job.path, "perf-%lld.map", own_pid > 0 ? own_pid : pid) < 0)
 		return;
-	snprintf(keep.name.text, sizeof(keep.name.text), COPY_PERF_MAP_FORMAT, pid);
-	keep.folder = open(proc_path(pid, "root/tmp").text,
-			   O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (keep.folder < 0)
-		keep.folder = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	keep.writer = proc_status_number(pid, "Uid");
-	keep.not_before = birth_time(pid, copies->started) - CLOCK_SLACK_S;
-	keeper_add(copies->keeper, &keep);
+	snprintf(job.name.text, sizeof(job.name.text), COPY_PERF_MAP_FORMAT, pid);
+	job.directory = open(proc_path(pid, "root/tmp").text,
+			     O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (job.directory < 0)
+		job.directory = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	job.writer = proc_status_number(pid, "Uid");
+	job.not_before = birth_time(pid, copies->started) - CLOCK_SLACK_S;
+	copier_add(copies->copier, &job);
 }
 
 static bool is_system_file(const char *path)
 {
-	static const char *const folders[] = { "/usr/", "/lib", "/bin/", "/sbin/" };
+	static const char *const directories[] = { "/usr/", "/lib", "/bin/", "/sbin/" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		if (!strncmp(path, folders[i], strlen(folders[i])))
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
+		if (!strncmp(path, directories[i], strlen(directories[i])))
 			return true;
 	return false;
 }
 
 static void keep_binary(struct copies *copies, const struct rec_mmap *mapping, int fd)
 {
-	struct keep keep = { KEEP_NOW, binary_copy_name(mapping), fd, .folder = -1 };
+	struct copy_job job = { COPY_NOW, binary_copy_name(mapping), fd, .directory = -1 };
 
 	if (copies->unwinder)
-		unwinder_lend_file(copies->unwinder, mapping, fd);
-	if (!fstat(fd, &keep.seen) && mapped_file_is_at_path(mapping, fd) &&
-	    (is_system_file(mapping->path) || keep.seen.st_size > MODEST_SIZE))
-		keep.path = strdup(mapping->path);
-	if (keep.path)
-		keep.kind = KEEP_IF_DISPLACED;
-	keeper_add(copies->keeper, &keep);
+		unwind_client_lend_file(copies->unwinder, mapping, fd);
+	if (!fstat(fd, &job.seen) && mapped_file_is_at_path(mapping, fd) &&
+	    (is_system_file(mapping->path) || job.seen.st_size > MODEST_SIZE))
+		job.path = strdup(mapping->path);
+	if (job.path)
+		job.kind = COPY_IF_DISPLACED;
+	copier_add(copies->copier, &job);
 }
 
 /* A compiler announces its jitdump file by mapping it. */
 static void keep_jitdump(struct copies *copies, s32 pid, int fd)
 {
-	struct keep keep = { KEEP_GROWING, .fd = fd, .folder = -1, .pid = pid };
+	struct copy_job job = { COPY_GROWING, .fd = fd, .directory = -1, .pid = pid };
 
-	snprintf(keep.name.text, sizeof(keep.name.text), COPY_JITDUMP_FORMAT, pid);
-	keeper_add(copies->keeper, &keep);
+	snprintf(job.name.text, sizeof(job.name.text), COPY_JITDUMP_FORMAT, pid);
+	copier_add(copies->copier, &job);
 }
 
 static u64 file_key(const struct rec_mmap *mapping)
@@ -172,9 +172,9 @@ void copies_finish(struct copies *copies, struct sink *sink)
 {
 	struct err err;
 
-	if (!copies->keeper)
+	if (!copies->copier)
 		return;
-	keeper_finish(take_ptr(copies->keeper), sink);
+	copier_finish(take_ptr(copies->copier), sink);
 	if (kernel_copy_end(&copies->kernel, &err))
 		sink_warn(sink, "%s", err.message);
 	map_free(&copies->files);

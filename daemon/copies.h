@@ -4,8 +4,8 @@
 
 /* Decides, from the records that go by, which files a report will need and might not find. */
 #include "daemon/kallsyms.h"
-#include "daemon/keeper.h"
-#include "daemon/unwinder.h"
+#include "daemon/copier.h"
+#include "daemon/unwind_client.h"
 
 #define PARENT_SLOTS 4096
 
@@ -18,8 +18,8 @@ struct copy_terms {
 
 struct copies {
 	const struct dir *dir;
-	struct keeper *keeper;
-	struct unwinder *unwinder; /* is lent each file; may be NULL */
+	struct copier *copier;
+	struct unwind_client *unwinder; /* is lent each file; may be NULL */
 	time_t started;
 	struct map files; /* those that were found, by identity and path */
 	struct map compilers; /* processes that were seen to make code */

@@ -9,7 +9,7 @@
 
 #include "base/util.h"
 
-#define MOST_SEGMENTS 256
+#define MAX_SEGMENTS 256
 #define MAX_NOTES_SIZE 65536
 
 struct build_id {
@@ -64,7 +64,7 @@ static struct build_id read_build_id(int fd)
 
 	elf_version(EV_CURRENT);
 	elf = is_elf_file(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-	for (int i = 0; elf && i < MOST_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
+	for (int i = 0; elf && i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_NOTE && segment.p_filesz <= MAX_NOTES_SIZE)
 			search_notes(elf, &segment, &id);
 	elf_end(elf);

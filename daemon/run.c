@@ -9,7 +9,7 @@
 #define DUMP_POLL_MS 5
 #define COPY_BUDGET (1ULL << 30)
 /* The default floor is a twentieth of the disk, up to this. */
-#define MOST_DEFAULT_FLOOR (128ULL << 20)
+#define MAX_DEFAULT_FLOOR (128ULL << 20)
 #define BYTES_PER_DISK_CHECK (256 << 10)
 /* Room that is set aside, so that the manifest can be closed even on a disk that others fill. */
 #define RESERVE_NAME ".reserve"
@@ -80,7 +80,7 @@ static void set_aside(struct run *run, const char *because)
 	tell_user(run, text.message);
 }
 
-/* Returns 1 if the run cannot be added to it. */
+/* Returns 1 if the run cannot be added to the current recording. */
 static int open_current(struct run *run, struct err *err)
 {
 	__auto_names name_list names = { 0 };
@@ -129,7 +129,7 @@ static int check_room(struct run *run, struct err *err)
 	u64 disk_size, room = disk_room(&run->dir, &disk_size);
 
 	if (!config->min_free)
-		config->min_free = min(disk_size / 20, MOST_DEFAULT_FLOOR);
+		config->min_free = min(disk_size / 20, MAX_DEFAULT_FLOOR);
 	if (room < config->min_free + RESERVE_SIZE)
 		return fail(
 			err, -ENOSPC,
@@ -247,7 +247,7 @@ static int set_room_aside(const struct dir *dir, struct err *err)
 {
 	__auto_close int fd = dir_create_file(dir, RESERVE_NAME, err);
 
-	/* Where this cannot be done, the floor has to serve. */
+	/* On a file system that cannot reserve room, --min-free has to serve. */
 	if (fd >= 0)
 		fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, RESERVE_SIZE);
 	return min(fd, 0);
@@ -287,8 +287,8 @@ static void wait_at_most(struct run *run, struct pollfd *fds, size_t count, u64 
 	u64 now = now_ns(), next = min(run->deadline, run->next_flush);
 
 	if (run->writer.unwinder) {
-		unwinder_poll_fds(run->writer.unwinder, fds + count);
-		count += UNWINDER_POLL_FDS;
+		unwind_client_poll_fds(run->writer.unwinder, fds + count);
+		count += UNWIND_CLIENT_POLL_FDS;
 	}
 	collector_wait(run->collector, fds, count,
 		       next > now ? min((next - now) / NS_PER_MS + 1, most_ms) : 0);
@@ -326,7 +326,7 @@ static void update_manifest(struct run *run)
 
 static int save_manifest(struct run *run, struct err *err)
 {
-	run->copied_bytes = keeper_report(run->writer.copies.keeper, &run->sink);
+	run->copied_bytes = copier_report(run->writer.copies.copier, &run->sink);
 	update_manifest(run);
 	return manifest_save(&run->manifest, &run->dir, err);
 }
@@ -336,11 +336,11 @@ static int drain(struct run *run, struct err *err)
 	int ret = collector_drain(run->collector, err);
 
 	if (run->writer.unwinder)
-		unwinder_pump(run->writer.unwinder);
+		unwind_client_pump(run->writer.unwinder);
 	return ret;
 }
 
-/* A trace has the other half. */
+/* The samples' share of a flight recorder. A trace takes half. */
 static u64 flight_share(const struct run *run)
 {
 	return run->config.flight_recorder / (run->config.trace_types ? 2 : 1);
@@ -437,7 +437,7 @@ static int drain_while_owed(struct run *run, u64 time, struct err *err)
 	int ret = drain(run, err);
 
 	while (!ret &&
-	       (writer_owes(&run->writer, time) || keeper_is_busy(run->writer.copies.keeper))) {
+	       (writer_owes(&run->writer, time) || copier_is_busy(run->writer.copies.copier))) {
 		struct pollfd fds[RUN_POLL_ROOM];
 
 		run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
@@ -453,7 +453,7 @@ enum run_end run_dump(struct run *run, struct err *why)
 
 	if (drain_while_owed(run, time, why))
 		return break_off(run, why);
-	keeper_catch_up(run->writer.copies.keeper);
+	copier_catch_up(run->writer.copies.copier);
 	if (flush(run, why) || collector_dump(run->collector, why) ||
 	    drain_while_owed(run, time, why) || save_manifest(run, why))
 		return break_off(run, why);
@@ -501,7 +501,7 @@ void run_describe(const struct run *run, struct err *line)
 	const struct manifest *manifest = &run->manifest;
 	const char *reason = manifest->pmu_reason;
 
-	/* Without the remedy, which opcontrol --check gives. */
+	/* The reason is cut before its remedy, which opcontrol --check gives. */
 	err_format(line, 0, "%s back end, %s%s%.*s", manifest->backend, manifest->pmu,
 		   *reason ? ": " : "", (int)strcspn(reason, ";"), reason);
 }

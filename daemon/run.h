@@ -6,9 +6,9 @@
 #include "collect/collector.h"
 #include "control/settings.h"
 #include "daemon/session.h"
-#include "daemon/unwinder.h"
+#include "daemon/unwind_client.h"
 
-#define RUN_POLL_ROOM (COLLECTOR_POLL_ROOM + UNWINDER_POLL_FDS)
+#define RUN_POLL_ROOM (COLLECTOR_POLL_ROOM + UNWIND_CLIENT_POLL_FDS)
 
 struct run;
 
@@ -20,8 +20,8 @@ enum run_end {
 };
 
 /*
- * Arms it, and harms no recording. Afresh, the current recording will become the previous one.
- * Warnings for the user, now and later, are added to the list.
+ * Arms a run, and harms no recording. With `afresh`, the current recording will become the previous
+ * one. Warnings for the user, now and later, are added to the list.
  */
 int run_open(struct run **result, const struct session *session, const struct settings *settings,
 	     bool afresh, name_list *warnings, struct err *err);

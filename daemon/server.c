@@ -5,7 +5,7 @@
 
 #include "control/daemonrc.h"
 
-#define MOST_CLIENTS 64
+#define MAX_CLIENTS 64
 
 enum {
 	POLL_SIGNALS,
@@ -23,7 +23,7 @@ struct server {
 	int signal_fd;
 	int launcher; /* also among the connections, until it closes */
 	bool launched;
-	struct connection connections[MOST_CLIENTS];
+	struct connection connections[MAX_CLIENTS];
 	size_t count;
 	int farewell_fd; /* asked us to end, and is answered when we have */
 	bool leaving;
@@ -188,7 +188,7 @@ static void welcome(struct server *server, int fd, bool may_control)
 	say(server, fd, REPLY_DONE, 0, "");
 }
 
-/* The socket's mode is not relied on: the folder's owner can change it. */
+/* The socket's mode is not relied on: the directory's owner can change it. */
 static void accept_client(struct server *server)
 {
 	const struct session *session = &server->state->session;
@@ -247,13 +247,13 @@ static void take_signal(struct server *server)
 
 static void serve_once(struct server *server)
 {
-	struct pollfd fds[POLL_FIRST_CLIENT + MOST_CLIENTS + RUN_POLL_ROOM] = { 0 };
+	struct pollfd fds[POLL_FIRST_CLIENT + MAX_CLIENTS + RUN_POLL_ROOM] = { 0 };
 	struct state *state = server->state;
 	size_t count = server->count;
 
 	fds[POLL_SIGNALS] = (struct pollfd){ server->signal_fd, POLLIN };
 	fds[POLL_LISTENER] =
-		(struct pollfd){ count < MOST_CLIENTS ? state->session.listen_fd : -1, POLLIN };
+		(struct pollfd){ count < MAX_CLIENTS ? state->session.listen_fd : -1, POLLIN };
 	for (size_t i = 0; i < count; i++)
 		fds[POLL_FIRST_CLIENT + i] = (struct pollfd){ server->connections[i].fd, POLLIN };
 	if (state->run)

@@ -19,7 +19,7 @@
 #define LOCK_TRIES 20
 #define LOCK_PAUSE_US 25000
 
-/* The default folder lies in the working directory, where anyone may have left a link. */
+/* The default directory lies in the working directory, where anyone may have left a link. */
 static int check_link(const char *path, struct err *err)
 {
 	char bare[PATH_MAX];
@@ -33,11 +33,11 @@ static int check_link(const char *path, struct err *err)
 		return 0;
 	return fail(
 		err, -ELOOP,
-		"will not record through %s, a link that another user made; name the real folder",
+		"will not record through %s, a link that another user made; name the real directory",
 		path);
 }
 
-static int open_folder(struct dir *dir, const char *path, struct err *err)
+static int open_directory(struct dir *dir, const char *path, struct err *err)
 {
 	struct user user = { -1, -1 };
 	bool for_another = sudo_user(&user), is_new = access(path, F_OK);
@@ -117,7 +117,7 @@ int session_open(struct session *session, const char *path, const char *log_name
 		.log_fd = -1,
 	};
 	umask(022);
-	ret = open_folder(&session->dir, path, err);
+	ret = open_directory(&session->dir, path, err);
 	umask(077);
 	if (!ret)
 		ret = take_lock(session, err);

@@ -2,7 +2,7 @@
 #ifndef OPKI_DAEMON_SESSION_H
 #define OPKI_DAEMON_SESSION_H
 
-/* A session folder, locked for one daemon: its recordings, its socket and its log. */
+/* A session directory, locked for one daemon: its recordings, its socket and its log. */
 #include "recording/dir.h"
 
 struct session {

@@ -33,7 +33,7 @@ int state_save(struct state *state, const char *name, struct err *err);
 /* Call it whenever run_wait() returns. */
 void state_step(struct state *state);
 struct daemon_status state_status(const struct state *state);
-/* Stops collecting, and gives up the session folder. */
+/* Stops collecting, and gives up the session directory. */
 int state_close(struct state *state, struct err *err);
 
 #endif

@@ -44,14 +44,14 @@ static void put_task_event(struct writer *w, const struct rec_header *record)
 	}
 	copies_see_task(&w->copies, record);
 	if (w->unwinder && record->type != REC_CGROUP)
-		unwinder_put(w->unwinder, record);
+		unwind_client_put(w->unwinder, record);
 	store(w, w->tasks, record);
 }
 
 void writer_put(struct writer *writer, const struct rec_header *record)
 {
 	if (record->type == REC_RAW_SAMPLE && writer->unwinder)
-		unwinder_put(writer->unwinder, record);
+		unwind_client_put(writer->unwinder, record);
 	else if (record->type == REC_SAMPLE)
 		store_sample(writer, (const struct rec_sample *)record);
 	else if (record_is_of_tasks(record))
@@ -67,7 +67,7 @@ int writer_open(struct writer *writer, const struct dir *dir, const struct colle
 	writer->depth = config->callgraph;
 	if (config->no_samples || !config->callgraph || config->unwind == UNWIND_FP)
 		return 0;
-	return unwinder_start(&writer->unwinder, store_sample, writer, err);
+	return unwind_client_start(&writer->unwinder, store_sample, writer, err);
 }
 
 static u64 stream_size(const struct dir *dir, const char *prefix)
@@ -105,7 +105,7 @@ int writer_start(struct writer *writer, const struct copy_terms *terms, struct e
 
 bool writer_owes(const struct writer *writer, u64 time)
 {
-	return writer->unwinder && unwinder_owes(writer->unwinder, time);
+	return writer->unwinder && unwind_client_owes(writer->unwinder, time);
 }
 
 /* Task events first: a sample on disk always has its mappings there. */
@@ -120,27 +120,27 @@ void writer_flush(struct writer *writer)
 void writer_finish(struct writer *writer, struct sink *sink)
 {
 	while (writer_owes(writer, ~0ULL)) {
-		struct pollfd fds[UNWINDER_POLL_FDS];
+		struct pollfd fds[UNWIND_CLIENT_POLL_FDS];
 
-		unwinder_poll_fds(writer->unwinder, fds);
-		poll(fds, UNWINDER_POLL_FDS, UNWINDER_WAIT_MS);
-		unwinder_pump(writer->unwinder);
+		unwind_client_poll_fds(writer->unwinder, fds);
+		poll(fds, UNWIND_CLIENT_POLL_FDS, UNWINDER_WAIT_MS);
+		unwind_client_pump(writer->unwinder);
 	}
-	if (writer->unwinder && unwinder_missed(writer->unwinder))
+	if (writer->unwinder && unwind_client_missed(writer->unwinder))
 		sink_warn(
 			sink,
 			"%llu samples were not unwound, as the unwinder fell behind or failed, and their stacks are marked as cut; sample less often, or use --unwind=fp",
-			unwinder_missed(writer->unwinder));
+			unwind_client_missed(writer->unwinder));
 	writer_flush(writer);
 	copies_finish(&writer->copies, sink);
 }
 
 void writer_close(struct writer *writer)
 {
-	struct sink deaf = { 0 };
+	struct sink silent = { 0 };
 
-	unwinder_close(take_ptr(writer->unwinder));
-	copies_finish(&writer->copies, &deaf);
+	unwind_client_close(take_ptr(writer->unwinder));
+	copies_finish(&writer->copies, &silent);
 	stream_close(take_ptr(writer->samples));
 	stream_close(take_ptr(writer->tasks));
 	array_free(&writer->generations);
@@ -152,7 +152,7 @@ static void drop_old_generations(struct writer *w, u64 bytes, u64 *kept_since)
 	size_t first = w->generations.count;
 	struct err err;
 
-	/* The newest may be nearly empty, so the one before it stays whatever its size. */
+	/* The newest generation may be nearly empty, so the one before it always stays. */
 	for (; first; first--) {
 		const struct generation *older = &all[first - 1];
 
@@ -188,11 +188,11 @@ bool writer_trim(struct writer *writer, u64 bytes, u64 *kept_since)
 	newest->task_bytes = stream_segment_size(writer->tasks);
 	drop_old_generations(writer, bytes, kept_since);
 	newest = &writer->generations.items[writer->generations.count - 1];
-	/* Each generation starts with what is running, so it has to be worth that much. */
-	if (!newest->opening_bytes)
-		newest->opening_bytes = newest->task_bytes;
+	/* Each generation starts with a snapshot of the tasks, and must outweigh that. */
+	if (!newest->snapshot_bytes)
+		newest->snapshot_bytes = newest->task_bytes;
 	if (newest->sample_bytes + newest->task_bytes <
-	    max(bytes / GENERATIONS, 2 * newest->opening_bytes))
+	    max(bytes / GENERATIONS, 2 * newest->snapshot_bytes))
 		return false;
 	newest = array_add(&writer->generations);
 	if (!newest)

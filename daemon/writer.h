@@ -14,7 +14,7 @@ struct generation {
 	u64 since;
 	u64 sample_bytes;
 	u64 task_bytes;
-	u64 opening_bytes; /* of task events at the first look */
+	u64 snapshot_bytes; /* of the task events that it began with */
 };
 
 struct writer {
@@ -22,7 +22,7 @@ struct writer {
 	u32 depth;
 	struct stream_writer *samples;
 	struct stream_writer *tasks;
-	struct unwinder *unwinder;
+	struct unwind_client *unwinder;
 	struct copies copies;
 	ARRAY(struct generation) generations; /* oldest first; the last is being written */
 	int failure;

@@ -1,77 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/decode.h"
 
+#include <iconv.h>
 #include <string.h>
 
 #include "base/file.h"
 
-/* A character beyond 16 bits is a high and a low surrogate, each with ten of its bits. */
-#define HIGH_SURROGATE 0xd800
-#define LOW_SURROGATE 0xdc00
-#define SURROGATE_BITS 0x3ff
-#define REPLACEMENT_CHARACTER 0xfffd
+#define UTF8_MARK "\xef\xbb\xbf"
 
-static bool is_surrogate(u32 unit, u32 kind)
+/* Without a byte order mark, the zero half of a first ASCII character gives the order. */
+static const char *utf16_encoding(const char *text, size_t size)
 {
-	return (unit & ~SURROGATE_BITS) == kind;
+	if (size >= 2 && (!memcmp(text, "\xfe\xff", 2) || (!text[0] && text[1])))
+		return "UTF-16BE";
+	if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || (text[0] && !text[1])))
+		return "UTF-16LE";
+	return NULL;
 }
 
-static char *put_utf8(char *out, u32 point)
+/* Replaces *text with its UTF-8. Returns 0 or a negative errno. */
+static int convert(const char *encoding, char **text, size_t *size)
 {
-	unsigned int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-	static const u8 lead[] = { 0, 0xc0, 0xe0, 0xf0 };
+	size_t left = *size & ~(size_t)1, room = left / 2 * 3;
+	__auto_free char *utf8 = calloc(room + 1, 1);
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	char *in = *text, *out = utf8;
+	int ret;
 
-	*out++ = lead[more] | point >> 6 * more;
-	while (more--)
-		*out++ = 0x80 | (point >> 6 * more & 0x3f);
-	return out;
-}
-
-/* Not iconv(), whose UTF-16 module is missing from small systems. */
-static char *from_utf16(const u8 *in, size_t *size, bool big_endian)
-{
-	size_t units = *size / 2;
-	char *text = malloc(units * 3 + 1), *out = text;
-
-	if (!text)
-		return NULL;
-	for (size_t i = 0; i < units; i++, in += 2) {
-		u32 point = in[!big_endian] << 8 | in[big_endian];
-		u32 next = i + 1 < units ? in[2 + !big_endian] << 8 | in[2 + big_endian] : 0;
-
-		if (is_surrogate(point, HIGH_SURROGATE) && is_surrogate(next, LOW_SURROGATE)) {
-			point = 0x10000 + ((point & SURROGATE_BITS) << 10) +
-				(next & SURROGATE_BITS);
-			i++;
-			in += 2;
-		} else if (is_surrogate(point, HIGH_SURROGATE) ||
-			   is_surrogate(point, LOW_SURROGATE)) {
-			point = REPLACEMENT_CHARACTER;
-		}
-		out = put_utf8(out, point);
-	}
-	*out = '\0';
-	*size = out - text;
-	return text;
+	if (converter == (iconv_t)-1)
+		return -errno;
+	ret = utf8 && iconv(converter, &in, &left, &out, &room) != (size_t)-1 ? 0 : -errno;
+	iconv_close(converter);
+	if (ret)
+		return ret;
+	free(*text);
+	*size = out - utf8;
+	*text = take_ptr(utf8);
+	return 0;
 }
 
 int file_read_text(const char *path, size_t limit, char **data, size_t *size, struct err *err)
 {
-	__auto_free char *raw = NULL;
-	int ret = file_read(AT_FDCWD, path, limit, &raw, size, err);
-	bool big, little;
+	__auto_free char *text = NULL;
+	int ret = file_read(AT_FDCWD, path, limit, &text, size, err);
+	const char *encoding;
 
 	if (ret)
 		return ret;
-	/* Without a mark, the zero half of a first ASCII character gives the order. */
-	big = *size >= 2 && (!memcmp(raw, "\xfe\xff", 2) || (!raw[0] && raw[1]));
-	little = *size >= 2 && (!memcmp(raw, "\xff\xfe", 2) || (raw[0] && !raw[1]));
-	*data = big || little ? from_utf16((u8 *)raw, size, big) : take_ptr(raw);
-	if (!*data)
-		return fail_memory(err);
-	if (!strncmp(*data, "\xef\xbb\xbf", 3)) {
-		*size -= 3;
-		memmove(*data, *data + 3, *size + 1);
+	encoding = utf16_encoding(text, *size);
+	ret = encoding ? convert(encoding, &text, size) : 0;
+	if (ret)
+		return fail(err, ret, "cannot read %s as %s: %s; save it as UTF-8", path, encoding,
+			    strerror(-ret));
+	if (!strncmp(text, UTF8_MARK, strlen(UTF8_MARK))) {
+		*size -= strlen(UTF8_MARK);
+		memmove(text, text + strlen(UTF8_MARK), *size + 1);
 	}
+	*data = take_ptr(text);
 	return 0;
 }

@@ -15,7 +15,7 @@ enum {
 /* The path within the hierarchy starts where its file system does. */
 void cgroup_filter_init(struct cgroup_filter *filter, int cgroup_fd)
 {
-	char link[32], whole[PATH_MAX] = "", folder[PATH_MAX];
+	char link[32], whole[PATH_MAX] = "", directory[PATH_MAX];
 	struct stat own, st;
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", cgroup_fd);
@@ -23,8 +23,8 @@ void cgroup_filter_init(struct cgroup_filter *filter, int cgroup_fd)
 		return;
 	for (const char *end = whole; *end;) {
 		end = strchrnul(end + 1, '/');
-		snprintf(folder, sizeof(folder), "%.*s", (int)(end - whole), whole);
-		if (!stat(folder, &st) && st.st_dev == own.st_dev) {
+		snprintf(directory, sizeof(directory), "%.*s", (int)(end - whole), whole);
+		if (!stat(directory, &st) && st.st_dev == own.st_dev) {
 			snprintf(filter->path, sizeof(filter->path), "%s", end);
 			return;
 		}

@@ -111,7 +111,7 @@ static int add_source(struct collector *c, source_open_fn *open, const struct so
 	return ret;
 }
 
-/* The events from `first` on. */
+/* Samples the plan's events from index `first` on through perf. */
 static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 {
 	struct source_setup *setup = &c->perf_setup;
@@ -130,7 +130,7 @@ static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 	return add_source(c, perf_samples_open, setup, err);
 }
 
-/* Only a saving: without the right to load BPF, each task keeps its own timer. */
+/* Without the right to load BPF, each task keeps its own timer. */
 static void offer_gate(struct collector *c, struct source *samples, struct source *trace)
 {
 	struct err ignored;
@@ -197,7 +197,7 @@ static int open_backend(struct collector *c, struct err *err)
 	}
 	if (config->backend == BACKEND_DRIVER || needs_driver(config))
 		return fail(err, ret, "%s", why.message);
-	/* That it is not loaded, or is not for this user, is the usual case and no news. */
+	/* A driver that is not loaded, or not for this user, is the usual case. */
 	if (ret != -ENOENT && ret != -EACCES && ret != -EPERM)
 		sink_warn(c->sink, "the built-in back end stands in for the driver: %s",
 			  why.message);
@@ -262,9 +262,9 @@ int collector_wait(struct collector *collector, struct pollfd *fds, size_t count
 	int ready;
 
 	for_each_source(collector, source) {
-		bool deaf = resting && source == collector->tasks;
+		bool ignored = resting && source == collector->tasks;
 
-		fds[count++] = (struct pollfd){ .fd = deaf ? -1 : source->fd, .events = POLLIN };
+		fds[count++] = (struct pollfd){ .fd = ignored ? -1 : source->fd, .events = POLLIN };
 	}
 	ready = poll(fds, count, timeout_ms < 0 ? most : min(timeout_ms, most));
 	if (collector->tasks && own->revents)
@@ -281,7 +281,7 @@ int collector_drain(struct collector *collector, struct err *err)
 	ret = call_sources(collector, drain, collector->drained_until, err);
 	if (ret || !collector->cpu_has_returned || !tasks)
 		return ret;
-	/* Its samples have resumed, so its task events must not wait for the next tick. */
+	/* A CPU's samples have resumed, so its task events must not wait for the next tick. */
 	collector->cpu_has_returned = false;
 	tasks->ops->tick(tasks);
 	return tasks->ops->flush(tasks, err);

@@ -37,7 +37,7 @@ enum collect_unwind {
 struct collect_filter {
 	id_list pids; /* every thread, and every descendant, present or future */
 	id_list tids; /* these threads alone */
-	char *cgroup; /* the path of its folder; the cgroups below it count too */
+	char *cgroup; /* the path of its directory; the cgroups below it count too */
 	id_list cpus;
 	id_list devs; /* KI_DEV() numbers; narrows block records only */
 	id_list ignored_syscalls64;

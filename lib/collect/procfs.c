@@ -11,7 +11,7 @@
 #include "base/map.h"
 
 #define STAT_PARENT 4
-#define MOST_GENERATIONS 4096
+#define MAX_GENERATIONS 4096
 
 bool proc_is_ours(void)
 {
@@ -23,19 +23,19 @@ bool proc_is_ours(void)
 
 static int list_numbers(const char *path, id_list *ids)
 {
-	DIR *folder = opendir(path);
+	DIR *directory = opendir(path);
 	const struct dirent *entry;
 	int ret = 0;
 
-	if (!folder)
+	if (!directory)
 		return 0;
-	while (!ret && (entry = readdir(folder))) {
+	while (!ret && (entry = readdir(directory))) {
 		u32 id = strtoul(entry->d_name, NULL, 10);
 
 		if (id && !array_append(ids, id))
 			ret = -ENOMEM;
 	}
-	closedir(folder);
+	closedir(directory);
 	return ret;
 }
 
@@ -145,7 +145,7 @@ static bool descends_from(u32 pid, const id_list *roots, const struct map *paren
 {
 	u32 self = getpid();
 
-	for (int i = 0; pid && pid != self && i < MOST_GENERATIONS; i++) {
+	for (int i = 0; pid && pid != self && i < MAX_GENERATIONS; i++) {
 		if (id_list_has(roots, pid))
 			return true;
 		pid = map_get(parents, pid);

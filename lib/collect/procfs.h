@@ -39,7 +39,7 @@ bool proc_tasks_ended(const id_list *pids, const id_list *tids);
 /* A list of CPUs in a file of /sys. */
 int sys_cpu_list(const char *path, id_list *cpus, struct err *err);
 
-/* Opens a cgroup given as its folder, or as in /proc/PID/cgroup. Returns the descriptor. */
+/* Opens a cgroup given as its directory, or as in /proc/PID/cgroup. Returns the descriptor. */
 int cgroup_open(const char *name, struct err *err);
 /* The cgroup of a process as /proc gives it. False if it has gone. */
 bool proc_cgroup(u32 pid, char *path, size_t size);

@@ -64,7 +64,7 @@ struct source_setup {
 	u32 stack_size; /* if not 0, samples carry the user registers and this much of the stack */
 	/* The processes of config->filter.pids and all their descendants, as of now. */
 	id_list family;
-	int cgroup_fd; /* the folder of config->filter.cgroup, or -1 */
+	int cgroup_fd; /* the directory of config->filter.cgroup, or -1 */
 	bool wants_gate; /* a trace is to have TRACE_GATE */
 };
 

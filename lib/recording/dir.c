@@ -8,7 +8,7 @@
 #include "base/file.h"
 
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-#define MOST_ENTRIES 1000000
+#define MAX_ENTRIES 1000000
 #define DEEPEST_TREE 256
 
 static int fail_at(const struct dir *dir, const char *verb, const char *name, int code,
@@ -52,7 +52,7 @@ static int enter(const struct dir *dir, int parent, const char *name, bool creat
 	return (made ? give_away(dir, fd) : 0) ?: take_fd(&fd);
 }
 
-/* Opens the folder that holds name's last part, which is copied to leaf. */
+/* Opens the directory that holds name's last part, which is copied to leaf. */
 static int walk(const struct dir *dir, const char *name, bool create, char leaf[NAME_MAX + 1])
 {
 	__auto_close int fd = openat(dir->fd, ".", FOLDER_FLAGS);
@@ -81,7 +81,7 @@ static int walk(const struct dir *dir, const char *name, bool create, char leaf[
 	}
 }
 
-static void make_folders(const char *path)
+static void make_directories(const char *path)
 {
 	char partial[PATH_MAX];
 
@@ -97,14 +97,14 @@ int dir_open(struct dir *dir, const char *path, bool create, struct err *err)
 	if (dir->fd < 0 && errno == ENOENT && create) {
 		int why;
 
-		make_folders(path);
+		make_directories(path);
 		why = errno;
 		dir->fd = open(path, FOLDER_FLAGS);
 		if (dir->fd < 0)
-			return fail_code(err, -why, "cannot create the folder %s", path);
+			return fail_code(err, -why, "cannot create the directory %s", path);
 	}
 	if (dir->fd < 0)
-		return fail_errno(err, "cannot open the folder %s", path);
+		return fail_errno(err, "cannot open the directory %s", path);
 	dir->path = strdup(path);
 	if (dir->path)
 		return 0;
@@ -237,9 +237,9 @@ static int by_version(const void *a, const void *b)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int list(int folder, const char *prefix, name_list *names)
+static int list(int directory, const char *prefix, name_list *names)
 {
-	int fd = openat(folder, ".", FOLDER_FLAGS), ret = 0;
+	int fd = openat(directory, ".", FOLDER_FLAGS), ret = 0;
 	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
 	const struct dirent *entry;
 
@@ -253,7 +253,7 @@ static int list(int folder, const char *prefix, name_list *names)
 
 		if (strcmp(name, ".") && strcmp(name, "..") &&
 		    !strncmp(name, prefix, strlen(prefix)))
-			ret = names->count < MOST_ENTRIES ? name_list_add(names, name) : -E2BIG;
+			ret = names->count < MAX_ENTRIES ? name_list_add(names, name) : -E2BIG;
 	}
 	closedir(entries);
 	array_sort(names, by_version);
@@ -265,8 +265,9 @@ int dir_list(const struct dir *dir, const char *prefix, name_list *names, struct
 	int ret = list(dir->fd, prefix, names);
 
 	if (ret == -E2BIG)
-		return fail(err, ret, "%s holds over %d files; check that it is the right folder",
-			    dir->path, MOST_ENTRIES);
+		return fail(err, ret,
+			    "%s holds over %d files; check that it is the right directory",
+			    dir->path, MAX_ENTRIES);
 	return ret ? fail_code(err, ret, "cannot list %s", dir->path) : 0;
 }
 

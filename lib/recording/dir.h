@@ -3,9 +3,9 @@
 #define OPKI_RECORDING_DIR_H
 
 /*
- * Folders whose contents somebody else may have chosen. Only the path given to dir_open() may
+ * Directories whose contents somebody else may have chosen. Only the path given to dir_open() may
  * pass through links. A name below it may hold slashes, but no link, ".." or device is ever
- * followed or opened. What is created is private to the folder's owner.
+ * followed or opened. What is created is private to the directory's owner.
  */
 #include <fcntl.h>
 #include <sys/types.h>
@@ -27,7 +27,7 @@ struct dir {
 	}
 #define __auto_dir __cleanup(dir_close)
 
-/* With create, missing folders on the way are made. A failure leaves *dir closed. */
+/* With create, missing directories on the way are made. A failure leaves *dir closed. */
 int dir_open(struct dir *dir, const char *path, bool create, struct err *err);
 int dir_open_sub(struct dir *sub, const struct dir *dir, const char *name, bool create,
 		 struct err *err);
@@ -35,7 +35,8 @@ void dir_close(struct dir *dir);
 
 /* These return a descriptor. */
 int dir_open_file(const struct dir *dir, const char *name, struct err *err);
-/* A new, empty file in place of any old one, open to read and write. Makes folders on the way. */
+/* A new, empty file in place of any old one, open to read and write. Makes directories on the way.
+ */
 int dir_create_file(const struct dir *dir, const char *name, struct err *err);
 /* Opens a file to read and write, or creates it. Refuses one that has a second hard link. */
 int dir_update_file(const struct dir *dir, const char *name, struct err *err);

@@ -43,7 +43,7 @@ enum rec_sample_flag {
 	REC_SAMPLE_TRUNCATED = 1 << 1, /* the stack is known to stop short of its outermost frame */
 	REC_SAMPLE_UNWOUND = 1 << 2, /* user frames come from call frame information */
 	REC_SAMPLE_32BIT = 1 << 3, /* the task ran 32-bit code */
-	REC_SAMPLE_GUEST = 1 << 4, /* ip belongs to a virtual machine */
+	REC_SAMPLE_GUEST = 1 << 4, /* a virtual machine ran; from perf, ip is the guest's own */
 	REC_SAMPLE_EXACT = 1 << 5, /* ip is the instruction that caused the event, without skid */
 };
 

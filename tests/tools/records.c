@@ -13,6 +13,8 @@ static void print_sample(const struct rec_sample *sample)
 	       sample->h.flags & REC_SAMPLE_TRUNCATED ? " cut" : "");
 	if (sample->h.flags & REC_SAMPLE_EXACT)
 		printf(" exact");
+	if (sample->h.flags & REC_SAMPLE_GUEST)
+		printf(" guest");
 	for (u32 i = 0; i < sample->nr_values; i++)
 		printf("%s%llx", i ? "," : " values=", rec_sample_values(sample)[i]);
 }

@@ -16,7 +16,7 @@ struct perf_event_attr perf_dummy(void);
 /* Whether the kernel takes these attributes for the calling thread. */
 bool perf_accepts(const struct perf_event_attr *attr);
 
-/* Whether events can be tied to the cgroup whose folder this is. */
+/* Whether events can be tied to the cgroup whose directory this is. */
 bool perf_accepts_cgroup(int cgroup_fd);
 
 enum perf_right {

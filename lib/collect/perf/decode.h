@@ -3,7 +3,7 @@
 #define OPKI_COLLECT_PERF_DECODE_H
 
 /* From a PERF_RECORD_SAMPLE to a struct rec_sample. */
-#include "collect/perf/feed.h"
+#include "collect/perf/set.h"
 
 /* perf's numbers of the registers that unwinding needs: ax to ip, and r8 to r15. */
 #ifdef __x86_64__

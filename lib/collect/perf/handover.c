@@ -11,10 +11,10 @@
 /* At a low sample rate, a few switches in a short look would pass for many. */
 #define FEWEST_SWITCHES 20ULL
 
-int handover_group(const struct perf_feed *feed)
+int handover_group(const struct perf_set *set)
 {
-	for (size_t i = 0; i < feed->groups.count; i++) {
-		const struct perf_group *group = &feed->groups.items[i];
+	for (size_t i = 0; i < set->groups.count; i++) {
+		const struct perf_group *group = &set->groups.items[i];
 
 		/* Events that are read with a sample must go on counting for its task alone. */
 		if (group->attrs->type == PERF_TYPE_SOFTWARE &&
@@ -28,7 +28,7 @@ int handover_group(const struct perf_feed *feed)
 /* Returns the descriptor or -1. It reaches the ring only with its gate in place. */
 static int open_timer(const struct handover *handover, struct perf_cpu *cpu, int program, u64 *id)
 {
-	struct perf_event_attr attr = *handover->feed->groups.items[handover->group].attrs;
+	struct perf_event_attr attr = *handover->set->groups.items[handover->group].attrs;
 	struct perf_event_fd event = { .group = handover->group, .leads = true, .stands_by = true };
 	__auto_close int fd = -1;
 
@@ -39,29 +39,29 @@ static int open_timer(const struct handover *handover, struct perf_cpu *cpu, int
 	    ioctl(fd, PERF_EVENT_IOC_ID, id))
 		return -1;
 	event.fd = take_fd(&fd);
-	return perf_cpu_adopt(handover->feed, cpu, event) ? -1 : event.fd;
+	return perf_cpu_adopt(handover->set, cpu, event) ? -1 : event.fd;
 }
 
-void handover_open(struct handover *handover, struct perf_feed *feed,
+void handover_open(struct handover *handover, struct perf_set *set,
 		   const struct trace_backend *gate)
 {
-	int group = handover_group(feed), program = trace_bpf_gate(gate);
+	int group = handover_group(set), program = trace_bpf_gate(gate);
 	const struct perf_event_attr *attr;
 
 	if (group < 0 || program < 0)
 		return;
-	attr = feed->groups.items[group].attrs;
+	attr = set->groups.items[group].attrs;
 	*handover = (struct handover){
-		.feed = feed,
+		.set = set,
 		.gate = gate,
 		.group = group,
 		.period = attr->freq ? NS_PER_S / attr->sample_freq : attr->sample_period,
-		.cpus = calloc(feed->cpus.count, sizeof(*handover->cpus)),
+		.cpus = calloc(set->cpus.count, sizeof(*handover->cpus)),
 	};
-	for (size_t i = 0; handover->cpus && i < feed->cpus.count; i++) {
+	for (size_t i = 0; handover->cpus && i < set->cpus.count; i++) {
 		struct handover_cpu *own = &handover->cpus[i];
 
-		own->fd = open_timer(handover, &feed->cpus.items[i], program, &own->id);
+		own->fd = open_timer(handover, &set->cpus.items[i], program, &own->id);
 		own->time = now_ns();
 	}
 }
@@ -117,7 +117,7 @@ static void review_cpu(struct handover *handover, const struct perf_cpu *cpu,
 	wanted = switches * (own->on_duty ? 2 : 1) >
 		 max(elapsed / handover->period, FEWEST_SWITCHES);
 	if (own->on_duty && has_died(own)) {
-		sink_warn(handover->feed->sink, "CPU %u went offline; its samples have a gap",
+		sink_warn(handover->set->sink, "CPU %u went offline; its samples have a gap",
 			  cpu->number);
 		own->fd = -1;
 		wanted = false;
@@ -132,13 +132,13 @@ static void review_cpu(struct handover *handover, const struct perf_cpu *cpu,
 
 void handover_review(struct handover *handover)
 {
-	if (!handover->cpus || !handover->feed->started)
+	if (!handover->cpus || !handover->set->started)
 		return;
-	for (size_t i = 0; i < handover->feed->cpus.count; i++)
-		review_cpu(handover, &handover->feed->cpus.items[i], &handover->cpus[i]);
+	for (size_t i = 0; i < handover->set->cpus.count; i++)
+		review_cpu(handover, &handover->set->cpus.items[i], &handover->cpus[i]);
 }
 
 bool handover_took(const struct handover *handover, const struct perf_cpu *cpu, u64 id)
 {
-	return handover->cpus && handover->cpus[cpu - handover->feed->cpus.items].id == id;
+	return handover->cpus && handover->cpus[cpu - handover->set->cpus.items].id == id;
 }

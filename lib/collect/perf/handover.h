@@ -8,11 +8,11 @@
  * So each CPU has a timer in reserve, which a BPF gate narrows to the chosen tasks, and it takes
  * over from theirs for as long as they switch there more often than they are sampled.
  */
-#include "collect/perf/feed.h"
+#include "collect/perf/set.h"
 #include "collect/trace/backend.h"
 
 struct handover_cpu {
-	int fd; /* the feed's; -1 if the CPU has no timer in reserve */
+	int fd; /* the set's; -1 if the CPU has no timer in reserve */
 	u64 id;
 	bool on_duty;
 	bool unsettled; /* the latest change is yet to be made a second time */
@@ -23,18 +23,18 @@ struct handover_cpu {
 
 /* All zeros does nothing. */
 struct handover {
-	struct perf_feed *feed;
+	struct perf_set *set;
 	const struct trace_backend *gate;
 	size_t group; /* the tasks' timer */
 	u64 period;
-	struct handover_cpu *cpus; /* in the order of the feed's */
+	struct handover_cpu *cpus; /* in the order of the set's */
 	u64 count; /* of times that a CPU's timer took over */
 };
 
-/* The index of the feed's group that could be handed over, or -1. */
-int handover_group(const struct perf_feed *feed);
+/* The index of the set's group that could be handed over, or -1. */
+int handover_group(const struct perf_set *set);
 /* A CPU for which anything fails does without. */
-void handover_open(struct handover *handover, struct perf_feed *feed,
+void handover_open(struct handover *handover, struct perf_set *set,
 		   const struct trace_backend *gate);
 void handover_close(struct handover *handover);
 

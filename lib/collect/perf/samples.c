@@ -17,7 +17,7 @@
 struct sample_source {
 	struct source source;
 	const struct source_setup *setup;
-	/* For each group of the feed, what it samples. */
+	/* For each group of the set, what it samples. */
 	struct {
 		u8 event, code;
 	} origins[COLLECT_MAX_EVENTS * EVENT_MAX_CORE_KINDS];
@@ -25,7 +25,7 @@ struct sample_source {
 	struct map owners; /* the one event that speaks for a thread, where it may have two */
 	struct ibs_part ibs_part;
 	u64 samples;
-	struct perf_feed feed;
+	struct perf_set set;
 	struct handover handover;
 	union sample_buffer decoded;
 };
@@ -62,25 +62,25 @@ static void subtract_previous(struct sample_source *s, struct rec_sample *sample
 	}
 }
 
-static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
+static int take(struct perf_set *set, const struct perf_cpu *cpu,
 		const struct perf_event_header *record, struct err *err)
 {
-	struct sample_source *s = container_of(feed, struct sample_source, feed);
+	struct sample_source *s = container_of(set, struct sample_source, set);
 	const struct perf_sample_start *start = (const void *)record;
 	size_t index =
-		record->type == PERF_RECORD_SAMPLE ? map_get(&feed->group_of_id, start->id) : 0;
+		record->type == PERF_RECORD_SAMPLE ? map_get(&set->group_of_id, start->id) : 0;
 	const struct perf_group *group;
 	const struct event *event;
 
 	if (!index--)
 		return 0;
-	group = &feed->groups.items[index];
+	group = &set->groups.items[index];
 	event = &s->setup->events[s->origins[index].event];
 	if (handover_took(&s->handover, cpu, start->id)) {
 		/* The CPU's timer can catch a task so late in its exit that it has no id. */
 		if (start->pid <= 0 || start->tid <= 0)
 			return 0;
-	} else if (feed->may_overlap && is_duplicate(s, start, cpu->number, index)) {
+	} else if (set->may_overlap && is_duplicate(s, start, cpu->number, index)) {
 		return 0;
 	}
 	perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
@@ -92,26 +92,26 @@ static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
 	s->decoded.sample.event =
 		s->setup->event_ids[s->origins[index].event][s->origins[index].code];
 	s->samples++;
-	return feed->sink->record(feed->sink, &s->decoded.sample.h, err);
+	return set->sink->record(set->sink, &s->decoded.sample.h, err);
 }
 
-static int report(struct perf_feed *feed, const struct rec_header *record, struct err *err)
+static int report(struct perf_set *set, const struct rec_header *record, struct err *err)
 {
 	const struct rec_cpu *change = (const void *)record;
 
 	if (record->type == REC_CPU && !change->online)
-		sink_warn(feed->sink, "CPU %d went offline; its samples have a gap", change->cpu);
-	return feed->sink->record(feed->sink, record, err);
+		sink_warn(set->sink, "CPU %d went offline; its samples have a gap", change->cpu);
+	return set->sink->record(set->sink, record, err);
 }
 
 static int start(struct source *source, struct err *err)
 {
-	return perf_feed_start(&sample_source(source)->feed, err);
+	return perf_set_start(&sample_source(source)->set, err);
 }
 
 static void stop(struct source *source)
 {
-	perf_feed_stop(&sample_source(source)->feed);
+	perf_set_stop(&sample_source(source)->set);
 }
 
 static int drain(struct source *source, u64 until, struct err *err)
@@ -119,38 +119,38 @@ static int drain(struct source *source, u64 until, struct err *err)
 	struct sample_source *s = sample_source(source);
 
 	handover_review(&s->handover);
-	return perf_feed_drain(&s->feed, until, err);
+	return perf_set_drain(&s->set, until, err);
 }
 
 static int flush(struct source *source, struct err *err)
 {
-	struct perf_feed *feed = &sample_source(source)->feed;
+	struct perf_set *set = &sample_source(source)->set;
 
-	if (feed->throttled)
+	if (set->throttled)
 		sink_warn(
-			feed->sink,
+			set->sink,
 			"the kernel throttled sampling, so busy periods are under-counted; sample less often");
-	feed->throttled = 0;
-	return perf_feed_settle(feed, err);
+	set->throttled = 0;
+	return perf_set_settle(set, err);
 }
 
 static void tick(struct source *source)
 {
-	perf_feed_follow_cpus(&sample_source(source)->feed);
+	perf_set_follow_cpus(&sample_source(source)->set);
 }
 
 static int finish(struct source *source, struct err *err)
 {
 	struct sample_source *s = sample_source(source);
 
-	for (size_t i = 0; i < s->feed.groups.count; i++) {
+	for (size_t i = 0; i < s->set.groups.count; i++) {
 		const struct event *event = &s->setup->events[s->origins[i].event];
 		double share =
-			event->kind == EVENT_COUNTER ? perf_feed_share_counted(&s->feed, i) : 1;
+			event->kind == EVENT_COUNTER ? perf_set_share_counted(&s->set, i) : 1;
 
 		if (share < FAIR_SHARE)
 			sink_warn(
-				s->feed.sink,
+				s->set.sink,
 				"%s had a counter for only %.0f %% of the time; choose fewer events, or stop the other users of the PMU",
 				event->name, 100 * share);
 	}
@@ -162,7 +162,7 @@ static void totals(struct source *source, struct source_totals *sum)
 	struct sample_source *s = sample_source(source);
 
 	sum->samples += s->samples;
-	sum->lost_samples += s->feed.lost;
+	sum->lost_samples += s->set.lost;
 }
 
 static void describe(struct source *source, struct manifest *manifest)
@@ -178,7 +178,7 @@ static void close_samples(struct source *source)
 	struct sample_source *s = sample_source(source);
 
 	handover_close(&s->handover);
-	perf_feed_close(&s->feed);
+	perf_set_close(&s->set);
 	map_free(&s->readings);
 	map_free(&s->owners);
 	free(s);
@@ -261,15 +261,15 @@ static int add_group(struct sample_source *s, size_t index, size_t code, bool in
 	const struct event *event = &s->setup->events[index];
 	const char *pmu = event->codes[code].pmu;
 	const char *caveat = event_caveat(event);
-	struct perf_group *group = array_add(&s->feed.groups);
+	struct perf_group *group = array_add(&s->set.groups);
 	char path[128];
 
 	if (!group)
 		return fail_memory(err);
 	if (caveat)
 		sink_warn(s->setup->sink, "%s", caveat);
-	s->origins[s->feed.groups.count - 1].event = index;
-	s->origins[s->feed.groups.count - 1].code = code;
+	s->origins[s->set.groups.count - 1].event = index;
+	s->origins[s->set.groups.count - 1].code = code;
 	group->name = event->name;
 	group->may_widen = event_is_ibs(event);
 	event_attr(event, code, &group->attrs[group->count++]);
@@ -313,48 +313,48 @@ int perf_samples_open(const struct source_setup *setup, struct source **source, 
 {
 	const struct collect_config *config = setup->config;
 	struct sample_source *s = calloc(1, sizeof(*s));
-	struct perf_feed *feed;
+	struct perf_set *set;
 	int ret;
 
 	if (!s)
 		return fail_memory(err);
 	s->setup = setup;
-	feed = &s->feed;
-	feed->sink = setup->sink;
-	feed->pids = &config->filter.pids;
-	feed->tids = &config->filter.tids;
-	feed->only_cpus = &config->filter.cpus;
-	feed->cgroup_fd = setup->cgroup_fd;
-	feed->epoll_fd = -1;
-	feed->on_exec = config->filter.on_exec;
-	feed->ring_size = config->buffer_size ?: default_ring_size(setup);
-	feed->largest_record = SAMPLE_BYTES + setup->stack_size;
-	feed->watershed = config->buffer_watershed;
-	feed->take = take;
-	feed->report = report;
-	ret = add_groups(s, err) ?: perf_feed_open(feed, err);
+	set = &s->set;
+	set->sink = setup->sink;
+	set->pids = &config->filter.pids;
+	set->tids = &config->filter.tids;
+	set->only_cpus = &config->filter.cpus;
+	set->cgroup_fd = setup->cgroup_fd;
+	set->epoll_fd = -1;
+	set->on_exec = config->filter.on_exec;
+	set->ring_size = config->buffer_size ?: default_ring_size(setup);
+	set->largest_record = SAMPLE_BYTES + setup->stack_size;
+	set->watershed = config->buffer_watershed;
+	set->take = take;
+	set->report = report;
+	ret = add_groups(s, err) ?: perf_set_open(set, err);
 	if (ret) {
 		close_samples(&s->source);
 		return ret;
 	}
-	if (feed->ring_size < config->buffer_size)
+	if (set->ring_size < config->buffer_size)
 		sink_warn(
 			setup->sink,
 			"the sample rings were shrunk to %s to fit the locked-memory limit; raise ulimit -l",
-			format_bytes(feed->ring_size).text);
-	s->source = (struct source){ &sample_ops, feed->epoll_fd };
+			format_bytes(set->ring_size).text);
+	s->source = (struct source){ &sample_ops, set->epoll_fd };
 	*source = &s->source;
 	return 0;
 }
 
 bool perf_samples_want_gate(struct source *source)
 {
-	return handover_group(&sample_source(source)->feed) >= 0;
+	return handover_group(&sample_source(source)->set) >= 0;
 }
 
 void perf_samples_use_gate(struct source *source, const struct trace_backend *gate)
 {
 	struct sample_source *s = sample_source(source);
 
-	handover_open(&s->handover, &s->feed, gate);
+	handover_open(&s->handover, &s->set, gate);
 }

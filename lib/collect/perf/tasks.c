@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "collect/perf/access.h"
-#include "collect/perf/feed.h"
+#include "collect/perf/set.h"
 #include "collect/perf/sources.h"
 #include "collect/procfs.h"
 #include "collect/snapshot.h"
@@ -53,7 +53,7 @@ struct task_source {
 	struct map processes; /* of enum presence; unused when every task is followed */
 	bool has_proc;
 	bool snapshot_due;
-	struct perf_feed feed;
+	struct perf_set set;
 };
 
 static struct task_source *task_source(const struct source *source)
@@ -85,7 +85,7 @@ static int take_comm(struct task_source *tasks, const struct perf_comm *in, u64 
 		     struct err *err)
 {
 	struct rec_comm comm = { { REC_COMM, 0, sizeof(comm), time, in->pid, in->tid } };
-	struct sink *sink = tasks->feed.sink;
+	struct sink *sink = tasks->set.sink;
 	int ret;
 
 	if (in->header.misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -110,13 +110,13 @@ static int take_fork(struct task_source *tasks, const struct perf_fork *in, u64 
 
 	if (born && tasks->roots.count && map_set(&tasks->processes, in->pid, PRESENT))
 		return fail_memory(err);
-	return tasks->feed.sink->record(tasks->feed.sink, &fork.h, err);
+	return tasks->set.sink->record(tasks->set.sink, &fork.h, err);
 }
 
-static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
+static int take(struct perf_set *set, const struct perf_cpu *cpu,
 		const struct perf_event_header *record, struct err *err)
 {
-	struct task_source *tasks = container_of(feed, struct task_source, feed);
+	struct task_source *tasks = container_of(set, struct task_source, set);
 	const struct perf_comm *about = (const void *)record;
 	u64 time = perf_record_end(record)->time;
 
@@ -125,7 +125,7 @@ static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
 		return 0;
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
-		return take_mmap(feed->sink, (const void *)record, time, err);
+		return take_mmap(set->sink, (const void *)record, time, err);
 	case PERF_RECORD_COMM:
 		return take_comm(tasks, about, time, err);
 	case PERF_RECORD_FORK:
@@ -137,16 +137,16 @@ static int take(struct perf_feed *feed, const struct perf_cpu *cpu,
 }
 
 /* Events on a CPU that we were not watching are as good as lost. */
-static int report(struct perf_feed *feed, const struct rec_header *record, struct err *err)
+static int report(struct perf_set *set, const struct rec_header *record, struct err *err)
 {
 	struct rec_lost lost;
 
-	container_of(feed, struct task_source, feed)->snapshot_due = true;
+	container_of(set, struct task_source, set)->snapshot_due = true;
 	if (record->type != REC_LOST)
 		return 0;
 	lost = *(const struct rec_lost *)record;
 	lost.h.flags = LOST_TASK_EVENTS;
-	return feed->sink->record(feed->sink, &lost.h, err);
+	return set->sink->record(set->sink, &lost.h, err);
 }
 
 static int list_followed(struct task_source *tasks, id_list *pids)
@@ -170,7 +170,7 @@ int perf_tasks_snapshot(struct source *source, u64 time, struct err *err)
 	int ret = tasks->has_proc && list_followed(tasks, &pids) ? fail_memory(err) : 0;
 
 	for (size_t i = 0; !ret && i < pids.count; i++)
-		ret = snapshot_process(tasks->feed.sink, pids.items[i], time ?: now_ns(), err);
+		ret = snapshot_process(tasks->set.sink, pids.items[i], time ?: now_ns(), err);
 	return ret;
 }
 
@@ -184,7 +184,7 @@ bool perf_tasks_ended(const struct source *source)
 	const struct task_source *tasks = task_source(source);
 	const id_list *tids = &tasks->filter->tids;
 
-	if (perf_feed_deserted(&tasks->feed))
+	if (perf_set_tasks_ended(&tasks->set))
 		return true;
 	for (size_t i = 0; i < tids->count; i++)
 		if (!kill(tids->items[i], 0) || errno != ESRCH)
@@ -196,25 +196,25 @@ static int start(struct source *source, struct err *err)
 {
 	struct task_source *tasks = task_source(source);
 	u64 before = now_ns();
-	int ret = perf_feed_start(&tasks->feed, err);
+	int ret = perf_set_start(&tasks->set, err);
 
 	return ret || tasks->filter->on_exec ? ret : perf_tasks_snapshot(source, before, err);
 }
 
 static void stop(struct source *source)
 {
-	perf_feed_stop(&task_source(source)->feed);
+	perf_set_stop(&task_source(source)->set);
 }
 
 static int drain(struct source *source, u64 until, struct err *err)
 {
-	return perf_feed_drain(&task_source(source)->feed, ~0ULL, err);
+	return perf_set_drain(&task_source(source)->set, ~0ULL, err);
 }
 
 static int flush(struct source *source, struct err *err)
 {
 	struct task_source *tasks = task_source(source);
-	int ret = perf_feed_settle(&tasks->feed, err);
+	int ret = perf_set_settle(&tasks->set, err);
 
 	if (ret || !tasks->snapshot_due)
 		return ret;
@@ -228,7 +228,7 @@ static void tick(struct source *source)
 	struct task_source *tasks = task_source(source);
 	__auto_ids id_list gone = { 0 };
 
-	perf_feed_follow_cpus(&tasks->feed);
+	perf_set_follow_cpus(&tasks->set);
 	map_for_each(&tasks->processes, slot) {
 		u32 *pid;
 
@@ -245,14 +245,14 @@ static void tick(struct source *source)
 
 static void totals(struct source *source, struct source_totals *sum)
 {
-	sum->lost_task_events += task_source(source)->feed.lost;
+	sum->lost_task_events += task_source(source)->set.lost;
 }
 
 static void close_tasks(struct source *source)
 {
 	struct task_source *tasks = task_source(source);
 
-	perf_feed_close(&tasks->feed);
+	perf_set_close(&tasks->set);
 	map_free(&tasks->processes);
 	array_free(&tasks->roots);
 	free(tasks);
@@ -282,9 +282,9 @@ static int choose_roots(struct task_source *tasks)
 	return ret;
 }
 
-static int add_dummy(struct perf_feed *feed)
+static int add_dummy(struct perf_set *set)
 {
-	struct perf_group *group = array_add(&feed->groups);
+	struct perf_group *group = array_add(&set->groups);
 	struct perf_event_attr attr = perf_dummy();
 
 	if (!group)
@@ -302,33 +302,32 @@ int perf_tasks_open(const struct source_setup *setup, struct source **source, st
 	static const id_list none;
 	const struct collect_config *config = setup->config;
 	struct task_source *tasks = calloc(1, sizeof(*tasks));
-	struct perf_feed *feed;
+	struct perf_set *set;
 	int ret;
 
 	if (!tasks)
 		return fail_memory(err);
 	tasks->filter = &config->filter;
 	tasks->has_proc = proc_is_ours();
-	feed = &tasks->feed;
-	feed->sink = setup->sink;
-	feed->pids = &tasks->roots;
+	set = &tasks->set;
+	set->sink = setup->sink;
+	set->pids = &tasks->roots;
 	/* A process may map its files before it comes to the chosen CPUs or cgroup. */
-	feed->tids = feed->only_cpus = &none;
-	feed->cgroup_fd = feed->epoll_fd = -1;
-	feed->on_exec = config->filter.on_exec;
-	feed->ring_size = geteuid() ? RING_SIZE : PRIVILEGED_RING_SIZE;
-	feed->ring_size = min(feed->ring_size, config->buffer_size ?: feed->ring_size);
-	feed->largest_record =
-		sizeof(struct perf_mmap2) + PATH_MAX + sizeof(struct perf_record_end);
-	feed->wake_at_once = true; /* to find a file before its process has gone */
-	feed->take = take;
-	feed->report = report;
-	ret = choose_roots(tasks) || add_dummy(feed) ? fail_memory(err) : perf_feed_open(feed, err);
+	set->tids = set->only_cpus = &none;
+	set->cgroup_fd = set->epoll_fd = -1;
+	set->on_exec = config->filter.on_exec;
+	set->ring_size = geteuid() ? RING_SIZE : PRIVILEGED_RING_SIZE;
+	set->ring_size = min(set->ring_size, config->buffer_size ?: set->ring_size);
+	set->largest_record = sizeof(struct perf_mmap2) + PATH_MAX + sizeof(struct perf_record_end);
+	set->wake_at_once = true; /* to find a file before its process has gone */
+	set->take = take;
+	set->report = report;
+	ret = choose_roots(tasks) || add_dummy(set) ? fail_memory(err) : perf_set_open(set, err);
 	if (ret) {
 		close_tasks(&tasks->source);
 		return ret;
 	}
-	tasks->source = (struct source){ &task_ops, feed->epoll_fd };
+	tasks->source = (struct source){ &task_ops, set->epoll_fd };
 	*source = &tasks->source;
 	return 0;
 }

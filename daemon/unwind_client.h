@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_DAEMON_UNWINDER_H
-#define OPKI_DAEMON_UNWINDER_H
+#ifndef OPKI_DAEMON_UNWIND_CLIENT_H
+#define OPKI_DAEMON_UNWIND_CLIENT_H
 
 /*
  * The unprivileged child that turns copied stacks into frames. Nothing here waits for it, and no
@@ -10,29 +10,31 @@
 
 #include "collect/source.h"
 
-#define UNWINDER_POLL_FDS 2
+#define UNWIND_CLIENT_POLL_FDS 2
 
-struct unwinder;
+struct unwind_client;
 
 /* Gets every sample that was put in, as a REC_SAMPLE. */
 typedef void unwound_fn(void *context, const struct rec_sample *sample);
 
-int unwinder_start(struct unwinder **unwinder, unwound_fn *deliver, void *context, struct err *err);
+int unwind_client_start(struct unwind_client **result, unwound_fn *deliver, void *context,
+			struct err *err);
 /* Delivers what is still owed, as it is. NULL is fine. */
-void unwinder_close(struct unwinder *unwinder);
+void unwind_client_close(struct unwind_client *client);
 
 /* Lends it a file that it could not open itself. Comes before the first record that maps it. */
-void unwinder_lend_file(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd);
+void unwind_client_lend_file(struct unwind_client *client, const struct rec_mmap *mapping, int fd);
 /* A task event or a REC_RAW_SAMPLE. */
-void unwinder_put(struct unwinder *unwinder, const struct rec_header *record);
+void unwind_client_put(struct unwind_client *client, const struct rec_header *record);
 
-void unwinder_poll_fds(const struct unwinder *unwinder, struct pollfd fds[UNWINDER_POLL_FDS]);
+void unwind_client_poll_fds(const struct unwind_client *client,
+			    struct pollfd fds[UNWIND_CLIENT_POLL_FDS]);
 /* Moves what can be moved through the pipes. */
-void unwinder_pump(struct unwinder *unwinder);
+void unwind_client_pump(struct unwind_client *client);
 
 /* Whether it still owes a sample that was taken at or before that time. */
-bool unwinder_owes(const struct unwinder *unwinder, u64 time);
+bool unwind_client_owes(const struct unwind_client *client, u64 time);
 /* The samples that it did not unwind, because it was behind or had died. */
-u64 unwinder_missed(const struct unwinder *unwinder);
+u64 unwind_client_missed(const struct unwind_client *client);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_COLLECT_PERF_FEED_H
-#define OPKI_COLLECT_PERF_FEED_H
+#ifndef OPKI_COLLECT_PERF_SET_H
+#define OPKI_COLLECT_PERF_SET_H
 
 /*
  * A set of perf events, opened for every chosen task on every chosen CPU, with one ring for each
@@ -11,7 +11,7 @@
 #include "collect/source.h"
 
 /* Every record starts (a sample) or ends (the rest) with these fields. */
-#define PERF_FEED_SAMPLE_TYPE (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define PERF_SET_SAMPLE_TYPE (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 struct perf_sample_start {
 	struct perf_event_header header;
@@ -58,7 +58,7 @@ struct perf_event_fd {
 	int fd;
 	u16 group;
 	bool leads;
-	bool stands_by; /* starting the feed leaves it off */
+	bool stands_by; /* starting the set leaves it off */
 };
 
 struct perf_cpu {
@@ -73,12 +73,12 @@ struct perf_cpu {
 	u64 alive_ns, alive_at; /* how long ring_fd had been enabled, and when we looked */
 };
 
-struct perf_feed;
+struct perf_set;
 
-typedef int perf_record_fn(struct perf_feed *feed, const struct perf_cpu *cpu,
+typedef int perf_record_fn(struct perf_set *set, const struct perf_cpu *cpu,
 			   const struct perf_event_header *record, struct err *err);
 
-struct perf_feed {
+struct perf_set {
 	/* The owner sets these. With neither pids nor tids, it is every task. */
 	struct sink *sink;
 	ARRAY(struct perf_group) groups;
@@ -93,7 +93,7 @@ struct perf_feed {
 	bool wake_at_once;
 	perf_record_fn *take;
 	/* Gets each REC_LOST and REC_CPU. */
-	int (*report)(struct perf_feed *feed, const struct rec_header *record, struct err *err);
+	int (*report)(struct perf_set *set, const struct rec_header *record, struct err *err);
 
 	ARRAY(struct perf_cpu) cpus;
 	struct map group_of_id; /* plus one */
@@ -106,30 +106,30 @@ struct perf_feed {
 	u64 spare[PERF_MAX_RECORD / sizeof(u64)];
 };
 
-/* Close the feed even if this fails. */
-int perf_feed_open(struct perf_feed *feed, struct err *err);
-int perf_feed_start(struct perf_feed *feed, struct err *err);
-void perf_feed_stop(struct perf_feed *feed);
-void perf_feed_close(struct perf_feed *feed);
+/* Close the set even if this fails. */
+int perf_set_open(struct perf_set *set, struct err *err);
+int perf_set_start(struct perf_set *set, struct err *err);
+void perf_set_stop(struct perf_set *set);
+void perf_set_close(struct perf_set *set);
 
-/* For the feed's own files: gives a CPU its ring and its events, or takes them away. */
-int perf_cpu_open(struct perf_feed *feed, struct perf_cpu *cpu, struct err *err);
+/* For the set's own files: gives a CPU its ring and its events, or takes them away. */
+int perf_cpu_open(struct perf_set *set, struct perf_cpu *cpu, struct err *err);
 void perf_cpu_close(struct perf_cpu *cpu);
 /* Adds an open event to the CPU's ring, and takes its descriptor. Returns 0 or a negative errno. */
-int perf_cpu_adopt(struct perf_feed *feed, struct perf_cpu *cpu, struct perf_event_fd event);
+int perf_cpu_adopt(struct perf_set *set, struct perf_cpu *cpu, struct perf_event_fd event);
 
-int perf_feed_drain(struct perf_feed *feed, u64 until, struct err *err);
+int perf_set_drain(struct perf_set *set, u64 until, struct err *err);
 /* The kernel announces a loss only with its next record. This asks for those still untold. */
-int perf_feed_settle(struct perf_feed *feed, struct err *err);
-void perf_feed_follow_cpus(struct perf_feed *feed);
+int perf_set_settle(struct perf_set *set, struct err *err);
+void perf_set_follow_cpus(struct perf_set *set);
 /* The share of the time for which a group had its counters. */
-double perf_feed_share_counted(const struct perf_feed *feed, size_t group);
+double perf_set_share_counted(const struct perf_set *set, size_t group);
 /* True once every chosen task and all its descendants have ended. */
-bool perf_feed_deserted(const struct perf_feed *feed);
+bool perf_set_tasks_ended(const struct perf_set *set);
 
-static inline bool perf_feed_has_tasks(const struct perf_feed *feed)
+static inline bool perf_set_has_tasks(const struct perf_set *set)
 {
-	return feed->pids->count || feed->tids->count;
+	return set->pids->count || set->tids->count;
 }
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "daemon/unwinder.h"
+#include "daemon/unwind_client.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -13,7 +13,7 @@
 
 #define PIPE_SIZE (1 << 20)
 #define LENT_FILES_BUFFER (8 << 20)
-/* Past the first, samples go without unwinding. Task events may not be skipped, and get more. */
+/* Past its backlog a sample is not unwound. Task events cannot be skipped, so theirs is larger. */
 #define SAMPLE_BACKLOG (12 << 20)
 #define TASK_BACKLOG (16 << 20)
 #define PATIENCE_NS (30 * NS_PER_S)
@@ -30,11 +30,11 @@ struct queue {
 	size_t taken;
 };
 
-struct unwinder {
-	pid_t pid; /* 0 once it is given up */
+struct unwind_client {
+	pid_t pid; /* 0 once the unwinder has been given up */
 	int fds[CHANNELS];
 	struct queue unsent;
-	struct queue owed; /* the samples that it has yet to return, without their stack copies */
+	struct queue owed; /* samples yet to be returned, without their stack copies */
 	struct queue received;
 	u64 last_progress;
 	u64 missed;
@@ -83,29 +83,29 @@ static bool queue_add(struct queue *queue, const void *data, size_t size)
 }
 
 /* Without frame pointers such a stack ends anywhere, so it counts as cut. */
-static void deliver_unaided(struct unwinder *u, const struct rec_sample *sample)
+static void deliver_as_cut(struct unwind_client *client, const struct rec_sample *sample)
 {
-	struct rec_sample *copy = sample_copy_stored(&u->stored, sample);
+	struct rec_sample *copy = sample_copy_stored(&client->stored, sample);
 
 	copy->h.flags |= REC_SAMPLE_TRUNCATED;
-	u->missed++;
-	u->deliver(u->context, copy);
+	client->missed++;
+	client->deliver(client->context, copy);
 }
 
-static void give_up(struct unwinder *u)
+static void give_up(struct unwind_client *client)
 {
-	if (!u->pid)
+	if (!client->pid)
 		return;
 	for (int i = 0; i < CHANNELS; i++)
-		close(take_fd(&u->fds[i]));
-	kill(u->pid, SIGKILL);
-	waitpid(u->pid, NULL, 0);
-	u->pid = 0;
-	while (queue_size(&u->owed)) {
-		const struct rec_sample *sample = queue_front(&u->owed);
+		close(take_fd(&client->fds[i]));
+	kill(client->pid, SIGKILL);
+	waitpid(client->pid, NULL, 0);
+	client->pid = 0;
+	while (queue_size(&client->owed)) {
+		const struct rec_sample *sample = queue_front(&client->owed);
 
-		deliver_unaided(u, sample);
-		u->owed.taken += sample->h.size;
+		deliver_as_cut(client, sample);
+		client->owed.taken += sample->h.size;
 	}
 }
 
@@ -142,57 +142,58 @@ static int make_channels(int ours[CHANNELS], int theirs[CHANNELS])
 		theirs[i] = pair[i != TO_CHILD];
 		fcntl(ours[i], F_SETFL, O_NONBLOCK);
 	}
-	/* These only help it keep up. */
+	/* Larger buffers only help the unwinder to keep up, so a failure does not matter. */
 	fcntl(ours[TO_CHILD], F_SETPIPE_SZ, PIPE_SIZE);
 	if (setsockopt(ours[FILES], SOL_SOCKET, SO_SNDBUFFORCE, &size, sizeof(size)))
 		setsockopt(ours[FILES], SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
 	return 0;
 }
 
-int unwinder_start(struct unwinder **unwinder, unwound_fn *deliver, void *context, struct err *err)
+int unwind_client_start(struct unwind_client **result, unwound_fn *deliver, void *context,
+			struct err *err)
 {
 	__auto_free char *path = installed_path(UNWINDER_PROGRAM);
-	__auto_free struct unwinder *u = calloc(1, sizeof(*u));
-	/* Opened here, as it may lie in a folder that only root can enter. */
+	__auto_free struct unwind_client *client = calloc(1, sizeof(*client));
+	/* Opened here, as it may lie in a directory that only root can enter. */
 	__auto_close int program = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	int theirs[CHANNELS] = { -1, -1, -1 }, ret;
 
-	if (!u || !path)
+	if (!client || !path)
 		return fail_memory(err);
 	if (program < 0)
 		return fail(err, -errno, "cannot run %s; install it, or use --unwind=fp", path);
-	memcpy(u->fds, theirs, sizeof(theirs));
-	ret = make_channels(u->fds, theirs);
-	u->pid = ret ? -1 : fork();
-	if (!u->pid)
+	memcpy(client->fds, theirs, sizeof(theirs));
+	ret = make_channels(client->fds, theirs);
+	client->pid = ret ? -1 : fork();
+	if (!client->pid)
 		run_child(program, theirs);
-	if (u->pid < 0)
+	if (client->pid < 0)
 		ret = fail_errno(err, "cannot start %s", path);
 	for (int i = 0; i < CHANNELS; i++) {
 		cleanup_close(&theirs[i]);
 		if (ret)
-			cleanup_close(&u->fds[i]);
+			cleanup_close(&client->fds[i]);
 	}
 	if (ret)
 		return ret;
-	u->deliver = deliver;
-	u->context = context;
-	*unwinder = take_ptr(u);
+	client->deliver = deliver;
+	client->context = context;
+	*result = take_ptr(client);
 	return 0;
 }
 
-void unwinder_close(struct unwinder *unwinder)
+void unwind_client_close(struct unwind_client *client)
 {
-	if (!unwinder)
+	if (!client)
 		return;
-	give_up(unwinder);
-	array_free(&unwinder->unsent.bytes);
-	array_free(&unwinder->owed.bytes);
-	array_free(&unwinder->received.bytes);
-	free(unwinder);
+	give_up(client);
+	array_free(&client->unsent.bytes);
+	array_free(&client->owed.bytes);
+	array_free(&client->received.bytes);
+	free(client);
 }
 
-void unwinder_lend_file(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd)
+void unwind_client_lend_file(struct unwind_client *client, const struct rec_mmap *mapping, int fd)
 {
 	union {
 		struct cmsghdr header;
@@ -208,45 +209,48 @@ void unwinder_lend_file(struct unwinder *unwinder, const struct rec_mmap *mappin
 	rights.header.cmsg_type = SCM_RIGHTS;
 	rights.header.cmsg_len = CMSG_LEN(sizeof(fd));
 	memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
-	/* If there is no room, it tries the path. */
-	if (unwinder->pid)
-		sendmsg(unwinder->fds[FILES], &packet, MSG_NOSIGNAL);
+	/* If the socket is full, the unwinder opens the file by its path. */
+	if (client->pid)
+		sendmsg(client->fds[FILES], &packet, MSG_NOSIGNAL);
 }
 
-static void send_queued(struct unwinder *u)
+static void send_queued(struct unwind_client *client)
 {
-	size_t size = queue_size(&u->unsent);
-	ssize_t sent = u->pid && size ? write(u->fds[TO_CHILD], queue_front(&u->unsent), size) : 0;
+	size_t size = queue_size(&client->unsent);
+	ssize_t sent = client->pid && size ?
+			       write(client->fds[TO_CHILD], queue_front(&client->unsent), size) :
+			       0;
 
 	if (sent > 0) {
-		u->unsent.taken += sent;
-		u->last_progress = now_ns();
+		client->unsent.taken += sent;
+		client->last_progress = now_ns();
 	} else if (sent && errno != EAGAIN) {
-		give_up(u);
+		give_up(client);
 	}
 }
 
-void unwinder_put(struct unwinder *u, const struct rec_header *record)
+void unwind_client_put(struct unwind_client *client, const struct rec_header *record)
 {
 	const struct rec_sample *sample = (const struct rec_sample *)record;
-	size_t backlog = queue_size(&u->unsent) + queue_size(&u->owed);
+	size_t backlog = queue_size(&client->unsent) + queue_size(&client->owed);
 
 	if (!backlog)
-		u->last_progress = now_ns();
+		client->last_progress = now_ns();
 	if (record->type != REC_RAW_SAMPLE) {
-		if (u->pid &&
-		    (backlog > TASK_BACKLOG || !queue_add(&u->unsent, record, record->size)))
-			give_up(u);
-	} else if (u->pid && backlog < SAMPLE_BACKLOG && queue_room(&u->owed, record->size) &&
-		   queue_add(&u->unsent, record, record->size)) {
-		sample = sample_copy_stored(&u->stored, sample);
-		queue_add(&u->owed, sample, sample->h.size);
+		if (client->pid &&
+		    (backlog > TASK_BACKLOG || !queue_add(&client->unsent, record, record->size)))
+			give_up(client);
+	} else if (client->pid && backlog < SAMPLE_BACKLOG &&
+		   queue_room(&client->owed, record->size) &&
+		   queue_add(&client->unsent, record, record->size)) {
+		sample = sample_copy_stored(&client->stored, sample);
+		queue_add(&client->owed, sample, sample->h.size);
 	} else {
-		deliver_unaided(u, sample);
+		deliver_as_cut(client, sample);
 	}
 }
 
-/* It has read what traced programs wrote, so its answers are checked like any input. */
+/* The unwinder has read what traced programs wrote, so its answers are checked like any input. */
 static bool answers(const struct rec_sample *answer, const struct rec_sample *asked)
 {
 	return answer->h.type == REC_SAMPLE && rec_is_valid(&answer->h) &&
@@ -254,53 +258,54 @@ static bool answers(const struct rec_sample *answer, const struct rec_sample *as
 	       answer->h.tid == asked->h.tid && answer->event == asked->event;
 }
 
-static bool deliver_received(struct unwinder *u)
+static bool deliver_received(struct unwind_client *client)
 {
-	while (queue_size(&u->received) >= sizeof(struct rec_sample)) {
-		struct rec_sample *answer = queue_front(&u->received);
-		const struct rec_sample *asked = queue_front(&u->owed);
+	while (queue_size(&client->received) >= sizeof(struct rec_sample)) {
+		struct rec_sample *answer = queue_front(&client->received);
+		const struct rec_sample *asked = queue_front(&client->owed);
 
-		if (answer->h.size > REC_MAX_SIZE || !queue_size(&u->owed))
+		if (answer->h.size > REC_MAX_SIZE || !queue_size(&client->owed))
 			return false;
-		if (answer->h.size > queue_size(&u->received))
+		if (answer->h.size > queue_size(&client->received))
 			break;
 		if (!answers(answer, asked))
 			return false;
-		u->received.taken += answer->h.size;
-		u->owed.taken += asked->h.size;
-		u->deliver(u->context, answer);
+		client->received.taken += answer->h.size;
+		client->owed.taken += asked->h.size;
+		client->deliver(client->context, answer);
 	}
 	return true;
 }
 
-void unwinder_pump(struct unwinder *u)
+void unwind_client_pump(struct unwind_client *client)
 {
-	send_queued(u);
-	while (u->pid) {
-		void *room = queue_room(&u->received, REC_MAX_SIZE);
-		ssize_t size = room ? read(u->fds[FROM_CHILD], room, REC_MAX_SIZE) : 0;
+	send_queued(client);
+	while (client->pid) {
+		void *room = queue_room(&client->received, REC_MAX_SIZE);
+		ssize_t size = room ? read(client->fds[FROM_CHILD], room, REC_MAX_SIZE) : 0;
 
 		if (size < 0 && errno == EAGAIN)
 			break;
-		u->received.bytes.count += max(size, (ssize_t)0);
-		u->last_progress = now_ns();
-		if (size <= 0 || !deliver_received(u))
-			give_up(u);
+		client->received.bytes.count += max(size, (ssize_t)0);
+		client->last_progress = now_ns();
+		if (size <= 0 || !deliver_received(client))
+			give_up(client);
 	}
-	if (queue_size(&u->owed) && now_ns() - u->last_progress > PATIENCE_NS)
-		give_up(u);
+	if (queue_size(&client->owed) && now_ns() - client->last_progress > PATIENCE_NS)
+		give_up(client);
 }
 
-void unwinder_poll_fds(const struct unwinder *unwinder, struct pollfd fds[UNWINDER_POLL_FDS])
+void unwind_client_poll_fds(const struct unwind_client *client,
+			    struct pollfd fds[UNWIND_CLIENT_POLL_FDS])
 {
-	fds[0] = (struct pollfd){ unwinder->fds[FROM_CHILD], POLLIN };
-	fds[1] = (struct pollfd){ queue_size(&unwinder->unsent) ? unwinder->fds[TO_CHILD] : -1,
+	fds[0] = (struct pollfd){ client->fds[FROM_CHILD], POLLIN };
+	fds[1] = (struct pollfd){ queue_size(&client->unsent) ? client->fds[TO_CHILD] : -1,
 				  POLLOUT };
 }
 
-bool unwinder_owes(const struct unwinder *unwinder, u64 time)
+bool unwind_client_owes(const struct unwind_client *client, u64 time)
 {
-	const struct queue *owed = &unwinder->owed;
+	const struct queue *owed = &client->owed;
 
 	for (size_t at = owed->taken; at < owed->bytes.count;) {
 		const struct rec_sample *sample = (const void *)(owed->bytes.items + at);
@@ -312,7 +317,7 @@ bool unwinder_owes(const struct unwinder *unwinder, u64 time)
 	return false;
 }
 
-u64 unwinder_missed(const struct unwinder *unwinder)
+u64 unwind_client_missed(const struct unwind_client *client)
 {
-	return unwinder->missed;
+	return client->missed;
 }
