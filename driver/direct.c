@@ -92,20 +92,9 @@ enum pmu_status direct_identify(struct pmu_info *info)
 	return status;
 }
 
-static int handle_nmi(unsigned int type, struct pt_regs *regs)
+static void take_samples(struct direct *direct, const u64 *periods, struct pt_regs *regs, u64 now)
 {
-	struct direct *direct = smp_load_acquire(&owner);
-	u64 periods[PMU_MAX_EVENTS], now;
-	struct direct_cpu *cpu;
-	u32 handled;
-
-	if (!direct)
-		return NMI_DONE;
-	cpu = this_cpu_ptr(direct->cpus);
-	now = ktime_get_mono_fast_ns();
-	handled = pmu_check(&cpu->pmu, now, periods);
-	if (!handled || !READ_ONCE(cpu->attached))
-		return handled;
+	struct direct_cpu *cpu = this_cpu_ptr(direct->cpus);
 
 	for (u32 slot = 0; slot < direct->plan.count; slot++) {
 		struct counter *counter =
@@ -120,6 +109,23 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	}
 	if (pace_account(&cpu->pace, now, ktime_get_mono_fast_ns()))
 		atomic_inc(&direct->counters->throttles);
+}
+
+static int handle_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct direct *direct = smp_load_acquire(&owner);
+	u64 periods[PMU_MAX_EVENTS], now;
+	struct direct_cpu *cpu;
+	u32 handled;
+
+	if (!direct)
+		return NMI_DONE;
+	cpu = this_cpu_ptr(direct->cpus);
+	now = ktime_get_mono_fast_ns();
+	handled = pmu_check(&cpu->pmu, now, periods);
+	if (handled && READ_ONCE(cpu->attached))
+		take_samples(direct, periods, regs, now);
+	pmu_resume(&cpu->pmu);
 	return handled;
 }
 

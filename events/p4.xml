@@ -223,7 +223,7 @@
       <unit_mask name="MEM_TYPE2" mask="0x2000" desc="Memory type, high bit"/>
     </unit_masks>
   </event>
-  <event event_name="IOQ_ALLOCATION" code="0x03" min_count="3000" escr="FSB" desc="Bus transactions that fit the pattern in the mask; not with hyper-threading">
+  <event event_name="IOQ_ALLOCATION" code="0x03" min_count="3000" escr="FSB" desc="Bus transactions that fit the pattern in the mask">
     <unit_masks category="bitmask" default="0xefe1">
       <unit_mask name="TYPE_BIT0" mask="0x01" desc="Request type, bit 0"/>
       <unit_mask name="TYPE_BIT1" mask="0x02" desc="Request type, bit 1"/>

@@ -165,38 +165,20 @@ static void amd_stop(struct pmu_cpu *cpu)
 
 static u32 amd_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 {
-	bool global = has_global_control(cpu);
-	u32 overflows = 0;
-	u64 status = 0;
+	u32 overflows = has_global_control(cpu) ?
+				pmu_global_check(cpu, GLOBAL_STATUS, GLOBAL_CLEAR, periods) :
+				pmu_bank_check(cpu, periods);
 
-	if (global) {
-		pmu_put(cpu, GLOBAL_CONTROL, 0);
-		/* Some microcode sets reserved bits here, which must not be written back. */
-		status = pmu_get(cpu, GLOBAL_STATUS) & cpu->global_bits;
-	}
-	pmu_for_each_slot(slot, cpu) {
-		u64 count;
-
-		if (global && !(status >> slot->counter & 1))
-			continue;
-		count = pmu_get(cpu, slot->count_msr);
-		if (!global && !pmu_wrapped(slot, count))
-			continue;
-		pmu_put(cpu, slot->count_msr, pmu_next_count(cpu, slot, count, periods));
-		if (slot->pair)
+	/* The upper half of a pair wraps with the lower. */
+	pmu_for_each_slot(slot, cpu)
+		if (overflows && slot->pair)
 			pmu_put(cpu, slot->count_msr + bank.stride, MERGE_COUNT);
-		overflows++;
-	}
-	if (status)
-		pmu_put(cpu, GLOBAL_CLEAR, status);
-	pmu_unmask(cpu);
-	if (global && cpu->running)
-		pmu_put(cpu, GLOBAL_CONTROL, cpu->global_bits);
 	return overflows;
 }
 
 const struct pmu_model pmu_amd_model = {
 	.name = "amd",
+	.late_nmis = true,
 	.probe = amd_probe,
 	.encode = pmu_amd_encode,
 	.decode = pmu_amd_decode,

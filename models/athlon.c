@@ -80,6 +80,7 @@ static enum pmu_status athlon_setup(struct pmu_cpu *cpu)
 
 const struct pmu_model pmu_athlon_model = {
 	.name = "athlon",
+	.late_nmis = true,
 	.probe = athlon_probe,
 	.encode = pmu_amd_encode,
 	.decode = pmu_amd_decode,

@@ -84,8 +84,6 @@ u32 pmu_bank_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 {
 	u32 overflows = 0;
 
-	/* First, so that a counter which overflows behind this loop still interrupts. */
-	pmu_unmask(cpu);
 	pmu_for_each_slot(slot, cpu) {
 		u64 count = pmu_get(cpu, slot->count_msr);
 
@@ -95,4 +93,21 @@ u32 pmu_bank_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 		}
 	}
 	return overflows;
+}
+
+/*
+ * The counts decide what is reloaded, because the status may have been cleared: anyone's Intel PT
+ * session activates perf's NMI handler, which runs before ours and acknowledges every bit.
+ */
+u32 pmu_global_check(struct pmu_cpu *cpu, u32 status_msr, u32 clear_msr,
+		     u64 periods[PMU_MAX_EVENTS])
+{
+	u32 overflows = pmu_bank_check(cpu, periods);
+	/* Some AMD microcode sets reserved bits here, which must not be written back. */
+	u64 status = pmu_get(cpu, status_msr) & cpu->global_bits;
+
+	if (status)
+		pmu_put(cpu, clear_msr, status);
+	/* A bit alone is that of an overflow which was still in flight when it was served. */
+	return overflows ?: status != 0;
 }

@@ -51,9 +51,6 @@ void pmu_restore(struct pmu_cpu *cpu);
 
 void pmu_add_address(struct pmu_addresses *addresses, enum pmu_register_kind kind, u32 msr);
 
-/* Leaves an NMI's LVTPC ready for the next. Does nothing once stopped. */
-void pmu_unmask(struct pmu_cpu *cpu);
-
 /* period.c */
 
 /* Loads a stopped counter's first period. False if it does not read back, as in many guests. */
@@ -96,6 +93,10 @@ bool pmu_bank_program(struct pmu_cpu *cpu, struct pmu_slot *slot, const struct p
 void pmu_bank_start(struct pmu_cpu *cpu);
 void pmu_bank_stop(struct pmu_cpu *cpu);
 u32 pmu_bank_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS]);
+
+/* The check of a PMU that has a global status, and a register that clears its bits. */
+u32 pmu_global_check(struct pmu_cpu *cpu, u32 status_msr, u32 clear_msr,
+		     u64 periods[PMU_MAX_EVENTS]);
 
 /* athlon.c: AMD's select, which has four more bits of event number. */
 

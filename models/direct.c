@@ -4,6 +4,7 @@
 
 /* How long an NMI that is owed may take, as Linux allows on AMD. */
 #define SPARE_NMI_NS 100000000
+#define ANY_NUMBER (~0U)
 
 u64 pmu_get(struct pmu_cpu *cpu, u32 msr)
 {
@@ -49,12 +50,6 @@ void pmu_restore(struct pmu_cpu *cpu)
 		cpu->io->write(cpu->context, saved->msr, saved->value);
 		cpu->io->write(cpu->context, saved->msr, saved->value);
 	}
-}
-
-void pmu_unmask(struct pmu_cpu *cpu)
-{
-	if (cpu->running)
-		cpu->io->unmask(cpu->context);
 }
 
 void pmu_add_address(struct pmu_addresses *addresses, enum pmu_register_kind kind, u32 msr)
@@ -103,7 +98,7 @@ static enum pmu_status fill_slots(struct pmu_cpu *cpu, const struct pmu_plan *pl
 		constraint = pmu_constraint_of(&cpu->info, event);
 		if (!(constraint.counters >> plan->counter[i] & 1))
 			return PMU_NO_COUNTER;
-		if (constraint.per_node && cpu->info.follows_node)
+		if (!pmu_counts_here(&cpu->info, event))
 			continue;
 		cpu->slots[cpu->count++] = (struct pmu_slot){
 			.event = *event,
@@ -151,7 +146,7 @@ void pmu_start(struct pmu_cpu *cpu)
 	/* The first NMI can come before the last counter is enabled. */
 	cpu->running = true;
 	pmu_barrier();
-	pmu_unmask(cpu);
+	cpu->io->unmask(cpu->context);
 	cpu->info.model->start(cpu);
 }
 
@@ -195,15 +190,27 @@ void pmu_shutdown(struct pmu_cpu *cpu)
 	cpu->ready = false;
 }
 
+static void unmask_at(struct pmu_cpu *cpu, enum pmu_unmask moment)
+{
+	if (cpu->unmask == moment)
+		cpu->io->unmask(cpu->context);
+}
+
 u32 pmu_check(struct pmu_cpu *cpu, u64 now_ns, u64 periods[PMU_MAX_EVENTS])
 {
 	u32 overflows = 0;
 
 	for (u32 i = 0; i < PMU_MAX_EVENTS; i++)
 		periods[i] = 0;
-	if (cpu->running)
+	if (cpu->running) {
+		unmask_at(cpu, PMU_UNMASK_FIRST);
+		cpu->info.model->stop(cpu);
 		overflows = cpu->info.model->check(cpu, periods);
-	if (overflows > 1)
+	}
+	/* Nothing says whether this NMI is the overflow's own, so that one may still come. */
+	if (overflows && cpu->info.model->late_nmis)
+		owe_nmis(cpu, ANY_NUMBER, now_ns);
+	else if (overflows > 1)
 		owe_nmis(cpu, overflows - 1, now_ns);
 	if (overflows)
 		return overflows;
@@ -217,4 +224,13 @@ u32 pmu_check(struct pmu_cpu *cpu, u64 now_ns, u64 periods[PMU_MAX_EVENTS])
 		return 1;
 	}
 	return 0;
+}
+
+void pmu_resume(struct pmu_cpu *cpu)
+{
+	if (!cpu->running)
+		return;
+	unmask_at(cpu, PMU_UNMASK_BEFORE_START);
+	cpu->info.model->start(cpu);
+	unmask_at(cpu, PMU_UNMASK_LAST);
 }

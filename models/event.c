@@ -57,6 +57,11 @@ u32 pmu_event_counters(const struct pmu_info *info, const struct pmu_event *even
 	return pmu_constraint_of(info, event).counters;
 }
 
+bool pmu_counts_here(const struct pmu_info *info, const struct pmu_event *event)
+{
+	return !info->follows_node || !pmu_constraint_of(info, event).per_node;
+}
+
 u64 pmu_perf_config(const struct pmu_info *info, const struct pmu_event *event)
 {
 	u64 config = 0;

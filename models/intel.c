@@ -311,6 +311,7 @@ static enum pmu_status intel_setup(struct pmu_cpu *cpu)
 	    (cpu->info.fixed && pmu_get(cpu, FIXED_CONTROL) & FIXED_ENABLE_BITS))
 		return PMU_IN_USE;
 
+	cpu->unmask = pmu_intel_core(&cpu->info)->unmask;
 	if (cpu->info.version >= 2) {
 		pmu_save(cpu, GLOBAL_CONTROL);
 		pmu_put(cpu, GLOBAL_CONTROL, 0);
@@ -344,47 +345,11 @@ static void intel_stop(struct pmu_cpu *cpu)
 		pmu_bank_stop(cpu);
 }
 
-/* With the counters stopped one round is enough, but for an overflow that was still in flight. */
-static u32 drain_status(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
-{
-	u32 overflows = 0;
-
-	for (u32 round = 0; round < 4; round++) {
-		u64 status = pmu_get(cpu, GLOBAL_STATUS) & cpu->global_bits;
-
-		if (!status)
-			break;
-		pmu_put(cpu, GLOBAL_CLEAR, status);
-		pmu_for_each_slot(slot, cpu) {
-			if (!(status & global_bit(slot)))
-				continue;
-			pmu_put(cpu, slot->count_msr,
-				pmu_next_count(cpu, slot, pmu_get(cpu, slot->count_msr), periods));
-			overflows++;
-		}
-	}
-	return overflows;
-}
-
 static u32 intel_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 {
-	enum intel_unmask unmask = pmu_intel_core(&cpu->info)->unmask;
-	u32 overflows;
-
 	if (cpu->info.version < 2)
 		return pmu_bank_check(cpu, periods);
-
-	if (unmask == INTEL_UNMASK_FIRST)
-		pmu_unmask(cpu);
-	pmu_put(cpu, GLOBAL_CONTROL, 0);
-	overflows = drain_status(cpu, periods);
-	if (unmask == INTEL_UNMASK_BEFORE_ENABLE)
-		pmu_unmask(cpu);
-	if (cpu->running)
-		pmu_put(cpu, GLOBAL_CONTROL, cpu->global_bits);
-	if (unmask == INTEL_UNMASK_LAST)
-		pmu_unmask(cpu);
-	return overflows;
+	return pmu_global_check(cpu, GLOBAL_STATUS, GLOBAL_CLEAR, periods);
 }
 
 const struct pmu_model pmu_intel_model = {

@@ -64,11 +64,15 @@ static const struct intel_rule ice_lake_rules[] = {
 	{ 0xef, 0xf4, 0xf },	    { 0 },
 };
 
-static const struct intel_rule sapphire_rapids_rules[] = {
-	{ 0x2e, 0x2e, 0xff },	   { 0x3c, 0x3c, 0xff },      { 0x01, 0x8f, 0xf },
-	{ 0xa3, 0xa3, 0xf, 0x01 }, { 0xa3, 0xa3, 0xf, 0x02 }, { 0xa3, 0xa3, 0xf, 0x08 },
-	{ 0xa4, 0xa4, 0x1, 0x04 }, { 0xa4, 0xa4, 0x1, 0x08 }, { 0xcd, 0xcd, 0x1, 0x02 },
-	{ 0xce, 0xce, 0x1 },	   { 0xd0, 0xdf, 0xf },	      { 0 },
+static const struct intel_rule golden_cove_rules[] = {
+	{ 0x2e, 0x2e, 0xff },	   { 0x3c, 0x3c, 0xff },
+	{ 0x01, 0x8f, 0xf },	   { 0xa3, 0xa3, 0xf, 0x01 },
+	{ 0xa3, 0xa3, 0xf, 0x02 }, { 0xa3, 0xa3, 0xf, 0x05 },
+	{ 0xa3, 0xa3, 0xf, 0x06 }, { 0xa3, 0xa3, 0xf, 0x08 },
+	{ 0xa3, 0xa3, 0xf, 0x0c }, { 0xa4, 0xa4, 0x1, 0x04 },
+	{ 0xa4, 0xa4, 0x1, 0x08 }, { 0xcd, 0xcd, 0xfe, 0x01 },
+	{ 0xcd, 0xcd, 0x1, 0x02 }, { 0xce, 0xce, 0x1 },
+	{ 0xd0, 0xdf, 0xf },	   { 0 },
 };
 
 static const struct intel_core cores[] = {
@@ -97,7 +101,7 @@ static const struct intel_core cores[] = {
 	{
 		.models = { 0x3c, 0x3f, 0x45, 0x46 },
 		.rules = haswell_rules,
-		.unmask = INTEL_UNMASK_LAST,
+		.unmask = PMU_UNMASK_LAST,
 		.offcore = INTEL_OFFCORE_B7_BB,
 		.shortest_period = 32,
 		.precise_period = 128,
@@ -106,7 +110,7 @@ static const struct intel_core cores[] = {
 	{
 		.models = { 0x3d, 0x47, 0x4f, 0x56 },
 		.rules = broadwell_rules,
-		.unmask = INTEL_UNMASK_LAST,
+		.unmask = PMU_UNMASK_LAST,
 		.offcore = INTEL_OFFCORE_B7_BB,
 		.precise_period = 128,
 		.precise_multiple = 64,
@@ -114,44 +118,53 @@ static const struct intel_core cores[] = {
 	{
 		.models = { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 },
 		.rules = skylake_rules,
-		.unmask = INTEL_UNMASK_LAST,
+		.unmask = PMU_UNMASK_LAST,
 		.offcore = INTEL_OFFCORE_B7_BB,
 	},
 	{
 		.models = { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 },
 		.rules = ice_lake_rules,
-		.unmask = INTEL_UNMASK_LAST,
+		.unmask = PMU_UNMASK_LAST,
 		.offcore = INTEL_OFFCORE_B7_BB,
 	},
 	{
-		/* Also Emerald and Granite Rapids. */
+		/* Sapphire, Emerald and Granite Rapids. */
 		.models = { 0x8f, 0xad, 0xae, 0xcf },
-		.rules = sapphire_rapids_rules,
-		.unmask = INTEL_UNMASK_LAST,
+		.rules = golden_cove_rules,
+		.unmask = PMU_UNMASK_LAST,
+		.offcore = INTEL_OFFCORE_2A_2B,
+	},
+	{
+		/* Alder, Raptor and Bartlett Lake. Some parts have no small cores. */
+		.models = { 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xd7 },
+		.min_counters = 7,
+		.rules = golden_cove_rules,
+		.unmask = PMU_UNMASK_LAST,
 		.offcore = INTEL_OFFCORE_2A_2B,
 	},
 	/* Goldmont, Tremont, and Gracemont with its successors. */
 	{ .models = { 0x5c, 0x5f, 0x7a }, .offcore = INTEL_OFFCORE_B7_UMASK },
 	{
 		.models = { 0x86, 0x96, 0x9c },
-		.unmask = INTEL_UNMASK_LAST,
+		.unmask = PMU_UNMASK_LAST,
 		.offcore = INTEL_OFFCORE_B7_UMASK,
 	},
 	{
 		.models = { 0xaf, 0xb6, 0xbe, 0xdd },
-		.unmask = INTEL_UNMASK_BEFORE_ENABLE,
+		.unmask = PMU_UNMASK_BEFORE_START,
 		.offcore = INTEL_OFFCORE_B7_UMASK,
 	},
 };
 
 const struct intel_core *pmu_intel_core(const struct pmu_info *info)
 {
-	static const struct intel_core old = { .unmask = INTEL_UNMASK_FIRST };
-	static const struct intel_core recent = { .unmask = INTEL_UNMASK_LAST };
+	static const struct intel_core old = { .unmask = PMU_UNMASK_FIRST };
+	static const struct intel_core recent = { .unmask = PMU_UNMASK_LAST };
 
 	for (u32 i = 0; info->family == 6 && i < PMU_LENGTH(cores); i++)
 		for (u32 j = 0; j < PMU_LENGTH(cores[i].models) && cores[i].models[j]; j++)
-			if (cores[i].models[j] == info->cpu_model)
+			if (cores[i].models[j] == info->cpu_model &&
+			    info->general >= PMU_ONES(cores[i].min_counters))
 				return &cores[i];
 	return info->version >= 4 ? &recent : &old;
 }

@@ -5,13 +5,6 @@
 /* Where each Intel core departs from what CPUID says of architectural perfmon. */
 #include "model.h"
 
-/* When an NMI handler unmasks LVTPC. At the wrong moment it causes spurious NMIs. */
-enum intel_unmask {
-	INTEL_UNMASK_FIRST,
-	INTEL_UNMASK_BEFORE_ENABLE,
-	INTEL_UNMASK_LAST
-};
-
 /* How an event selects the second off-core response register. */
 enum intel_offcore {
 	INTEL_OFFCORE_PERF_ONLY, /* hyper-threads share them, or the core is unknown */
@@ -30,11 +23,12 @@ struct intel_rule {
 struct intel_core {
 	u8 models[8];
 	const struct intel_rule *rules;
-	enum intel_unmask unmask;
+	enum pmu_unmask unmask;
 	enum intel_offcore offcore;
 	u8 shortest_period;
 	u8 precise_period; /* the shortest for event C0, mask 01 (HSW11, BDM11) */
 	u8 precise_multiple; /* BDM55 */
+	u8 min_counters; /* tells the big cores of a model from its small ones */
 	bool one_offcore_register;
 	bool needs_priming; /* AAK100, AAP53, BD53 */
 	bool corrupts_sibling; /* BJ122, BV98, HSD29 */

@@ -125,6 +125,9 @@ void pmu_period_limits(const struct pmu_info *info, const struct pmu_event *even
 /* The counters that can count a checked event: bit n, and bit PMU_FIXED(n). */
 u32 pmu_event_counters(const struct pmu_info *info, const struct pmu_event *event);
 
+/* False if another core counts a checked event for this CPU's whole node. */
+bool pmu_counts_here(const struct pmu_info *info, const struct pmu_event *event);
+
 /* perf_event_attr.config of a checked event, for PERF_TYPE_RAW. config1 is event->extra. */
 u64 pmu_perf_config(const struct pmu_info *info, const struct pmu_event *event);
 
@@ -158,7 +161,7 @@ const char *pmu_needs_lease(const struct pmu_info *info, const struct pmu_plan *
  *
  *	pmu_reserve()					once for the machine
  *	pmu_identify(), pmu_setup(), pmu_start()	on each CPU, with interrupts off
- *	pmu_check()					in each NMI
+ *	pmu_check(), the samples, pmu_resume()		in each NMI
  *	pmu_stop(), pmu_shutdown()			on each CPU, with interrupts off
  *	pmu_release()					once
  *
@@ -216,6 +219,13 @@ struct pmu_slot {
 	u64 due; /* total at the next */
 };
 
+/* When an NMI handler unmasks LVTPC. At the wrong moment it causes spurious NMIs. */
+enum pmu_unmask {
+	PMU_UNMASK_FIRST,
+	PMU_UNMASK_BEFORE_START,
+	PMU_UNMASK_LAST
+};
+
 /* One CPU's state. The caller provides the memory, and reads none of it. */
 struct pmu_cpu {
 	struct pmu_info info;
@@ -224,6 +234,7 @@ struct pmu_cpu {
 	u32 count;
 	struct pmu_slot slots[PMU_MAX_EVENTS];
 	u64 global_bits; /* of our counters, where the PMU has a global control */
+	enum pmu_unmask unmask;
 	u32 saved_count;
 	struct pmu_saved {
 		u64 value;
@@ -252,13 +263,15 @@ void pmu_stop(struct pmu_cpu *cpu, u64 now_ns);
 void pmu_shutdown(struct pmu_cpu *cpu);
 
 /*
- * Serves an NMI: reloads and acknowledges what has overflowed, and unmasks LVTPC. periods[i]
+ * Serves an NMI: stops the counters, then reloads and acknowledges what has overflowed. periods[i]
  * becomes the number of events that a sample of the plan's event i stands for, or 0 if none is due.
- * Returns the handler's result: how many counters overflowed, or 1 for the empty NMI that an
- * overflow served earlier still owed. 0 means that the NMI is someone else's. It may be called
+ * Returns the handler's result: how many counters overflowed, or 1 for an empty NMI that an
+ * earlier overflow may have sent. 0 means that the NMI is someone else's. It may be called
  * on a zeroed struct pmu_cpu, and after pmu_stop() and pmu_shutdown() to absorb a late NMI.
  */
 u32 pmu_check(struct pmu_cpu *cpu, u64 now_ns, u64 periods[PMU_MAX_EVENTS]);
+/* Follows every pmu_check(), after the samples, so that the work of taking them is not counted. */
+void pmu_resume(struct pmu_cpu *cpu);
 
 /* The count of the plan's event since pmu_setup(), on this CPU, in an NMI or outside one. */
 u64 pmu_read(struct pmu_cpu *cpu, u32 event);
@@ -284,6 +297,8 @@ struct pmu_constraint {
 
 struct pmu_model {
 	const char *name;
+	/* An overflow's NMI can come long after some other NMI has served the overflow. */
+	bool late_nmis;
 
 	/* Given the identity, says whether this is the model, and if so describes the PMU. */
 	bool (*probe)(struct pmu_info *info, pmu_cpuid_fn *cpuid, void *context);
@@ -297,7 +312,7 @@ struct pmu_model {
 
 	void (*fill_in_addresses)(const struct pmu_info *info, struct pmu_addresses *addresses);
 	enum pmu_status (*setup)(struct pmu_cpu *cpu);
-	/* Also called once stopped, with periods NULL, to clear what overflowed meanwhile. */
+	/* The counters are stopped. periods is NULL if no sample is wanted. */
 	u32 (*check)(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS]);
 	void (*start)(struct pmu_cpu *cpu);
 	void (*stop)(struct pmu_cpu *cpu);

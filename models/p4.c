@@ -63,6 +63,9 @@ static const struct escr {
 /* perf's raw config names an event by its place in this order, not by its hardware select. */
 static const struct known_event {
 	u8 escr, code, side;
+	u8 first_model;
+	/* Linux gives these a CCCR select of 3, though every other event of their ESCR has 6. */
+	bool perf_only;
 } known_events[] = {
 	{ PMU_P4_TC, 0x01 }, /* tc_deliver_mode */
 	{ PMU_P4_BPU, 0x03 }, /* bpu_fetch_request */
@@ -74,7 +77,7 @@ static const struct known_event {
 	{ PMU_P4_MOB, 0x03 }, /* mob_load_replay */
 	{ PMU_P4_PMH, 0x01 }, /* page_walk_type */
 	{ PMU_P4_BSU, 0x0c }, /* bsq_cache_reference */
-	{ PMU_P4_FSB, 0x03, EVEN_ONLY }, /* ioq_allocation */
+	{ PMU_P4_FSB, 0x03 }, /* ioq_allocation */
 	{ PMU_P4_FSB, 0x1a, ODD_ONLY }, /* ioq_active_entries */
 	{ PMU_P4_FSB, 0x17 }, /* fsb_data_activity */
 	{ PMU_P4_BSU, 0x05, EVEN_ONLY }, /* bsq_allocation */
@@ -95,10 +98,10 @@ static const struct known_event {
 	{ PMU_P4_TBPU, 0x04 }, /* retired_branch_type */
 	{ PMU_P4_ALF, 0x01 }, /* resource_stall */
 	{ PMU_P4_DAC, 0x05 }, /* wc_buffer */
-	{ PMU_P4_FSB, 0x16 }, /* b2b_cycles */
-	{ PMU_P4_FSB, 0x08 }, /* bnr */
-	{ PMU_P4_FSB, 0x06 }, /* snoop */
-	{ PMU_P4_FSB, 0x04 }, /* response */
+	{ PMU_P4_FSB, 0x16, .perf_only = true }, /* b2b_cycles */
+	{ PMU_P4_FSB, 0x08, .perf_only = true }, /* bnr */
+	{ PMU_P4_FSB, 0x06, .perf_only = true }, /* snoop */
+	{ PMU_P4_FSB, 0x04, .perf_only = true }, /* response */
 	{ PMU_P4_CRU2, 0x08 }, /* front_end_event */
 	{ PMU_P4_CRU2, 0x0c }, /* execution_event */
 	{ PMU_P4_CRU2, 0x09 }, /* replay_event */
@@ -109,7 +112,7 @@ static const struct known_event {
 	{ PMU_P4_CRU0, 0x03 }, /* mispred_branch_retired */
 	{ PMU_P4_CRU2, 0x03 }, /* x87_assist */
 	{ PMU_P4_CRU2, 0x02 }, /* machine_clear */
-	{ PMU_P4_CRU0, 0x07 }, /* instr_completed */
+	{ PMU_P4_CRU0, 0x07, .first_model = 3 }, /* instr_completed */
 	/* perf lacks this one, and refuses its number. */
 	{ PMU_P4_FIRM, 0x2e }, /* x87_simd_moves_uop */
 };
@@ -192,7 +195,11 @@ static void p4_constrain(const struct pmu_info *info, const struct pmu_event *ev
 	const struct known_event *known = find_event(event);
 	u32 even = known ? 1U << escrs[known->escr].group : 0, odd = even << GROUPS;
 
-	if (!known || known->side == BOTH)
+	if (known && known->perf_only)
+		constraint->needs_lease = "only the kernel's PMU driver counts this bus event";
+	if (!known || (info->family && info->cpu_model < known->first_model))
+		constraint->counters = 0;
+	else if (known->side == BOTH)
 		constraint->counters = even | odd;
 	else if (is_threaded(info))
 		constraint->counters = 0; /* one thread of each core would go without */
@@ -266,6 +273,8 @@ static enum pmu_status p4_setup(struct pmu_cpu *cpu)
 		return PMU_NO_RESPONSE;
 	if (any_enabled(cpu))
 		return PMU_IN_USE;
+	/* With an overflow flag still set, unmasking would raise a second NMI. */
+	cpu->unmask = PMU_UNMASK_BEFORE_START;
 	pmu_for_each_slot(slot, cpu)
 		if (!program(cpu, slot))
 			return PMU_NO_RESPONSE;
@@ -295,7 +304,6 @@ static u32 p4_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 		/* The flag is sometimes missing. */
 		if (!(control & CCCR_OVERFLOW) && !pmu_wrapped(slot, count))
 			continue;
-		/* The flag first, so that an overflow straight after the load keeps its own. */
 		pmu_put(cpu, slot->control_msr, control & ~CCCR_OVERFLOW);
 		count = pmu_next_count(cpu, slot, count, periods);
 		/* Erratum N15: a write can be lost. */
@@ -303,8 +311,6 @@ static u32 p4_check(struct pmu_cpu *cpu, u64 periods[PMU_MAX_EVENTS])
 		pmu_put(cpu, slot->count_msr, count);
 		overflows++;
 	}
-	/* Last: with a flag still set, a second NMI would follow. */
-	pmu_unmask(cpu);
 	return overflows;
 }
 

@@ -6,6 +6,12 @@
 #define LVTPC 0x340
 #define LVT_NMI 0x400
 
+static void pass_time(struct rig_cpu *cpu, enum sim_mode mode, u64 ns)
+{
+	sim_run(&cpu->rig->sim, cpu->id, mode, ns);
+	cpu->rig->now_ns += ns;
+}
+
 static u32 handle_nmi(struct rig_cpu *cpu)
 {
 	u64 periods[PMU_MAX_EVENTS];
@@ -13,6 +19,8 @@ static u32 handle_nmi(struct rig_cpu *cpu)
 
 	cpu->in_nmi = true;
 	claimed = pmu_check(&cpu->pmu, cpu->rig->now_ns, periods);
+	pass_time(cpu, SIM_KERNEL, cpu->rig->sample_ns);
+	pmu_resume(&cpu->pmu);
 	if (cpu->pmu.running)
 		sim_end_nmi(&cpu->rig->sim, cpu->id);
 	cpu->in_nmi = false;
@@ -32,12 +40,6 @@ static void serve_nmis(struct rig_cpu *cpu)
 {
 	while (!cpu->in_nmi && sim_take_nmi(&cpu->rig->sim, cpu->id, 0))
 		cpu->unclaimed_nmis += !handle_nmi(cpu);
-}
-
-static void pass_time(struct rig_cpu *cpu, enum sim_mode mode, u64 ns)
-{
-	sim_run(&cpu->rig->sim, cpu->id, mode, ns);
-	cpu->rig->now_ns += ns;
 }
 
 static bool access_register(struct rig_cpu *cpu, u32 msr, u64 *value, bool write)

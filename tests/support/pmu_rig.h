@@ -28,6 +28,7 @@ struct rig {
 	struct pmu_addresses held;
 	u64 now_ns;
 	u32 skid_ns; /* from an overflow to its NMI */
+	u32 sample_ns; /* kernel time that the samples of an NMI take */
 	u32 access_ns; /* kernel time that each register access takes; an NMI can follow any */
 	u32 accesses;
 	u32 faulty_access; /* the one, counting from 1, that faults */

@@ -68,7 +68,7 @@ TEST(bad_specs_say_what_is_wrong)
 	EXPECT_HAS(parsed("p6", "L2_LD:500:0x10", 0), "no unit mask '0x10'");
 	EXPECT_HAS(parsed("p6", "FP_MMX_TRANS:3000:3", 0), "no unit mask '3'");
 	EXPECT_HAS(parsed("i386/ppro", "MMX_ASSIST", 0), "unknown event");
-	EXPECT_HAS(parsed("p4-ht", "IOQ_ALLOCATION", 0), "cannot count IOQ_ALLOCATION");
+	EXPECT_HAS(parsed("p4-ht", "BSQ_ALLOCATION", 0), "cannot count BSQ_ALLOCATION");
 	EXPECT_HAS(parsed("skl", "UOPS_ISSUED:9000:1", 0), "give it by name");
 	EXPECT_HAS(parsed("skl", "L1D.REPLACEMENT:9000:2", 0), "already has a unit mask");
 	EXPECT_HAS(parsed("skl", "CYCLE_ACTIVITY", 0), "needs a unit mask");
@@ -113,7 +113,7 @@ TEST(assignment_is_a_matching)
 		   "MUL and DIV conflict: between them they can use only counter 1");
 	EXPECT_HAS(assigned("p4-ht", "INSTR_RETIRED,TC_MISC,BRANCH_RETIRED"),
 		   "INSTR_RETIRED and BRANCH_RETIRED conflict");
-	EXPECT_STR(assigned("p4", "IOQ_ALLOCATION,GLOBAL_POWER_EVENTS"), "0 4");
+	EXPECT_STR(assigned("p4", "BSQ_ALLOCATION,GLOBAL_POWER_EVENTS"), "0 4");
 	EXPECT_HAS(assigned("p6", "MUL,mul"), "given twice");
 	EXPECT_HAS(assigned("p6", "MUL,"), "bad event ''");
 	EXPECT_STR(assigned("zen5", "IBS_OP_ALL:60000,IBS_OP_LOAD:60000"), "-1 -1");

@@ -178,6 +178,17 @@ TEST(nmis_may_land_anywhere)
 	}
 }
 
+static bool has_late_nmis(void)
+{
+	return rig.cpus->info.vendor == PMU_VENDOR_AMD;
+}
+
+static void outwait_late_nmis(void)
+{
+	if (has_late_nmis())
+		rig_run(&rig, 0, SIM_HALTED, 101 * NS_PER_MS);
+}
+
 TEST(foreign_nmis_pass_through)
 {
 	for_each_part(part) {
@@ -187,6 +198,7 @@ TEST(foreign_nmis_pass_through)
 		start_both(100000, 0);
 		for (u32 i = 0; i < 100; i++) {
 			rig_run(&rig, 0, SIM_USER, 33 * NS_PER_US);
+			outwait_late_nmis();
 			EXPECT_EQ(rig_nmi(&rig, 0), 0);
 		}
 		finish();
@@ -203,7 +215,7 @@ TEST(a_shared_nmi_is_owed_one_spare_for_a_while)
 		sim_run(&rig.sim, 0, SIM_USER, NS_PER_US);
 		EXPECT_EQ(rig_nmi(&rig, 0), 2);
 		EXPECT_EQ(rig_nmi(&rig, 0), 1);
-		EXPECT_EQ(rig_nmi(&rig, 0), 0);
+		EXPECT_EQ(rig_nmi(&rig, 0), has_late_nmis());
 
 		sim_run(&rig.sim, 0, SIM_USER, NS_PER_US);
 		EXPECT_EQ(rig_nmi(&rig, 0), 2);
@@ -228,6 +240,53 @@ TEST(a_late_nmi_is_absorbed_after_shutdown)
 		EXPECT_EQ(rig_nmi(&rig, 0), 0);
 		EXPECT_CLEAN();
 		expect_restored();
+	}
+}
+
+TEST(amds_late_nmi_is_claimed_after_a_foreign_one_served_its_overflow)
+{
+	for_each_part(part) {
+		if (!load_part(part) || !has_late_nmis())
+			continue;
+		sim_set(&rig.sim, SIM_SET_NMI_DELAY, 20 * NS_PER_US);
+		start_both(100000, 0);
+		for (u32 i = 0; i < 100; i++) {
+			rig_run(&rig, 0, SIM_USER, sim_quiet_ns(&rig.sim, 0, SIM_USER));
+			EXPECT_EQ(rig_nmi(&rig, 0), 1);
+			rig_run(&rig, 0, SIM_USER, 20 * NS_PER_US);
+		}
+		EXPECT_EQ(rig.cpus[0].samples[0], 100);
+		finish();
+	}
+}
+
+/* Each sample takes longer than a period, so counters that ran meanwhile would never let go. */
+TEST(the_work_of_taking_a_sample_is_not_counted)
+{
+	for_each_part(part) {
+		if (!load_part(part))
+			continue;
+		rig.sample_ns = 60 * NS_PER_US;
+		start_both(100000, 0);
+		rig_run(&rig, 0, SIM_USER, 10 * NS_PER_MS);
+		EXPECT_NEAR(rig.cpus[0].samples[0], 200, 4);
+		EXPECT_EQ(pmu_read(&rig.cpus[0].pmu, 0), 10000 * SIM_CYCLES);
+		EXPECT_EQ(pmu_read(&rig.cpus[0].pmu, 1), 10000 * SIM_INSTRUCTIONS);
+		finish();
+	}
+}
+
+TEST(sampling_survives_a_handler_that_clears_the_status)
+{
+	for_each_part(part) {
+		if (!load_part(part) || part->version < 2)
+			continue;
+		sim_set(&rig.sim, SIM_SET_STATUS_CLEARED, 1);
+		start_both(100000, 70000);
+		rig_run(&rig, 0, SIM_USER, 10 * NS_PER_MS);
+		EXPECT_NEAR(rig.cpus[0].samples[0], 200, 4);
+		EXPECT_NEAR(rig.cpus[0].samples[1], 428, 6);
+		finish();
 	}
 }
 
@@ -392,7 +451,7 @@ TEST(p4_binds_each_event_to_its_escr)
 			expect_rates(&event, &rate, 1);
 			counted++;
 		}
-		EXPECT_EQ(counted, i ? 43 : 47);
+		EXPECT_EQ(counted, i ? 44 : 46);
 	}
 }
 

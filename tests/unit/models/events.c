@@ -90,7 +90,7 @@ TEST(bad_events_are_refused)
 		{ "p4", EVENT(.code = 0x13), PMU_BAD_FIELD },
 		{ "p4", EVENT(.code = 0x13, .p4_escr = 200), PMU_BAD_FIELD },
 		{ "p4", EVENT(.code = 0x13, .p4_escr = PMU_P4_FSB, .cmask = 16), PMU_BAD_FIELD },
-		{ "p4-ht", EVENT(.code = 0x03, .p4_escr = PMU_P4_FSB), PMU_NO_COUNTER },
+		{ "p4-ht", EVENT(.code = 0x1a, .p4_escr = PMU_P4_FSB), PMU_NO_COUNTER },
 		{ "yonah", EVENT(.umask = 3), PMU_NO_COUNTER },
 		{ "core2", EVENT(.code = 0x3c, .any_thread = 1), PMU_BAD_FIELD },
 		{ "icelake", EVENT(.code = 0x3c, .any_thread = 1), PMU_BAD_FIELD },
@@ -292,4 +292,41 @@ TEST(random_periods_have_the_mean_asked_for)
 		EXPECT(low >= mean - mean / 8 && low <= mean - mean / 9);
 		EXPECT(high <= mean + mean / 8 && high >= mean + mean / 9);
 	}
+}
+
+TEST(golden_cove_keeps_its_limits_on_client_parts)
+{
+	static const u8 models[] = { 0x8f, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xd7 };
+	static const struct {
+		struct pmu_event event;
+		u32 counters;
+	} cases[] = {
+		{ EVENT(.code = 0xa3, .umask = 0x04), 0xff },
+		{ EVENT(.code = 0xa3, .umask = 0x05), 0x0f },
+		{ EVENT(.code = 0xa3, .umask = 0x06), 0x0f },
+		{ EVENT(.code = 0xa3, .umask = 0x0c), 0x0f },
+		{ EVENT(.code = 0xcd, .umask = 0x01), 0xfe },
+		{ EVENT(.code = 0xd1, .umask = 0x20), 0x0f },
+	};
+	struct pmu_info info = *info_of("sapphirerapids");
+
+	for (u32 i = 0; i < ARRAY_SIZE(models); i++) {
+		info.cpu_model = models[i];
+		for (u32 j = 0; j < ARRAY_SIZE(cases); j++)
+			EXPECT_EQ(pmu_event_counters(&info, &cases[j].event), cases[j].counters);
+	}
+	/* The small cores of a hybrid part have no such limits. */
+	EXPECT_EQ(pmu_event_counters(info_of("alderlake"), &cases[1].event), 0x3f);
+}
+
+TEST(p4_events_are_bound_as_linux_binds_them)
+{
+	const struct pmu_event completed = EVENT(.code = 0x07, .p4_escr = PMU_P4_CRU0);
+	const struct pmu_event ioq_allocation = EVENT(.code = 0x03, .p4_escr = PMU_P4_FSB);
+
+	EXPECT_EQ(pmu_check_event(info_of("p4"), &completed), PMU_NO_COUNTER);
+	EXPECT_EQ(pmu_check_event(info_of("p4-ht"), &completed), PMU_OK);
+	EXPECT_EQ(pmu_event_counters(info_of("p4"), &ioq_allocation), 0x11);
+	EXPECT_EQ(ASSIGN("p4", EVENT(.code = 0x06, .p4_escr = PMU_P4_FSB)), PMU_OK);
+	EXPECT_HAS(pmu_needs_lease(info_of("p4"), &plan), "bus event");
 }
