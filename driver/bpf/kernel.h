@@ -22,6 +22,7 @@
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000
 #define S_IFBLK 0060000
+#define S_IFIFO 0010000
 #endif
 
 /* These two never change. */

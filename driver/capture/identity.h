@@ -14,6 +14,14 @@
 
 /* A struct ki_file_id and its two bytes of type, rounded up. */
 #define FILE_APPENDAGE 32
+/* No identity is longer, and two of them fit in an appendage. */
+#define MAX_IDENTITY (KI_MAX_APPENDAGE / 4)
+
+/* A socket, a file or, with neither, something that has no identity. */
+struct descriptor {
+	struct socket *socket;
+	struct ki_file_id file;
+};
 
 /* No reference is taken: if another thread closes the file, peek() reads harmless rubbish. */
 capture_inline struct file *file_of(u32 fd)
@@ -27,7 +35,7 @@ capture_inline struct file *file_of(u32 fd)
 
 /* Writes the file's name to the ring, unless that was done lately. */
 capture_outline void name_file(const struct capture *c, const struct ki_file_id *id,
-			       struct file *file, u32 fd)
+			       struct file *file, u32 fd, u32 format)
 {
 	u64 generation = peek(peek(file->f_inode)->i_generation);
 	u64 hash = (id->inode ^ (u64)id->dev << 32 ^ generation << 24) * 0x9e3779b97f4a7c15ULL;
@@ -45,8 +53,27 @@ capture_outline void name_file(const struct capture *c, const struct ki_file_id 
 	*named = hash;
 	name->inode = id->inode;
 	name->dev = id->dev;
+	name->is_pipe = format == S_IFIFO;
 	name->size = size = capture_path(name, file, fd);
 	record_end(c, &slot, KI_ROUND(sizeof(*name) + size));
+}
+
+/* Fills in a descriptor of zeros. Pipes are left out unless asked for: they are used so often. */
+capture_outline void descriptor_find(const struct capture *c, struct descriptor *found, u32 fd,
+				     bool pipes)
+{
+	struct file *file = file_of(fd);
+	struct inode *inode = file ? peek(file->f_inode) : NULL;
+	u32 format = inode ? peek(inode->i_mode) & S_IFMT : 0;
+
+	if (format == S_IFSOCK)
+		found->socket = peek(file->private_data);
+	if (format != S_IFREG && format != S_IFBLK && !(pipes && format == S_IFIFO))
+		return;
+	found->file.family = KI_AF_FILE;
+	found->file.inode = peek(inode->i_ino);
+	found->file.dev = format == S_IFBLK ? peek(inode->i_rdev) : peek(peek(inode->i_sb)->s_dev);
+	name_file(c, &found->file, file, fd, format);
 }
 
 capture_inline u64 put_inet(u8 *to, u16 family, u16 port, const void *address)
@@ -121,28 +148,60 @@ capture_inline u64 message_bytes(const struct call *call)
 	return total;
 }
 
-capture_outline u64 append_socket(u8 *to, const struct call *call, struct socket *socket)
+capture_inline u64 append_socket(u8 *to, const struct call *call, struct socket *socket)
 {
 	struct sock *sk = peek(socket->sk);
 	u16 type = peek(socket->type);
 	u64 named = 0, size = 0;
 
-	if (call->appendage == APPEND_MESSAGES) {
+	if (call->appendage == KI_APPEND_MESSAGES) {
 		if (call->ret > CAPTURE_MAX_MESSAGES)
 			return 0;
 		*(u64 *)to = message_bytes(call);
 		size = sizeof(u64);
 	} else if (type != SOCK_STREAM && call->ret >= 0) {
-		if (call->appendage == APPEND_ADDRESSED)
+		if (call->appendage == KI_APPEND_ADDRESSED)
 			named = call->args[4];
-		else if (call->appendage == APPEND_MESSAGE)
+		else if (call->appendage == KI_APPEND_MESSAGE)
 			named = call_pointer(call, call->args[1]);
 	}
-	size = at_most(size + put_addresses(to + size, sk, named), KI_MAX_APPENDAGE / 2);
-	if (!size || call->appendage >= APPEND_MESSAGES)
+	size = at_most(size + put_addresses(to + size, sk, named), MAX_IDENTITY - sizeof(type));
+	if (!size || call->appendage == KI_APPEND_MESSAGES)
 		return size;
 	*(u16 *)(to + size) = type;
 	return size + sizeof(type);
+}
+
+capture_outline u64 append_identity(u8 *to, const struct call *call,
+				    const struct descriptor *descriptor)
+{
+	if (descriptor->socket)
+		return append_socket(to, call, descriptor->socket);
+	if (!descriptor->file.family)
+		return 0;
+	*(struct ki_file_id *)to = descriptor->file;
+	*(u64 *)(to + sizeof(descriptor->file)) = 0;
+	return FILE_APPENDAGE;
+}
+
+/* One of two ends takes whole words, and a word of zeros if it has no identity. */
+capture_inline u64 append_end(u8 *to, const struct call *call, const struct descriptor *descriptor)
+{
+	u64 size = at_most(append_identity(to, call, descriptor), MAX_IDENTITY);
+
+	put_zero_word(to + size);
+	return at_most(KI_ROUND(size) ?: sizeof(u64), MAX_IDENTITY);
+}
+
+capture_inline u64 append_two_ends(u8 *to, const struct call *call, const struct descriptor *first,
+				   const struct descriptor *second)
+{
+	u64 offset = append_end(to, call, first);
+	u64 size = offset + append_end(to + offset, call, second);
+
+	*(struct ki_second_end *)(to + size) =
+		(struct ki_second_end){ offset, KI_SECOND_END_MAGIC };
+	return size + sizeof(struct ki_second_end);
 }
 
 #endif

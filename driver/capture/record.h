@@ -116,13 +116,18 @@ capture_inline void record_end(const struct capture *c, const struct ring_slot *
 		capture_wake(c);
 }
 
+/* At any alignment. */
+capture_inline void put_zero_word(u8 *to)
+{
+	((struct { u64 word; } __attribute__((__packed__)) *)to)->word = 0;
+}
+
 /* Ends a record whose last part has any size, padding it with zeros. Begin it 8 bytes longer. */
 capture_inline void record_end_padded(const struct capture *c, const struct ring_slot *slot,
 				      u32 length)
 {
 	length = at_most(length, TRACE_MAX_RECORD - sizeof(u64));
-	((struct { u64 word; } __attribute__((__packed__)) *)((u8 *)slot->record + length))->word =
-		0;
+	put_zero_word((u8 *)slot->record + length);
 	record_end(c, slot, KI_ROUND(length));
 }
 

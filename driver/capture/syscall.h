@@ -10,6 +10,7 @@
 #define POLLFD_BYTES 8
 #define IO_EVENT_BYTES 32
 #define MAX_AIO_ENTRIES 32
+#define MAX_FUTEX_WAITERS (KI_MAX_APPENDAGE / sizeof(struct ki_futex_waiter))
 #define APPENDAGE_SPAN (KI_MAX_APPENDAGE + sizeof(u64))
 
 /* The start of the kernel's struct iocb. */
@@ -90,7 +91,8 @@ capture_inline void put_timeout(const struct capture *c, u8 *to, const struct ca
 {
 	s32 narrow[2];
 
-	if (!(call->appendage & APPEND_TIME32)) {
+	if (call->appendage != KI_APPEND_SELECT32 && call->appendage != KI_APPEND_PSELECT32 &&
+	    call->appendage != KI_APPEND_PPOLL32) {
 		put_optional(c, to, TIMEOUT_BYTES, from);
 		return;
 	}
@@ -147,25 +149,31 @@ capture_inline u64 append_iocbs(struct ki_iocb *to, const struct call *call)
 	return i * sizeof(*to);
 }
 
+/* futex_waitv has a count of waiters. futex_requeue has two, and a second argument of 0. */
+capture_inline u64 append_futexes(u8 *to, const struct call *call)
+{
+	u64 size = at_most((u32)call->args[1] ?: 2, MAX_FUTEX_WAITERS) *
+		   sizeof(struct ki_futex_waiter);
+
+	return capture_read_user(to, size, call->args[0]) ? size : 0;
+}
+
 capture_outline u64 append_on_entry(const struct capture *c, u8 *to, const struct call *call)
 {
-	u32 kind = call->appendage & APPEND_KIND;
+	u32 kind = call->appendage;
 	long size;
 
-	switch (kind) {
-	case APPEND_IOCBS:
+	if (kind == KI_APPEND_IOCBS)
 		return append_iocbs((struct ki_iocb *)to, call);
-	case APPEND_SELECT:
+	if (kind == KI_APPEND_FUTEXES)
+		return append_futexes(to, call);
+	if (ki_appends_sets(kind))
 		return append_select(c, to, call, true);
-	case APPEND_POLL:
-	case APPEND_PPOLL:
-		return append_poll(c, to, call, kind == APPEND_PPOLL);
-	default:
-		size = capture_read_user_string((char *)to, KI_MAX_APPENDAGE,
-						kind == APPEND_PATH ? call->args[0] :
-								      call->args[1]);
-		return size > 0 ? size : 0;
-	}
+	if (ki_appends_pollfds(kind))
+		return append_poll(c, to, call, kind != KI_APPEND_POLL);
+	size = capture_read_user_string((char *)to, KI_MAX_APPENDAGE,
+					kind == KI_APPEND_PATH ? call->args[0] : call->args[1]);
+	return size > 0 ? size : 0;
 }
 
 capture_outline u64 append_results(const struct capture *c, u8 *to, const struct call *call)
@@ -174,15 +182,12 @@ capture_outline u64 append_results(const struct capture *c, u8 *to, const struct
 
 	if (call->ret < 0)
 		return 0;
-	switch (call->appendage & APPEND_KIND) {
-	case APPEND_SELECT:
+	if (ki_appends_sets(call->appendage))
 		return append_select(c, to, call, false);
-	case APPEND_IO_EVENTS:
-		size = at_most(call->ret, MAX_AIO_ENTRIES) * IO_EVENT_BYTES;
-		return capture_read_user(to, size, call->args[3]) ? size : 0;
-	default:
+	if (ki_appends_pollfds(call->appendage))
 		return append_poll(c, to, call, false);
-	}
+	size = at_most(call->ret, MAX_AIO_ENTRIES) * IO_EVENT_BYTES;
+	return capture_read_user(to, size, call->args[3]) ? size : 0;
 }
 
 capture_inline void capture_syscall_enter(const struct capture *c, struct pt_regs *regs, long id)
@@ -202,7 +207,7 @@ capture_inline void capture_syscall_enter(const struct capture *c, struct pt_reg
 	if (!call_wanted(c, task, ids, nr, is32bit))
 		return;
 	call.appendage = call_appendage(nr, is32bit);
-	plain = (call.appendage & APPEND_KIND) - 1 >= APPEND_LAST_ON_ENTRY;
+	plain = call.appendage - 1 >= KI_APPEND_LAST_ON_ENTRY;
 	r = record_begin(c, &slot, KI_SYSCALL_ENTER, ids,
 			 sizeof(*r) + (plain ? 0 : APPENDAGE_SPAN));
 	if (!r)
@@ -234,53 +239,37 @@ capture_inline struct ki_syscall_exit *begin_exit(const struct capture *c, struc
 	return r;
 }
 
-capture_inline void exit_on_file(const struct capture *c, struct task_ids ids, s32 nr,
-				 const struct call *call, struct file *file, bool is_device)
-{
-	struct inode *inode = peek(file->f_inode);
-	struct ki_file_id id = {
-		.family = KI_AF_FILE,
-		.inode = peek(inode->i_ino),
-		.dev = is_device ? peek(inode->i_rdev) : peek(peek(inode->i_sb)->s_dev),
-	};
-	struct ki_syscall_exit *r;
-	struct ring_slot slot;
-
-	name_file(c, &id, file, call->args[0]);
-	r = begin_exit(c, &slot, ids, nr, call, FILE_APPENDAGE);
-	if (!r)
-		return;
-	*(struct ki_file_id *)r->appendage = id;
-	*(u64 *)(r->appendage + sizeof(id)) = 0;
-	record_end(c, &slot, sizeof(*r) + FILE_APPENDAGE);
-}
-
 /* Writes the record, unless it turns out to have no appendage: then it returns false. */
 capture_outline bool exit_with_appendage(const struct capture *c, const struct task_ids *ids,
 					 s32 nr, const struct call *call)
 {
-	u32 kind = call->appendage & APPEND_KIND;
-	struct socket *socket = NULL;
+	struct descriptor first = {}, second = {};
+	u32 kind = call->appendage;
 	struct ki_syscall_exit *r;
 	struct ring_slot slot;
+	u64 size;
 
-	if (kind >= APPEND_IDENTITY) {
-		struct file *file = file_of(call->args[0]);
-		u32 format = file ? peek(peek(file->f_inode)->i_mode) & S_IFMT : 0;
-
-		if (kind == APPEND_IDENTITY && (format == S_IFREG || format == S_IFBLK)) {
-			exit_on_file(c, *ids, nr, call, file, format == S_IFBLK);
-			return true;
-		}
-		socket = format == S_IFSOCK ? peek(file->private_data) : NULL;
-		if (!socket)
+	/* A file's name is a record too, which must come before this one. */
+	if (kind >= KI_APPEND_IDENTITY) {
+		descriptor_find(c, &first, call->args[0], kind >= KI_APPEND_PIPE);
+		if (ki_appends_two_ends(kind))
+			descriptor_find(c, &second,
+					ki_second_end_argument(kind) == 1 ? call->args[1] :
+									    call->args[2],
+					true);
+		else if (!first.socket && !first.file.family)
 			return false;
 	}
 	r = begin_exit(c, &slot, *ids, nr, call, APPENDAGE_SPAN);
-	if (r)
-		record_end_padded(c, &slot,
-				  sizeof(*r) + (socket ? append_socket(r->appendage, call, socket) :
-							 append_results(c, r->appendage, call)));
+	if (!r)
+		return true;
+	if (kind < KI_APPEND_IDENTITY)
+		size = append_results(c, r->appendage, call);
+	else if (ki_appends_two_ends(kind))
+		size = append_two_ends(r->appendage, call, &first, &second);
+	else
+		size = append_identity(r->appendage, call, &first);
+	record_end_padded(c, &slot, sizeof(*r) + size);
 	return true;
 }
 
@@ -302,7 +291,7 @@ capture_inline void capture_syscall_exit(const struct capture *c, struct pt_regs
 	call.ret = is32bit && ret < -MAX_ERRNO ? (s64)(u32)ret : ret;
 	call.is32bit = is32bit;
 	call.appendage = call_appendage(nr, is32bit);
-	if ((call.appendage & APPEND_KIND) >= APPEND_FIRST_ON_EXIT) {
+	if (call.appendage >= KI_APPEND_FIRST_ON_EXIT) {
 		call_arguments(call.args, regs, is32bit);
 		if (exit_with_appendage(c, &ids, nr, &call))
 			return;

@@ -237,6 +237,21 @@ struct ki_file_id {
 	u32 pad2;
 };
 
+/* Ends the appendage of a call with two descriptors. The first one's identity starts it. */
+#define KI_SECOND_END_MAGIC 0x646e6532
+struct ki_second_end {
+	u32 offset; /* of the second one's identity, in the appendage */
+	u32 magic;
+};
+
+/* One entry of the appendage of futex_waitv and futex_requeue: the kernel's struct futex_waitv. */
+struct ki_futex_waiter {
+	u64 value;
+	u64 address;
+	u32 flags;
+	u32 pad;
+};
+
 struct ki_power_start {
 	struct ki_header h;
 	u64 type;

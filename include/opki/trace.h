@@ -67,7 +67,8 @@ struct trace_file_name {
 	struct ki_header h;
 	u64 inode;
 	u32 dev;
-	u32 size; /* of parts */
+	u16 size; /* of parts */
+	u16 is_pipe;
 	/* Each ends with a NUL. Joined last to first with slashes, they are the path. */
 	char parts[];
 };

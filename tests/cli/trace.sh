@@ -115,10 +115,25 @@ test_appendages() {
 		'enter pselect6 .*write_fds=\[[0-9]+\]' 'exit pselect6 .*write_fds=\[[0-9]+\]' \
 		'enter io_submit .*PWRITE.* offset=9 bytes=3' 'exit io_getevents .*result=3' \
 		"exit sendto .*SOCK_DGRAM local=$port remote=$port" 'exit sendmmsg .*bytes=7' \
-		'exit write .*local=traced.sock remote=traced.sock'; do
+		'enter futex_waitv .*futexes=\[0x8\]' 'exit write .*local=traced.sock remote=traced.sock'; do
 		assert_grep "$pattern" records
 	done
 	! grep -q 'sendto ret=6' records || assert_grep 'sendto ret=6 .*remote="\[::1\]:[1-9]' records
+}
+
+test_both_ends_of_every_transfer_are_identified() {
+	local tcp='socket=SOCK_STREAM local=127[0-9.:]+ remote=127[0-9.:]+' pattern
+	local from='dev=[^{]*file=[^ ]*/from.data' to='dev=[^{]*file=[^ ]*/to.data'
+	local pipe='dev=[^{]*file="?pipe:\[[0-9]+\]"?'
+
+	record --trace=syscall "$TRACED" copies
+	likitrace --types=syscall_exit $CURRENT >records
+	for pattern in "pwritev ret=100 .* $from" "preadv2 ret=11 .* $from" \
+		"sendfile ret=12 .* $tcp from=\{$from" "splice ret=12 .* $tcp to=\{$pipe" \
+		"tee ret=7 .* $pipe to=\{$pipe" "splice ret=6 .* $pipe to=\{$to" \
+		"copy_file_range ret=13 .* $from to=\{$to" "vmsplice ret=14 .* $pipe"; do
+		assert_grep "$pattern" records
+	done
 }
 
 test_a_filtered_trace_has_its_wakers_and_nobody_else() {

@@ -8,7 +8,9 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <string.h>
@@ -106,18 +108,46 @@ static int bound_socket(int type, struct sockaddr_in *address)
 	return fd;
 }
 
-static void run_tcp(long count, const char *path)
+static void connect_pair(int *client, int *server)
 {
 	struct sockaddr_in address;
 	int listener = bound_socket(SOCK_STREAM, &address);
-	int client = must(socket(AF_INET, SOCK_STREAM, 0)), server;
 
+	*client = must(socket(AF_INET, SOCK_STREAM, 0));
 	must(listen(listener, 1));
-	must(connect(client, (struct sockaddr *)&address, sizeof(address)));
-	server = must(accept(listener, NULL, NULL));
+	must(connect(*client, (struct sockaddr *)&address, sizeof(address)));
+	*server = must(accept(listener, NULL, NULL));
+}
+
+static void run_tcp(long count, const char *path)
+{
+	int client, server;
+
+	connect_pair(&client, &server);
 	start_side("client", client, client, count, true);
 	start_side("server", server, server, count, false);
 	wait_for_all();
+}
+
+/* Each call that moves data, with a size of its own, between files, pipes and a TCP connection. */
+static void run_copies(long count, const char *path)
+{
+	int from = must(open("from.data", O_RDWR | O_CREAT, 0600));
+	int to = must(open("to.data", O_RDWR | O_CREAT, 0600));
+	int client, server, first[2], second[2];
+	char bytes[100] = "";
+
+	connect_pair(&client, &server);
+	must(pipe(first));
+	must(pipe(second));
+	must(pwritev(from, &(struct iovec){ bytes, 100 }, 1, 0));
+	must(preadv2(from, &(struct iovec){ bytes, 11 }, 1, 0, RWF_HIPRI));
+	must(sendfile(client, from, NULL, 12));
+	must(splice(server, NULL, first[1], NULL, 12, 0));
+	must(tee(first[0], second[1], 7, 0));
+	must(splice(second[0], NULL, to, NULL, 6, 0));
+	must(copy_file_range(from, NULL, to, NULL, 13, 0));
+	must(vmsplice(first[1], &(struct iovec){ bytes, 14 }, 1, 0));
 }
 
 /* Connects to a socket of its own that never accepts. */
@@ -210,6 +240,8 @@ static void run_appendages(long count, const char *path)
 	must(pselect(fd + 1, NULL, &set, NULL, &timeout, NULL));
 	use_aio(fd);
 	use_sockets();
+	/* This is futex_waitv. It fails at once, because it may not wait on address 8. */
+	syscall(449, (u64[]){ 0, 8, 2 }, 1, 0, NULL, 0);
 	must(unlink(name));
 }
 
@@ -229,15 +261,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(long count, const char *path);
 	} modes[] = {
-		{ "getppid", run_getppid },
-		{ "writes", run_writes },
-		{ "pipes", run_pipes },
-		{ "tcp", run_tcp },
-		{ "overflow", run_overflow },
-		{ "direct", run_direct },
-		{ "appendages", run_appendages },
-		{ "int80", run_int80 },
-		{ "naps", run_naps },
+		{ "getppid", run_getppid }, { "writes", run_writes },
+		{ "pipes", run_pipes },	    { "tcp", run_tcp },
+		{ "copies", run_copies },   { "overflow", run_overflow },
+		{ "direct", run_direct },   { "appendages", run_appendages },
+		{ "int80", run_int80 },	    { "naps", run_naps },
 	};
 
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(modes); i++) {

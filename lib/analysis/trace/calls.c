@@ -14,9 +14,9 @@
 static const char *const calls_by_role[] = {
 	[ROLE_READ] = " read pread64 readv preadv preadv2 recvfrom recvmsg ",
 	[ROLE_WRITE] = " write pwrite64 writev pwritev pwritev2 sendto sendmsg ",
-	[ROLE_RECEIVE_MANY] = " recvmmsg ",
+	[ROLE_RECEIVE_MANY] = " recvmmsg recvmmsg_time64 ",
 	[ROLE_SEND_MANY] = " sendmmsg ",
-	[ROLE_SENDFILE] = " sendfile ",
+	[ROLE_SENDFILE] = " sendfile sendfile64 ",
 	[ROLE_SPLICE] = " splice copy_file_range ",
 	[ROLE_SYNC] = " fsync fdatasync sync_file_range ",
 	[ROLE_SUBMIT] = " io_submit ",
@@ -25,17 +25,17 @@ static const char *const calls_by_role[] = {
 	[ROLE_CLOSE] = " close ",
 	[ROLE_CLOSE_RANGE] = " close_range ",
 	[ROLE_DUP] = " dup dup2 dup3 ",
-	[ROLE_FCNTL] = " fcntl ",
-	[ROLE_FUTEX] = " futex ",
+	[ROLE_FCNTL] = " fcntl fcntl64 ",
+	[ROLE_FUTEX] = " futex futex_time64 ",
 	[ROLE_FORK] = " fork vfork clone clone3 ",
 	[ROLE_EXEC] = " execve execveat ",
 	[ROLE_SLEEP] = " nanosleep clock_nanosleep ",
 	[ROLE_READLINK] = " readlink readlinkat ",
 };
 
-static enum call_role role_of(int nr)
+static enum call_role role_of(bool is32bit, int nr)
 {
-	const struct ki_syscall *call = ki_syscall(false, nr);
+	const struct ki_syscall *call = ki_syscall(is32bit, nr);
 	char word[64];
 
 	snprintf(word, sizeof(word), " %s ", call ? call->name : "");
@@ -50,9 +50,9 @@ u8 call_roles[2][KI_SYSCALL_LIMIT + 1];
 static void fill_roles(void)
 {
 	for (int nr = 0; nr < KI_SYSCALL_LIMIT; nr++)
-		call_roles[false][nr + 1] = role_of(nr);
+		call_roles[false][nr + 1] = role_of(false, nr);
 	for (int nr = 0; nr < KI_SYSCALL_LIMIT; nr++)
-		call_roles[true][nr + 1] = call_roles[false][ki_syscall_native(nr) + 1];
+		call_roles[true][nr + 1] = role_of(true, nr);
 }
 
 void calls_init(void)

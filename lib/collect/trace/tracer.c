@@ -281,7 +281,7 @@ void tracer_poll(struct tracer *tracer)
 
 static void pass_file_name(const struct tracer *tracer, const struct trace_file_name *name)
 {
-	size_t size = min(name->size, (u32)TRACE_MAX_PATH);
+	size_t size = min((size_t)name->size, (size_t)TRACE_MAX_PATH);
 	char path[TRACE_MAX_PATH];
 
 	if (!tracer->options.file_name || !size || name->parts[size - 1])
@@ -292,6 +292,9 @@ static void pass_file_name(const struct tracer *tracer, const struct trace_file_
 		memcpy(path + size - start - length - 1, name->parts + start, length);
 		path[size - start - 1] = start ? '/' : '\0';
 	}
+	/* A pipe that is in no directory has no name until /proc makes one up. */
+	if (name->is_pipe && path[0] != '/')
+		snprintf(path, sizeof(path), "pipe:[%llu]", name->inode);
 	tracer->options.file_name(tracer->options.context, name->h.time, name->dev, name->inode,
 				  path);
 }

@@ -7,40 +7,23 @@
 #include "recording/ki/check.h"
 #include "recording/ki/syscalls.h"
 
-/* Markers are the last page of the address space, where no code is. */
-static bool is_marker(u64 word)
+struct stack ki_record_words(const struct ki_header *record)
 {
-	return word >= (u64)-4095;
-}
+	if (record->type >= KI_NR_TYPES || !ki_layouts[record->type].has_stack)
+		return (struct stack){ 0 };
 
-static u32 frames_before_marker(const u64 *word, const u64 *end)
-{
-	u32 count = 0;
+	const u64 *words = (const u64 *)record + ki_layouts[record->type].size / sizeof(u64);
 
-	while (word + count < end && !is_marker(word[count]))
-		count++;
-	return count;
+	return (struct stack){ words, words[-1] };
 }
 
 struct ki_stack ki_record_stack(const struct ki_header *record)
 {
-	struct ki_stack stack = { 0 };
+	struct stack stack = ki_record_words(record);
+	struct stack_segment kernel = stack_find(&stack, STACK_KERNEL);
+	struct stack_segment user = stack_find(&stack, STACK_USER);
 
-	if (record->type >= KI_NR_TYPES || !ki_layouts[record->type].has_stack)
-		return stack;
-
-	const u64 *word = (const u64 *)record + ki_layouts[record->type].size / sizeof(u64);
-	const u64 *end = word + word[-1];
-
-	if (word < end && *word == KI_STACK_KERNEL)
-		word++;
-	stack.kernel = word;
-	stack.nr_kernel = frames_before_marker(word, end);
-	for (word += stack.nr_kernel; word < end && *word != KI_STACK_USER;)
-		word++;
-	stack.user = word + (word < end);
-	stack.nr_user = frames_before_marker(stack.user, end);
-	return stack;
+	return (struct ki_stack){ kernel.frames, user.frames, kernel.count, user.count };
 }
 
 enum ki_mode ki_hardclock_mode(const struct ki_hardclock *record)
@@ -67,17 +50,21 @@ const char *ki_enter_path(const struct ki_syscall_enter *record, size_t *length)
 	return (const char *)record->appendage;
 }
 
-static int native_nr(s32 nr, s32 is32bit)
-{
-	return is32bit ? ki_syscall_native(nr) : nr;
-}
-
 size_t ki_enter_iocbs(const struct ki_syscall_enter *record, const struct ki_iocb **iocbs)
 {
 	*iocbs = (const void *)record->appendage;
-	if (native_nr(record->nr, record->is32bit) != KI_NR_IO_SUBMIT)
+	if (ki_syscall_appendage(record->is32bit, record->nr) != KI_APPEND_IOCBS)
 		return 0;
 	return (record->h.length - sizeof(*record)) / sizeof(**iocbs);
+}
+
+size_t ki_enter_futexes(const struct ki_syscall_enter *record,
+			const struct ki_futex_waiter **waiters)
+{
+	*waiters = (const void *)record->appendage;
+	if (ki_syscall_appendage(record->is32bit, record->nr) != KI_APPEND_FUTEXES)
+		return 0;
+	return (record->h.length - sizeof(*record)) / sizeof(**waiters);
 }
 
 struct bytes {
@@ -167,48 +154,58 @@ static bool take_file(struct bytes *bytes, struct ki_endpoint *endpoint)
 	return true;
 }
 
+/* The endpoint starts as zeros. */
+static bool take_endpoint(struct bytes *bytes, bool typed, struct ki_endpoint *endpoint)
+{
+	if (take_file(bytes, endpoint))
+		endpoint->kind = KI_ENDPOINT_FILE;
+	else if (take_socket(bytes, typed, endpoint))
+		endpoint->kind = KI_ENDPOINT_SOCKET;
+	return endpoint->kind != KI_ENDPOINT_NONE;
+}
+
+/* Splits the appendage of a call with two descriptors. False if it has only the first. */
+static bool split_ends(const struct ki_syscall_exit *record, struct bytes *first,
+		       struct bytes *second)
+{
+	const struct ki_second_end *end = (const struct ki_second_end *)ki_after(&record->h) - 1;
+
+	*first = (struct bytes){ record->appendage, record->h.length - sizeof(*record) };
+	if (!ki_appends_two_ends(ki_syscall_appendage(record->is32bit, record->nr)) ||
+	    !first->left || end->magic != KI_SECOND_END_MAGIC || end->offset % sizeof(u64) ||
+	    end->offset > first->left - sizeof(*end))
+		return false;
+	*second =
+		(struct bytes){ first->at + end->offset, first->left - sizeof(*end) - end->offset };
+	first->left = end->offset;
+	return true;
+}
+
 bool ki_exit_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *endpoint)
 {
-	struct bytes bytes = { record->appendage, record->h.length - sizeof(*record) };
-	bool typed = true;
+	enum ki_appendage kind = ki_syscall_appendage(record->is32bit, record->nr);
+	struct bytes first, second;
+	bool has_two = split_ends(record, &first, &second);
 
 	endpoint->kind = KI_ENDPOINT_NONE;
 	endpoint->bytes = 0;
-	if (!bytes.left)
+	if (!first.left || kind < KI_APPEND_IDENTITY)
 		return false;
 	memset(endpoint, 0, sizeof(*endpoint));
-	switch (native_nr(record->nr, record->is32bit)) {
-	case KI_NR_SENDMMSG:
-	case KI_NR_RECVMMSG:
-		take(&bytes, &endpoint->bytes, sizeof(endpoint->bytes));
-		typed = false;
-		break;
-	case KI_NR_SENDFILE:
-		typed = false;
-		break;
-	case KI_NR_READ:
-	case KI_NR_WRITE:
-	case KI_NR_PREAD:
-	case KI_NR_PWRITE:
-	case KI_NR_READV:
-	case KI_NR_WRITEV:
-	case KI_NR_PREADV:
-	case KI_NR_PWRITEV:
-	case KI_NR_PREADV2:
-	case KI_NR_PWRITEV2:
-	case KI_NR_SENDTO:
-	case KI_NR_RECVFROM:
-	case KI_NR_SENDMSG:
-	case KI_NR_RECVMSG:
-		break;
-	default:
-		return false;
-	}
-	if (take_file(&bytes, endpoint))
-		endpoint->kind = KI_ENDPOINT_FILE;
-	else if (take_socket(&bytes, typed, endpoint))
-		endpoint->kind = KI_ENDPOINT_SOCKET;
-	return endpoint->kind != KI_ENDPOINT_NONE;
+	if (kind == KI_APPEND_MESSAGES)
+		take(&first, &endpoint->bytes, sizeof(endpoint->bytes));
+	/* LinuxKI's sendfile has stale bytes in place of the socket's type. */
+	return take_endpoint(&first,
+			     has_two || (kind != KI_APPEND_MESSAGES && kind != KI_APPEND_SENDFILE),
+			     endpoint);
+}
+
+bool ki_exit_second_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *endpoint)
+{
+	struct bytes first, second;
+
+	memset(endpoint, 0, sizeof(*endpoint));
+	return split_ends(record, &first, &second) && take_endpoint(&second, true, endpoint);
 }
 
 char *ki_address_format(char buf[KI_ADDRESS_TEXT_SIZE], const struct ki_address *address)

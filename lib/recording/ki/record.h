@@ -6,6 +6,10 @@
 #include <sys/socket.h>
 
 #include "recording/ki/batch.h"
+#include "recording/stack.h"
+
+/* The stack of any record; empty for a type that has none. */
+struct stack ki_record_words(const struct ki_header *record);
 
 /* Innermost frame first, without the markers. Either part may be empty. */
 struct ki_stack {
@@ -15,7 +19,7 @@ struct ki_stack {
 	u32 nr_user;
 };
 
-/* Of any record; empty for a type that has none. */
+/* The two segments of ki_record_words(). */
 struct ki_stack ki_record_stack(const struct ki_header *record);
 
 static inline const struct ki_msr *ki_switch_msr(const struct ki_switch *record)
@@ -50,6 +54,9 @@ enum ki_mode ki_hardclock_mode(const struct ki_hardclock *record);
 const char *ki_enter_path(const struct ki_syscall_enter *record, size_t *length);
 /* The requests of an io_submit. Returns how many. */
 size_t ki_enter_iocbs(const struct ki_syscall_enter *record, const struct ki_iocb **iocbs);
+/* The first waiters of a futex_waitv, or the source and target of a futex_requeue. Likewise. */
+size_t ki_enter_futexes(const struct ki_syscall_enter *record,
+			const struct ki_futex_waiter **waiters);
 
 /* Unused bytes are zero, so two of these can be compared and hashed as memory. */
 struct ki_address {
@@ -73,8 +80,10 @@ struct ki_endpoint {
 	struct ki_address remote;
 };
 
-/* False, with kind KI_ENDPOINT_NONE, if the record does not say. */
+/* The descriptor in argument 0. False, with kind KI_ENDPOINT_NONE, if the record does not say. */
 bool ki_exit_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *endpoint);
+/* Likewise the other descriptor of a call whose role is KI_ROLE_COPY. */
+bool ki_exit_second_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *endpoint);
 
 #define KI_ADDRESS_TEXT_SIZE 128
 

@@ -3,36 +3,28 @@
 
 #include <string.h>
 
-#define IGNORE(...)
-
-static const struct ki_syscall calls64[] = {
-#define BOTH(name, nr64, nr32, args) [nr64] = { #name, args },
-#define ONLY64(name, nr, args) [nr] = { #name, args },
-#define ONLY32 IGNORE
-#include "recording/ki/syscall_table.h"
-#undef BOTH
-#undef ONLY64
-#undef ONLY32
-};
-
-static const struct {
-	struct ki_syscall call;
-	int native;
-} calls32[] = {
-#define BOTH(name, nr64, nr32, args) [nr32] = { { #name, args }, nr64 },
-#define ONLY64 IGNORE
-#define ONLY32(name, nr, nr64, args) [nr] = { { #name, args }, nr64 },
-#include "recording/ki/syscall_table.h"
+const struct ki_syscall ki_syscalls[2][KI_SYSCALL_LIMIT + 1] = {
+#define CALL64(name, nr, role, appendage, args) \
+	[0][(nr) + 1] = { name, args, KI_ROLE_##role, KI_APPEND_##appendage },
+#define CALL32(name, nr, role, appendage, args) \
+	[1][(nr) + 1] = { name, args, KI_ROLE_##role, KI_APPEND_##appendage },
+#include <opki/syscall_table.h>
 };
 
 const struct ki_syscall *ki_syscall(bool is32bit, int nr)
 {
-	if (nr < 0 || (size_t)nr >= (is32bit ? ARRAY_SIZE(calls32) : ARRAY_SIZE(calls64)))
+	if (nr < 0 || nr >= KI_SYSCALL_LIMIT || !ki_syscalls[is32bit][nr + 1].name)
 		return NULL;
+	return &ki_syscalls[is32bit][nr + 1];
+}
 
-	const struct ki_syscall *call = is32bit ? &calls32[nr].call : &calls64[nr];
+struct ki_copy_arguments ki_copy_arguments(bool is32bit, int nr)
+{
+	enum ki_appendage kind = ki_syscall_appendage(is32bit, nr);
+	u8 second = ki_second_end_argument(kind);
 
-	return call->name ? call : NULL;
+	return kind == KI_APPEND_SENDFILE ? (struct ki_copy_arguments){ .from = second } :
+					    (struct ki_copy_arguments){ .to = second };
 }
 
 const char *ki_syscall_name(char buf[24], bool is32bit, int nr)
@@ -54,11 +46,6 @@ int ki_syscall_number(bool is32bit, const char *name)
 			return nr;
 	}
 	return -1;
-}
-
-int ki_syscall_native(int nr32)
-{
-	return ki_syscall(true, nr32) ? calls32[nr32].native : -1;
 }
 
 const char *ki_errno_name(int errnum)

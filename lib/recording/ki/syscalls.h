@@ -3,48 +3,50 @@
 #define OPKI_KI_SYSCALLS_H
 
 /* The x86-64 and i386 system calls. */
+#include <opki/syscalls.h>
+
 #include "recording/ki/batch.h"
 
-/* The x86-64 numbers of the calls whose records need decoding of their own. */
-enum {
-	KI_NR_READ = 0,
-	KI_NR_WRITE = 1,
-	KI_NR_POLL = 7,
-	KI_NR_MMAP = 9,
-	KI_NR_BRK = 12,
-	KI_NR_PREAD = 17,
-	KI_NR_PWRITE = 18,
-	KI_NR_READV = 19,
-	KI_NR_WRITEV = 20,
-	KI_NR_SELECT = 23,
-	KI_NR_MREMAP = 25,
-	KI_NR_SHMAT = 30,
-	KI_NR_SENDFILE = 40,
-	KI_NR_SENDTO = 44,
-	KI_NR_RECVFROM = 45,
-	KI_NR_SENDMSG = 46,
-	KI_NR_RECVMSG = 47,
-	KI_NR_IO_GETEVENTS = 208,
-	KI_NR_IO_SUBMIT = 209,
-	KI_NR_PSELECT = 270,
-	KI_NR_PPOLL = 271,
-	KI_NR_PREADV = 295,
-	KI_NR_PWRITEV = 296,
-	KI_NR_RECVMMSG = 299,
-	KI_NR_SENDMMSG = 307,
-	KI_NR_PREADV2 = 327,
-	KI_NR_PWRITEV2 = 328,
-};
-
+/* A row of include/opki/syscall_table.h. */
 struct ki_syscall {
 	const char *name;
-	/*
-	 * The arguments, as "fd:f buf:p count:u". The letter is the kind: d int, l long, u
-	 * unsigned, x hex, o octal, p pointer, s path, f descriptor, and capitals for the sets of
-	 * names in render/records/constants.c. NULL where they are not known.
-	 */
 	const char *args;
+	u8 role; /* an enum ki_role */
+	u8 appendage; /* an enum ki_appendage */
 };
+
+/* By is32bit, and by the number plus one. A number that the ABI does not have is all zeros. */
+extern const struct ki_syscall ki_syscalls[2][KI_SYSCALL_LIMIT + 1];
+
+/* These two take the number of a checked record, which may be -1. */
+static inline enum ki_role ki_syscall_role(bool is32bit, int nr)
+{
+	return ki_syscalls[is32bit][nr + 1].role;
+}
+
+static inline enum ki_appendage ki_syscall_appendage(bool is32bit, int nr)
+{
+	return ki_syscalls[is32bit][nr + 1].appendage;
+}
+
+static inline bool ki_role_has_descriptors(enum ki_role role)
+{
+	return role >= KI_ROLE_READ && role <= KI_ROLE_FCNTL;
+}
+
+static inline bool ki_role_is_futex(enum ki_role role)
+{
+	return role >= KI_ROLE_FUTEX && role <= KI_ROLE_FUTEX_REQUEUE;
+}
+
+/* Which arguments of a call hold its descriptors. One of the two is argument 0. */
+struct ki_copy_arguments {
+	u8 from;
+	u8 to;
+};
+
+/* Of a call whose role is KI_ROLE_COPY. */
+struct ki_copy_arguments ki_copy_arguments(bool is32bit, int nr);
 
 /* NULL for a number that the ABI does not have. */
 const struct ki_syscall *ki_syscall(bool is32bit, int nr);
@@ -52,8 +54,6 @@ const struct ki_syscall *ki_syscall(bool is32bit, int nr);
 const char *ki_syscall_name(char buf[24], bool is32bit, int nr);
 /* The number, or -1 if the ABI has no call of that name. */
 int ki_syscall_number(bool is32bit, const char *name);
-/* The x86-64 call that does the job of an i386 one (mmap for mmap2), or -1. */
-int ki_syscall_native(int nr32);
 
 static inline bool ki_syscall_failed(s64 ret)
 {

@@ -22,8 +22,7 @@ struct aio_event {
 	s64 result2;
 };
 
-/* Returns the call's x86-64 number, or -1. */
-static int put_call(struct line *line, s32 nr, bool is32bit)
+static void put_call(struct line *line, s32 nr, bool is32bit)
 {
 	char buf[24];
 
@@ -32,7 +31,6 @@ static int put_call(struct line *line, s32 nr, bool is32bit)
 		field_signed(line, "nr", nr);
 	if (is32bit)
 		field_text(line, "abi", "i386");
-	return is32bit ? ki_syscall_native(nr) : nr;
 }
 
 static void put_argument(struct line *line, char kind, u64 value, bool is32bit)
@@ -174,56 +172,86 @@ static void put_aio_events(struct line *line, const u8 *at, const u8 *end)
 	put_plain(line, "]");
 }
 
+static void put_futexes(struct line *line, const struct ki_syscall_enter *record)
+{
+	const struct ki_futex_waiter *waiter;
+
+	field_list(line, "futexes");
+	for (size_t left = ki_enter_futexes(record, &waiter); left; left--, waiter++) {
+		put_separator(line);
+		put_hex(line, waiter->address);
+	}
+	put_plain(line, "]");
+}
+
 void describe_enter(struct line *line, const struct note *note)
 {
 	const struct ki_syscall_enter *record = (const void *)note->record;
 	const u8 *at = record->appendage, *end = (const u8 *)ki_after(&record->h);
-	int nr = put_call(line, record->nr, record->is32bit);
+	enum ki_appendage kind = ki_syscall_appendage(record->is32bit, record->nr);
 
+	put_call(line, record->nr, record->is32bit);
 	put_arguments(line, record);
 	if (at == end)
 		return;
-	if (nr == KI_NR_SELECT || nr == KI_NR_PSELECT) {
-		put_timeout(line, &at, end, record->args[4], nr == KI_NR_SELECT ? NS_PER_US : 1);
+	if (ki_appends_sets(kind)) {
+		put_timeout(line, &at, end, record->args[4],
+			    kind < KI_APPEND_PSELECT ? NS_PER_US : 1);
 		put_descriptor_sets(line, at, end, record->args[0]);
-	} else if (nr == KI_NR_POLL || nr == KI_NR_PPOLL) {
-		if (nr == KI_NR_PPOLL)
+	} else if (ki_appends_pollfds(kind)) {
+		if (kind != KI_APPEND_POLL)
 			put_timeout(line, &at, end, record->args[2], 1);
 		put_poll_list(line, at, end, false);
-	} else if (nr == KI_NR_IO_SUBMIT) {
+	} else if (kind == KI_APPEND_IOCBS) {
 		put_aio_requests(line, record);
+	} else if (kind == KI_APPEND_FUTEXES) {
+		put_futexes(line, record);
 	}
 }
 
-static void put_endpoint(struct line *line, const struct note *note)
+/* path is that of a file, or NULL. */
+static void put_endpoint(struct line *line, const struct ki_endpoint *endpoint, const char *path)
 {
 	char text[KI_ADDRESS_TEXT_SIZE];
-	struct ki_endpoint endpoint;
 
-	ki_exit_endpoint((const void *)note->record, &endpoint);
-	if (endpoint.bytes)
-		field_unsigned(line, "bytes", endpoint.bytes);
-	if (endpoint.kind == KI_ENDPOINT_FILE) {
-		field_dev(line, endpoint.dev);
-		field_unsigned(line, "inode", endpoint.inode);
-		field_text(line, "file", note->subject);
-	} else if (endpoint.kind == KI_ENDPOINT_SOCKET) {
-		if (endpoint.socket_type)
-			field_constant(line, "socket", CONSTANT_SOCKET_TYPE, endpoint.socket_type);
-		field_text(line, "local", ki_address_format(text, &endpoint.local));
-		field_text(line, "remote", ki_address_format(text, &endpoint.remote));
+	if (endpoint->bytes)
+		field_unsigned(line, "bytes", endpoint->bytes);
+	if (endpoint->kind == KI_ENDPOINT_FILE) {
+		field_dev(line, endpoint->dev);
+		field_unsigned(line, "inode", endpoint->inode);
+		field_text(line, "file", path);
+	} else if (endpoint->kind == KI_ENDPOINT_SOCKET) {
+		if (endpoint->socket_type)
+			field_constant(line, "socket", CONSTANT_SOCKET_TYPE, endpoint->socket_type);
+		field_text(line, "local", ki_address_format(text, &endpoint->local));
+		field_text(line, "remote", ki_address_format(text, &endpoint->remote));
 	}
 }
 
-void describe_exit(struct line *line, const struct note *note)
+static void put_endpoints(struct line *line, const struct note *note, const struct ki_names *names)
+{
+	const struct ki_syscall_exit *record = (const void *)note->record;
+	struct ki_endpoint end;
+
+	ki_exit_endpoint(record, &end);
+	put_endpoint(line, &end, note->subject);
+	if (!ki_exit_second_endpoint(record, &end))
+		return;
+	put_key(line, ki_copy_arguments(record->is32bit, record->nr).to ? "to" : "from");
+	put_plain(line, "{");
+	put_endpoint(line, &end, ki_names_inode(names, end.dev, end.inode, record->h.time));
+	put_plain(line, "}");
+}
+
+void describe_exit(struct line *line, const struct note *note, const struct ki_names *names)
 {
 	const struct ki_syscall_exit *record = (const void *)note->record;
 	const u8 *at = record->appendage, *end = (const u8 *)ki_after(&record->h);
-	int nr = put_call(line, note->nr, record->is32bit);
+	enum ki_appendage kind = ki_syscall_appendage(record->is32bit, record->nr);
 	bool failed = ki_syscall_failed(record->ret);
 
-	if (!line->json && !failed &&
-	    (nr == KI_NR_MMAP || nr == KI_NR_BRK || nr == KI_NR_MREMAP || nr == KI_NR_SHMAT))
+	put_call(line, note->nr, record->is32bit);
+	if (!line->json && !failed && ki_syscall_role(record->is32bit, record->nr) == KI_ROLE_MAP)
 		field_hex(line, "ret", record->ret);
 	else
 		field_signed(line, "ret", record->ret);
@@ -232,12 +260,12 @@ void describe_exit(struct line *line, const struct note *note)
 	field_duration(line, "latency", note->latency);
 	if (at == end)
 		return;
-	if (nr == KI_NR_SELECT || nr == KI_NR_PSELECT)
+	if (ki_appends_sets(kind))
 		put_descriptor_sets(line, at, end, note->nfds);
-	else if (nr == KI_NR_POLL || nr == KI_NR_PPOLL)
+	else if (ki_appends_pollfds(kind))
 		put_poll_list(line, at, end, true);
-	else if (nr == KI_NR_IO_GETEVENTS)
+	else if (kind == KI_APPEND_IO_EVENTS)
 		put_aio_events(line, at, end);
 	else
-		put_endpoint(line, note);
+		put_endpoints(line, note, names);
 }

@@ -7,6 +7,6 @@
 #include "render/records/line.h"
 
 void describe_enter(struct line *line, const struct note *note);
-void describe_exit(struct line *line, const struct note *note);
+void describe_exit(struct line *line, const struct note *note, const struct ki_names *names);
 
 #endif

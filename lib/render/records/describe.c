@@ -260,7 +260,7 @@ static void describe_body(struct line *line, const struct note *note, const stru
 		describe_enter(line, note);
 		break;
 	case KI_SYSCALL_EXIT:
-		describe_exit(line, note);
+		describe_exit(line, note, names);
 		break;
 	case KI_SCHED_SWITCH:
 		describe_switch(line, note, ki_names_kernel(names));

@@ -36,7 +36,10 @@ TEST(system_calls_of_both_abis)
 	EXPECT_STR(ki_syscall_name(buf, true, 20), "getpid");
 	EXPECT_STR(ki_syscall_name(buf, false, 1000), "syscall_1000");
 	EXPECT_EQ(ki_syscall_number(false, "mmap2"), -1);
-	EXPECT_EQ(ki_syscall_native(ki_syscall_number(true, "mmap2")), KI_NR_MMAP);
+	EXPECT_EQ(ki_syscall_role(true, ki_syscall_number(true, "mmap2")), KI_ROLE_MAP);
+	EXPECT_EQ(ki_syscall_role(false, -1), KI_ROLE_NONE);
+	EXPECT_EQ(ki_copy_arguments(false, ki_syscall_number(false, "sendfile")).from, 1);
+	EXPECT_EQ(ki_copy_arguments(true, ki_syscall_number(true, "splice")).to, 2);
 	EXPECT_STR(ki_errno_name(516), "ERESTART_RESTARTBLOCK");
 	for (int i = 0; i < 2 * KI_SYSCALL_LIMIT; i++) {
 		const struct ki_syscall *call = ki_syscall(i % 2, i / 2);
@@ -46,6 +49,10 @@ TEST(system_calls_of_both_abis)
 		     at++, count++)
 			EXPECT(at[1] && (!at[2] || at[2] == ' '));
 		EXPECT(count <= 6);
+		if (call && call->role >= KI_ROLE_READ && call->role <= KI_ROLE_VMSPLICE)
+			EXPECT(call->appendage >= KI_APPEND_IDENTITY);
+		if (call && strstr(call->name, "futex"))
+			EXPECT(ki_role_is_futex(call->role));
 	}
 }
 
@@ -72,10 +79,11 @@ TEST(raw_words_follow_the_kernel)
 	EXPECT(!ki_block_flag_name(modern, 0));
 }
 
-static void expect_endpoint(struct ki_builder *builder, s32 nr, const char *bytes, size_t size,
-			    const char *want)
+static void expect_endpoint(struct ki_builder *builder, const char *call, const char *bytes,
+			    size_t size, const char *want)
 {
 	char local[KI_ADDRESS_TEXT_SIZE], remote[KI_ADDRESS_TEXT_SIZE], got[300];
+	int nr = ki_syscall_number(false, call);
 	struct ki_endpoint endpoint;
 
 	REQUIRE(ki_exit_endpoint(ki_build_exit(builder, KI_AT(1, 0, 7), nr, 1, bytes, size),
@@ -93,13 +101,13 @@ TEST(socket_addresses)
 {
 	struct ki_builder *builder = ki_builder_new("t");
 
-	expect_endpoint(builder, KI_NR_READ, BYTES(INET6 INET6 "\2\0"), "[::1]:80 [::1]:80 2 0");
-	expect_endpoint(builder, KI_NR_SENDMMSG, BYTES("\11\0\0\0\0\0\0\0" INET INET),
+	expect_endpoint(builder, "read", BYTES(INET6 INET6 "\2\0"), "[::1]:80 [::1]:80 2 0");
+	expect_endpoint(builder, "sendmmsg", BYTES("\11\0\0\0\0\0\0\0" INET INET),
 			"127.0.0.1:80 127.0.0.1:80 0 9");
-	expect_endpoint(builder, KI_NR_WRITE, BYTES("\1\0\1\0\1\0"), "unix unix 1 0");
-	expect_endpoint(builder, KI_NR_WRITE, BYTES("\1\0\1\0/run/x\0\5\0"), "unix /run/x 5 0");
-	expect_endpoint(builder, KI_NR_WRITE, BYTES("\1\0\0bus\1\0\1\0"), "@bus unix 1 0");
-	expect_endpoint(builder, KI_NR_RECVFROM, BYTES(INET "\12\0"), "127.0.0.1:80 ? 0 0");
+	expect_endpoint(builder, "write", BYTES("\1\0\1\0\1\0"), "unix unix 1 0");
+	expect_endpoint(builder, "write", BYTES("\1\0\1\0/run/x\0\5\0"), "unix /run/x 5 0");
+	expect_endpoint(builder, "write", BYTES("\1\0\0bus\1\0\1\0"), "@bus unix 1 0");
+	expect_endpoint(builder, "recvfrom", BYTES(INET "\12\0"), "127.0.0.1:80 ? 0 0");
 	ki_builder_finish(builder);
 }
 
