@@ -4,16 +4,21 @@
 
 #include "base/file.h"
 #include "base/output.h"
-#include "cli/common/ki_options.h"
+#include "cli/common/selection_options.h"
 #include "recording/ki/writer.h"
+#include "render/trust.h"
 
 enum {
-	OPT_OUTPUT = OPTION_FIRST
+	OPT_OUTPUT = OPTION_FIRST,
+	OPT_STRICT,
 };
 
 static const struct option_spec own_options[] = {
 	{ OPT_OUTPUT, 'o', "output", "FILE",
 	  "Write there, or - for standard output; the default is ki.bin.TAG beside the input" },
+	{ OPT_SESSION_DIR, 0, "session-dir", "DIR",
+	  "Read the current recording there, in place of a PATH" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost, cut or damaged" },
 	{ 0 },
 };
 
@@ -21,12 +26,13 @@ static const struct tool tool = {
 	.name = "likimerge",
 	.usage = "[OPTION...] [PATH]",
 	.summary = "Merge the per-CPU files of a trace into one ki.bin file, in time order.",
-	.tables = { own_options, ki_input_options },
+	.tables = { own_options },
 	.footer = "PATH is a recording, a folder of LinuxKI files, or one ki.bin file.",
 };
 
 struct request {
-	struct ki_options ki;
+	struct selection selection;
+	bool strict;
 	const char *output;
 };
 
@@ -34,9 +40,12 @@ static int take_option(void *context, int id, const struct options *options, str
 {
 	struct request *request = context;
 
-	if (id != OPT_OUTPUT)
-		return ki_options_take(&request->ki, id, options, err);
-	request->output = options->value;
+	if (id == OPT_OUTPUT)
+		request->output = options->value;
+	else if (id == OPT_STRICT)
+		request->strict = true;
+	else
+		return selection_option(&request->selection, id, options, err);
 	return 0;
 }
 
@@ -56,29 +65,31 @@ static int copy_records(struct ki_reader *reader, int fd, const char *name, stru
 			if (batch->records[i]->type != KI_GAP)
 				ret = ki_writer_add(writer, batch->records[i]);
 
-	bool whole = ki_reader_finish(reader)->complete;
+	bool whole = !ki_reader_finish(reader)->trust.incomplete;
 
 	ret = ret ?: ki_writer_finish(writer, whole);
 	return ret ? fail_code(err, ret, "cannot write %s", name) : 0;
 }
 
-static bool is_input(const struct ki_files *files, const struct stat *output)
+static bool is_input(const struct recording *recording, const struct stat *output)
 {
+	const struct ki_files *files = &recording->trace;
 	struct stat input;
 
 	for (size_t i = 0; i < files->data.count; i++)
-		if (!fstatat(files->recording.dir.fd, files->data.items[i].name, &input, 0) &&
+		if (!fstatat(recording->dir.fd, files->data.items[i].name, &input, 0) &&
 		    input.st_dev == output->st_dev && input.st_ino == output->st_ino)
 			return true;
 	return false;
 }
 
-static int write_named(struct ki_reader *reader, const char *path, struct err *err)
+static int write_named(const struct recording *recording, struct ki_reader *reader,
+		       const char *path, struct err *err)
 {
 	__auto_output struct output output = { 0 };
 	struct stat status;
 
-	if (!stat(path, &status) && is_input(ki_reader_files(reader), &status))
+	if (!stat(path, &status) && is_input(recording, &status))
 		return fail(err, -EINVAL, "%s is being read; name another file with -o", path);
 
 	int ret = output_open(&output, path, err);
@@ -92,10 +103,11 @@ static int write_named(struct ki_reader *reader, const char *path, struct err *e
 		       output_commit(&output, err);
 }
 
-static int write_beside(struct ki_reader *reader, struct err *err)
+static int write_beside(const struct recording *recording, struct ki_reader *reader,
+			struct err *err)
 {
-	const struct ki_files *files = ki_reader_files(reader);
-	const char *dir = files->recording.dir.path, *first = files->data.items[0].name;
+	const struct ki_files *files = &recording->trace;
+	const char *dir = recording->dir.path, *first = files->data.items[0].name;
 	__auto_free char *path = NULL;
 
 	if (files->data.items[0].cpu == KI_MERGED)
@@ -109,28 +121,37 @@ static int write_beside(struct ki_reader *reader, struct err *err)
 	if (asprintf(&path, "%s/" KI_FILE_PREFIX "%s", dir, files->tag) < 0)
 		return fail_memory(err);
 
-	int ret = write_named(reader, path, err);
+	int ret = write_named(recording, reader, path, err);
 
 	if (!ret)
-		printf("%s: %llu records\n", path, ki_reader_finish(reader)->records);
+		printf("%s: %llu records\n", path, ki_reader_finish(reader)->trust.records);
 	return ret ?: output_finish(stdout, "standard output", err);
+}
+
+/* Returns the exit status, or a negative errno. */
+static int merge(const struct request *request, struct err *err)
+{
+	__auto_recording struct recording recording = RECORDING_CLOSED;
+	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
+	__auto_free char *path = NULL;
+	int ret = input_only_path(&request->selection, &path, err);
+
+	ret = ret ?: recording_open(&recording, path, err);
+	ret = ret ?: ki_reader_open_to_copy(&reader, &recording, err);
+	if (ret)
+		return ret;
+	ret = request->output ? write_named(&recording, reader, request->output, err) :
+				write_beside(&recording, reader, err);
+	return ret ?: trust_conclude(&ki_reader_finish(reader)->trust, request->strict);
 }
 
 int main(int argc, char **argv)
 {
-	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	struct request request = { 0 };
+	struct request request = { .selection.for_trace = true };
 	struct err err;
 	int ret = options_parse(&tool, argv, take_option, &request, &err);
 
-	if (ret)
-		return ret < 0 ? err_report(&err) : 0;
-
-	__auto_free char *path = ki_options_path(&request.ki, &err);
-
-	if (!path || ki_reader_open_to_copy(&reader, path, &err))
-		return err_report(&err);
-	ret = request.output ? write_named(reader, request.output, &err) :
-			       write_beside(reader, &err);
-	return ret ? err_report(&err) : ki_options_conclude(&request.ki, ki_reader_finish(reader));
+	ret = ret ? min(ret, 0) : merge(&request, &err);
+	selection_free(&request.selection);
+	return ret < 0 ? err_report(&err) : ret;
 }

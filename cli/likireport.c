@@ -4,7 +4,7 @@
 
 #include "analysis/trace/stacks.h"
 #include "base/file.h"
-#include "cli/common/ki_options.h"
+#include "cli/common/selection_options.h"
 #include "cli/common/live_reports.h"
 #include "control/settings.h"
 #include "render/trace/report.h"
@@ -18,6 +18,7 @@ enum {
 	OPT_SORT,
 	OPT_REVERSE,
 	OPT_JOBS,
+	OPT_STRICT,
 	OPT_LIVE,
 	OPT_INTERVAL,
 };
@@ -29,6 +30,7 @@ static const struct option_spec own_options[] = {
 	{ OPT_SORT, 0, "sort", "KEY", "Sort the lists that have this JSON key by it" },
 	{ OPT_REVERSE, 'r', "reverse", NULL, "Reverse that order" },
 	{ OPT_JOBS, 'j', "jobs", "N", "Use at most N threads" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost, cut or damaged" },
 	{ 0 },
 };
 
@@ -51,7 +53,8 @@ static const struct tool tool = {
 	.name = "likireport",
 	.usage = "[OPTION...] [SECTION...] [PATH...]",
 	.summary = "Report where each task's time went in a trace, and who woke it.",
-	.tables = { own_options, ki_input_options, ki_filter_options, live_options },
+	.tables = { own_options, input_options, selection_options, trace_selection_options,
+		    live_options },
 	.footer =
 		"Sections: findings, tasks, cpus, waits, profile, syscalls, disks, files, sockets,\n"
 		"futexes, irqs, memory, containers and records. With none, an overview of all.\n"
@@ -61,10 +64,10 @@ static const struct tool tool = {
 };
 
 struct request {
-	struct ki_options ki;
+	struct selection selection;
 	struct trace_view view;
-	ARRAY(const char *) paths;
-	bool why, live;
+	const char *source; /* the word that names the recording, if one does */
+	bool why, live, strict;
 	struct settings settings; /* of a live trace */
 	u64 interval_ns;
 	char live_flag[48]; /* one that was given and needs --live */
@@ -84,8 +87,9 @@ static int take_word(struct request *request, const char *word, struct err *err)
 		return fail(err, -EINVAL,
 			    "'%s' is neither a section nor a file; did you mean '%s'?", word,
 			    nearest);
-	} else if (!array_append(&request->paths, word)) {
-		return fail_memory(err);
+	} else {
+		request->source = word;
+		return selection_add(&request->selection, word, err);
 	}
 	return 0;
 }
@@ -114,7 +118,7 @@ static int take_filter(struct request *request, int id, const struct options *op
 		       struct err *err)
 {
 	int live_id = options_id_in(options, filter_options);
-	int ret = ki_options_take(&request->ki, id, options, err);
+	int ret = selection_option(&request->selection, id, options, err);
 
 	if (ret || !live_id)
 		return ret;
@@ -148,6 +152,9 @@ static int take_option(void *context, int id, const struct options *options, str
 	case OPT_JOBS:
 		return parse_number(options->flag, options->value, 1, MOST_JOBS, &request->jobs,
 				    err);
+	case OPT_STRICT:
+		request->strict = true;
+		return 0;
 	case OPT_LIVE:
 		request->live = true;
 		return 0;
@@ -160,62 +167,49 @@ static int take_option(void *context, int id, const struct options *options, str
 
 static int check_request(const struct request *request, struct err *err)
 {
-	const struct ki_filter *filter = &request->ki.filter;
+	const struct selection *selection = &request->selection;
 
 	if (*request->live_flag && !request->live)
 		return fail(err, -EINVAL, "%s is for a live trace; add --live", request->live_flag);
-	if (request->live && (request->paths.count || request->ki.session_dir || request->why ||
-			      filter->from || filter->to))
+	if (request->live && (selection_names_recording(selection) || request->why ||
+			      selection->from.kind || selection->to.kind))
 		return fail(
 			err, -EINVAL,
 			"--live reads no recording; leave out the path, 'why', --from and --to");
-	if (request->why && (filter->tids.count != 1 || request->view.sections))
+	if (request->why && (selection->filter.tids.count != 1 || request->view.sections))
 		return fail(err, -EINVAL,
 			    "'why' explains one task; give it one --tid and no other section");
-	if (request->paths.count > 1 && (request->why || request->view.sections))
-		return fail(err, -EINVAL,
-			    "several traces are compared as wholes; name one trace, or no section");
-	return ki_options_check(&request->ki, err);
+	return 0;
 }
 
-static int load(struct request *request, const char *given, struct trace_observer observer,
-		struct trace_report **report, struct err *err)
-{
-	struct trace_setup setup = { .filter = request->ki.filter, .observer = observer };
-	__auto_free char *path = NULL;
-
-	request->ki.path = given;
-	path = ki_options_path(&request->ki, err);
-	return path ? trace_load(report, path, &setup, request->jobs, err) : -EINVAL;
-}
-
-static int conclude(struct request *request, struct table_trust trust, struct err *err)
+static int conclude(struct request *request, const struct trust *trust, struct err *err)
 {
 	int ret = output_finish(stdout, "standard output", err);
 
 	if (!ret)
-		request->status = table_trust_conclude(&trust, request->ki.strict);
+		request->status = trust_conclude(trust, request->strict);
 	return ret;
 }
 
 /* How to name the same trace in a command that the user can paste. */
-static char *quote_source(const struct ki_options *ki)
+static char *quote_source(const struct request *request)
 {
-	const char *path = ki->path ?: ki->session_dir;
+	const char *path = request->source ?: request->selection.session_dir;
 	g_autofree char *quoted = NULL;
 
 	if (!path)
 		return NULL;
 	if (strpbrk(path, " \t\n\"'\\$`&|;<>()*?[]{}~#!"))
 		quoted = g_shell_quote(path);
-	return g_strconcat(ki->path ? "" : "--session-dir=", quoted ?: path, NULL);
+	return g_strconcat(request->source ? "" : "--session-dir=", quoted ?: path, NULL);
 }
 
-static int report_sections(struct request *request, const char *path, struct err *err)
+static int report_sections(struct request *request, struct input *input, struct err *err)
 {
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	int ret = load(request, path, (struct trace_observer){ 0 }, &report, err);
-	g_autofree char *source = quote_source(&request->ki);
+	g_autofree char *source = quote_source(request);
+	int ret = trace_load(&report, input, NULL, request->jobs, err) ?:
+			  input_check_filter(input, err);
 
 	if (ret)
 		return ret;
@@ -223,41 +217,60 @@ static int report_sections(struct request *request, const char *path, struct err
 	request->view.source = source;
 	ret = trace_render(stdout, &request->view, report, err);
 	request->view.source = NULL;
-	return ret ?: conclude(request, trace_trust(report), err);
+	return ret ?: conclude(request, report->trust, err);
 }
 
-static int report_why(struct request *request, const char *path, struct err *err)
+static int report_why(struct request *request, struct input *input, struct err *err)
 {
-	__cleanup(cleanup_why) struct why *why = why_new(request->ki.filter.tids.items[0]);
+	__cleanup(cleanup_why) struct why *why = why_new(input->filter.tids.items[0]);
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	int ret = why ? load(request, path, why_observer(why), &report, err) : fail_memory(err);
+	struct trace_observer observer;
+	int ret;
 
-	ret = ret ?: why_finish(why, err);
+	if (!why)
+		return fail_memory(err);
+	observer = why_observer(why);
+	ret = trace_load(&report, input, &observer, request->jobs, err) ?: why_finish(why, err);
 	if (ret)
 		return ret;
 	trace_check_why_stacks(report, why);
 	if (why->forgot)
-		trust_warn(&report->trust, "some sleeps are too long or varied to explain in full; "
-					   "narrow the time with --from and --to");
+		trust_warn(report->trust, "some sleeps are too long or varied to explain in full; "
+					  "narrow the time with --from and --to");
 	return trace_render_why(stdout, &request->view, report, why, err) ?:
-		       conclude(request, trace_trust(report), err);
+		       conclude(request, report->trust, err);
 }
 
-static int report_fleet(struct request *request, struct err *err)
+static int report_one(struct request *request, const char *path, struct err *err)
+{
+	__auto_input struct input *input = NULL;
+	int ret = input_open(&input, path, &request->selection, err);
+
+	if (ret)
+		return ret;
+	return request->why ? report_why(request, input, err) :
+			      report_sections(request, input, err);
+}
+
+static int report_fleet(struct request *request, const name_list *paths, struct err *err)
 {
 	__cleanup(fleet_free) struct fleet fleet = { 0 };
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < request->paths.count; i++) {
+	if (request->why || request->view.sections)
+		return fail(err, -EINVAL,
+			    "several traces are compared as wholes; name one trace, or no section");
+	for (size_t i = 0; !ret && i < paths->count; i++) {
+		__auto_input struct input *input = NULL;
 		__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-		const char *path = request->paths.items[i];
 
-		ret = load(request, path, (struct trace_observer){ 0 }, &report, err) ?:
-			      fleet_add(&fleet, path, report, err);
+		ret = input_open(&input, paths->items[i], &request->selection, err);
+		ret = ret ?: trace_load(&report, input, NULL, request->jobs, err);
+		ret = ret ?: fleet_add(&fleet, paths->items[i], report, err);
 	}
 	ret = ret ?: fleet_compare(&fleet, err);
 	ret = ret ?: trace_render_fleet(stdout, &request->view, &fleet, err);
-	return ret ?: conclude(request, fleet_trust(&fleet), err);
+	return ret ?: conclude(request, &fleet.trust, err);
 }
 
 static int report_live(struct request *request, struct err *err)
@@ -265,38 +278,40 @@ static int report_live(struct request *request, struct err *err)
 	struct live_reports reports = {
 		.settings = &request->settings,
 		.view = &request->view,
-		.comms = request->ki.filter.comms,
+		.comms = request->selection.filter.comms,
 		.interval_ns = request->interval_ns,
 	};
 	int ret = live_reports_print(&reports, err);
 
-	if (request->ki.strict && reports.lost)
+	if (request->strict && reports.lost)
 		request->status = 2;
 	return ret;
 }
 
 static int run(struct request *request, struct err *err)
 {
-	const char *path = request->paths.count ? request->paths.items[0] : NULL;
+	__auto_names name_list paths = { 0 };
 	int ret = check_request(request, err);
 
 	if (ret)
 		return ret;
 	if (request->live)
 		return report_live(request, err);
-	if (request->paths.count > 1)
-		return report_fleet(request, err);
-	return request->why ? report_why(request, path, err) : report_sections(request, path, err);
+	ret = input_paths(&request->selection, &paths, err);
+	if (ret)
+		return ret;
+	if (paths.count > 1)
+		return report_fleet(request, &paths, err);
+	return report_one(request, paths.items[0], err);
 }
 
 int main(int argc, char **argv)
 {
-	struct request request = { .interval_ns = NS_PER_S };
+	struct request request = { .selection.for_trace = true, .interval_ns = NS_PER_S };
 	struct err err;
 	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 
-	ki_options_free(&request.ki);
+	selection_free(&request.selection);
 	settings_free(&request.settings);
-	array_free(&request.paths);
 	return ret < 0 ? err_report(&err) : request.status;
 }

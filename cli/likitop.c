@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "base/file.h"
-#include "cli/common/ki_options.h"
+#include "cli/common/selection_options.h"
 #include "cli/common/live.h"
 #include "control/settings.h"
 #include "render/top/screen.h"
@@ -20,7 +20,8 @@ enum {
 	OPT_SORT,
 	OPT_BATCH,
 	OPT_JSON,
-	OPT_TOP
+	OPT_TOP,
+	OPT_STRICT,
 };
 
 static const struct option_spec own_options[] = {
@@ -34,6 +35,7 @@ static const struct option_spec own_options[] = {
 	  "Print each interval as text, as when there is no terminal" },
 	{ OPT_JSON, 0, "json", NULL, "Print each interval as likireport's JSON" },
 	{ OPT_TOP, 0, "top", "N", "Print N rows of each list; 0 prints all" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost, cut or damaged" },
 	{ 0 },
 };
 
@@ -41,13 +43,13 @@ static const struct tool tool = {
 	.name = "likitop",
 	.usage = "[OPTION...] [PATH]",
 	.summary = "Show the busiest and most delayed tasks, CPUs and disks as they run.",
-	.tables = { own_options, ki_input_options, filter_options },
+	.tables = { own_options, input_options, filter_options },
 	.footer = "With a PATH or --session-dir, it shows that trace as one interval.",
 };
 
 struct top {
 	struct settings settings;
-	struct ki_options ki;
+	struct selection selection;
 	struct err not_for_files; /* why the options suit only a live trace, or "" */
 	u64 interval;
 	u64 count;
@@ -55,6 +57,7 @@ struct top {
 	enum top_order order;
 	bool batch;
 	bool json;
+	bool strict;
 
 	struct top_screen *screen;
 	bool quit;
@@ -89,15 +92,18 @@ static int take_option(void *context, int id, const struct options *options, str
 		top->json |= id == OPT_JSON;
 		top->batch = true;
 		return 0;
+	case OPT_STRICT:
+		top->strict = true;
+		return 0;
 	case OPT_TOP:
 		ret = parse_number(options->flag, options->value, 0, G_MAXINT, &rows, err);
 		top->rows = rows ?: TABLE_ALL;
 		return ret;
 	default:
 		if (!is_setting_option(id))
-			return ki_options_take(&top->ki, id, options, err);
+			return selection_option(&top->selection, id, options, err);
 		if (!top->not_for_files.message[0])
-			ki_options_take_named(&top->ki, options, &top->not_for_files);
+			selection_option_by_name(&top->selection, options, &top->not_for_files);
 		return settings_take_option(&top->settings, id, options->value, err);
 	}
 }
@@ -128,16 +134,15 @@ static int show(struct top *top, const struct trace_report *report, struct err *
 		.sections = trace_section_bit("findings") | trace_section_bit("tasks") |
 			    trace_section_bit("cpus") | trace_section_bit("disks"),
 	};
-	struct table_trust trust = trace_trust(report);
 
-	top->missing |= trust.lost || !trust.complete;
+	top->missing |= trust_lacks_data(report->trust);
 	if (top->json) {
 		int ret = trace_render(stdout, &view, report, err) ?:
 				  output_finish(stdout, "standard output", err);
 
 		/* A frame shows its warnings itself, but JSON goes to a program. */
 		if (!ret)
-			table_trust_conclude(&trust, false);
+			trust_conclude(report->trust, false);
 		return ret;
 	}
 
@@ -164,18 +169,15 @@ static void linger(struct top *top, const char *why)
 
 static int show_recording(struct top *top, struct err *err)
 {
+	__auto_input struct input *input = NULL;
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	struct trace_setup setup = { .filter = top->ki.filter };
-	__auto_free char *path = ki_options_path(&top->ki, err);
+	int ret;
 
-	if (!path)
-		return -EINVAL;
 	if (top->not_for_files.message[0])
 		return fail(err, -EINVAL, "%s", top->not_for_files.message);
-
-	int ret = trace_load(&report, path, &setup, 0, err) ?: open_screen(top, err);
-
-	ret = ret ?: show(top, report, err);
+	ret = input_open_only(&input, &top->selection, err) ?:
+		      trace_load(&report, input, NULL, 0, err);
+	ret = ret ?: open_screen(top, err) ?: show(top, report, err);
 	if (!ret)
 		linger(top, "recorded");
 	return ret;
@@ -197,10 +199,11 @@ static int follow_until(struct top *top, struct live *live, struct trace *trace,
 
 static int show_interval(struct top *top, struct live *live, struct trace *trace, struct err *err)
 {
-	struct trace_report report = { 0 };
+	struct trust trust = { 0 };
+	struct trace_report report = { .trust = &trust };
 	int ret = live_report(live, trace, &report, err) ?: show(top, &report, err);
 
-	trust_free(&report.trust);
+	trust_free(&trust);
 	trace_restart(trace);
 	return ret;
 }
@@ -248,16 +251,16 @@ static int show_live(struct top *top, struct err *err)
 
 int main(int argc, char **argv)
 {
-	static struct top top = { .interval = NS_PER_S };
+	static struct top top = { .selection.for_trace = true, .interval = NS_PER_S };
 	struct err err;
 	int ret = options_parse(&tool, argv, take_option, &top, &err);
 
-	if (!ret && (top.ki.path || top.ki.session_dir))
+	if (!ret && selection_names_recording(&top.selection))
 		ret = show_recording(&top, &err);
 	else if (!ret)
 		ret = show_live(&top, &err);
 	top_screen_close(top.screen);
 	if (ret < 0)
 		return err_report(&err);
-	return top.ki.strict && top.missing ? 2 : 0;
+	return top.strict && top.missing ? 2 : 0;
 }

@@ -3,16 +3,18 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "cli/common/ki_options.h"
+#include "cli/common/selection_options.h"
 #include "recording/ki/types.h"
 #include "render/records/listing.h"
+#include "render/trust.h"
 
 enum {
 	OPT_JSON = OPTION_FIRST,
 	OPT_TYPES,
 	OPT_NO_STACKS,
 	OPT_ABSOLUTE,
-	OPT_JOBS
+	OPT_JOBS,
+	OPT_STRICT,
 };
 
 static const struct option_spec own_options[] = {
@@ -23,6 +25,7 @@ static const struct option_spec own_options[] = {
 	{ OPT_ABSOLUTE, 0, "absolute", NULL,
 	  "Show CLOCK_MONOTONIC, not the time since the first record" },
 	{ OPT_JOBS, 'j', "jobs", "N", "Use N threads; the output is the same" },
+	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost, cut or damaged" },
 	{ 0 },
 };
 
@@ -30,15 +33,15 @@ static const struct tool tool = {
 	.name = "likitrace",
 	.usage = "[OPTION...] [PATH]",
 	.summary = "Print the records of a trace in time order, one to a line.",
-	.tables = { own_options, ki_input_options, ki_filter_options },
+	.tables = { own_options, input_options, selection_options, trace_selection_options },
 	.footer = "PATH is a recording, a folder of LinuxKI files, or one ki.bin file.",
 };
 
 struct request {
-	struct ki_options ki;
+	struct selection selection;
 	struct annotate_options annotate;
 	struct listing_options listing;
-	bool absolute;
+	bool absolute, strict;
 };
 
 static int take_option(void *context, int id, const struct options *options, struct err *err)
@@ -66,8 +69,11 @@ static int take_option(void *context, int id, const struct options *options, str
 				   err);
 		request->listing.jobs = number;
 		break;
+	case OPT_STRICT:
+		request->strict = true;
+		break;
 	default:
-		ret = ki_options_take(&request->ki, id, options, err);
+		ret = selection_option(&request->selection, id, options, err);
 	}
 	return ret;
 }
@@ -81,54 +87,39 @@ static bool output_is_unseen(void)
 	       !S_ISFIFO(status.st_mode);
 }
 
-/* Free the reader and the names after a failure too. */
-static int open_trace(const char *path, struct ki_filter *filter, struct ki_reader **reader,
-		      struct ki_names **names, struct err *err)
-{
-	int ret = ki_reader_open(reader, path, err);
-
-	if (ret)
-		return ret;
-	*names = ki_names_load(ki_reader_files(*reader));
-	return *names ? ki_filter_resolve(filter, *names, err) : fail_memory(err);
-}
-
 /* Returns the exit status. */
 static int run(struct request *request)
 {
+	__auto_input struct input *input = NULL;
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	__cleanup(cleanup_ki_names) struct ki_names *names = NULL;
 	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
 	struct err err;
-	__auto_free char *path = ki_options_path(&request->ki, &err);
+	int ret;
 
-	if (!path || open_trace(path, &request->ki.filter, &reader, &names, &err) ||
-	    annotator_new(&annotator, reader, names, &request->annotate, &err))
+	if (input_open_only(&input, &request->selection, &err) ||
+	    ki_reader_open(&reader, &input->recording, &err))
 		return err_report(&err);
-	annotator_learn_names(annotator, path);
+	annotator = annotator_new(input, &request->annotate);
+	annotator_learn_names(annotator);
 	request->listing.describe = (struct describe_options){
 		.origin = request->absolute ? 0 : ki_reader_start_time(reader),
-		.names = names,
+		.names = input_names(input),
 	};
 	if (output_is_unseen())
 		ki_reader_show_progress(reader, "decoding");
-
-	int ret = listing_print(reader, annotator, &request->listing, &err);
-	const struct ki_trust *trust = ki_reader_finish(reader);
-
+	ret = listing_print(input, reader, annotator, &request->listing, &err);
 	if (ret)
 		return ret == -EPIPE ? 0 : err_report(&err);
-	return ki_options_conclude(&request->ki, trust);
+	return trust_conclude(input_trust(input), request->strict);
 }
 
 int main(int argc, char **argv)
 {
-	static struct request request = { .annotate.filter = &request.ki.filter,
+	static struct request request = { .selection.for_trace = true,
 					  .listing.fd = STDOUT_FILENO };
 	struct err err;
 	int ret = options_parse(&tool, argv, take_option, &request, &err);
 
-	ret = ret ?: ki_options_check(&request.ki, &err);
 	if (ret)
 		return ret < 0 ? err_report(&err) : 0;
 	/* `likitrace | head` is no failure, even under pipefail. */

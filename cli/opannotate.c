@@ -3,7 +3,7 @@
 #include "cli/common/report_load.h"
 #include "cli/common/view_options.h"
 #include "render/profile/annotation.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 enum {
 	OPT_SOURCE = OPTION_FIRST,
@@ -38,7 +38,8 @@ static const struct tool tool = {
 	.name = "opannotate",
 	.usage = "--source|--assembly [OPTION...] [SPECIFICATION...]",
 	.summary = "Show the samples of each source line or instruction.",
-	.tables = { own_options, view_options, selection_options },
+	.tables = { own_options, view_options, input_options, selection_options,
+		    sample_selection_options },
 	.footer = "Specifications are those of opreport.",
 };
 
@@ -163,8 +164,9 @@ static int annotate(struct request *request, struct err *err)
 
 	if (ret)
 		return ret;
-	request->options.root = report->inputs.items[0].profile->symbols_options.root;
-	request->options.confined = report->inputs.items[0].profile->selection->archives.count;
+	request->options.root = report->inputs.items[0].profile->input->symbols_options.root;
+	request->options.confined =
+		report->inputs.items[0].profile->input->selection->archives.count;
 	annotation_build(&annotation, &report->inputs, &report->view, &request->options);
 	ret = print(request, &annotation, err);
 	annotation_free(&annotation);

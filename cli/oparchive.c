@@ -23,7 +23,7 @@ static const struct tool tool = {
 	.name = "oparchive",
 	.usage = "-o DIR [OPTION...] [SPECIFICATION...]",
 	.summary = "Copy a recording, with the binaries that it needs, for use on another machine.",
-	.tables = { own_options, selection_options },
+	.tables = { own_options, input_options, selection_options, sample_selection_options },
 	.footer =
 		"Specifications are those of opreport. Read the result with: opreport archive:DIR",
 };
@@ -78,7 +78,8 @@ static int archive(struct request *request, struct err *err)
 	}
 	ret = ret ?: archive_plan(&plan, &report->inputs, err);
 	for (size_t i = 0; i < report->inputs.count; i++)
-		opening_add(&report->opening, report->inputs.items[i].profile);
+		trust_add(&report->trust, input_trust(report->inputs.items[i].profile->input),
+			  NULL);
 	if (!ret)
 		ret = request->list ? list(&plan, err) : archive_write(&plan, request->output, err);
 	archive_plan_free(&plan);

@@ -4,15 +4,12 @@
 #include "base/output.h"
 #include "cli/common/report_load.h"
 #include "render/export/export.h"
-#include "render/profile/opening.h"
 
 enum {
 	OPT_FORMAT = OPTION_FIRST,
 	OPT_OUTPUT,
 	OPT_TIME,
 	OPT_NO_INLINE,
-	OPT_FROM,
-	OPT_TO,
 	OPT_STRICT,
 };
 
@@ -22,8 +19,6 @@ static const struct option_spec own_options[] = {
 	{ OPT_OUTPUT, 'o', "output", "PATH", "Write there, not to standard output" },
 	{ OPT_TIME, 0, "time", "KIND", "Count cpu, off-cpu or wall time, not samples" },
 	{ OPT_NO_INLINE, 0, "no-inline", NULL, "Leave inlined functions out of stacks" },
-	{ OPT_FROM, 0, "from", "TIME", "For chrome, start this long after the first record" },
-	{ OPT_TO, 0, "to", "TIME", "For chrome, end this long after the first record" },
 	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost or damaged" },
 	{ 0 },
 };
@@ -32,7 +27,7 @@ static const struct tool tool = {
 	.name = "opexport",
 	.usage = "--format=NAME [OPTION...] [PATH | SPECIFICATION...]",
 	.summary = "Write a recording in another program's format.",
-	.tables = { own_options, selection_options },
+	.tables = { own_options, input_options, selection_options, sample_selection_options },
 	.footer =
 		"PATH is a recording, or a folder of OProfile's or LinuxKI's files; jsonl takes several.",
 };
@@ -82,10 +77,6 @@ static int take_option(void *context, int id, const struct options *options, str
 	case OPT_NO_INLINE:
 		request->export.no_inline = true;
 		return 0;
-	case OPT_FROM:
-		return parse_duration(options->flag, options->value, &request->export.from_ns, err);
-	case OPT_TO:
-		return parse_duration(options->flag, options->value, &request->export.to_ns, err);
 	case OPT_STRICT:
 		request->strict = true;
 		return 0;
@@ -102,11 +93,6 @@ static int check_request(const struct request *request, size_t nr_sessions, stru
 		return fail(err, -EINVAL,
 			    "--time is for folded, pprof and callgrind; leave it out for %s",
 			    format_names[request->format]);
-	if ((export->from_ns || export->to_ns) && request->format != CHROME)
-		return fail(err, -EINVAL, "--from and --to are for chrome; leave them out for %s",
-			    format_names[request->format]);
-	if (export->to_ns && export->to_ns <= export->from_ns)
-		return fail(err, -EINVAL, "the window is empty; make --to later than --from");
 	if (request->format == OPROFILE && !request->output)
 		return fail(err, -EINVAL, "OProfile's format is a folder; name a new one with -o");
 	if (nr_sessions > 1 && request->format != JSONL)
@@ -116,16 +102,12 @@ static int check_request(const struct request *request, size_t nr_sessions, stru
 }
 
 /* The output is for a program, so how far it can be trusted goes to standard error. */
-static void conclude(struct request *request, struct profile *profile)
+static void conclude(struct request *request, const struct trust *trust)
 {
-	struct opening opening = { 0 };
-
-	opening_add(&opening, profile);
-	if (profile->trust.lost)
+	if (trust->lost_samples)
 		warning("%llu samples were lost; record with a larger --buffer-size",
-			profile->trust.lost);
-	request->status |= opening_conclude(&opening, request->strict);
-	opening_free(&opening);
+			trust->lost_samples);
+	request->status |= trust_conclude(trust, request->strict);
 }
 
 static int export_profile(struct request *request, bool is_last, struct err *err)
@@ -138,8 +120,9 @@ static int export_profile(struct request *request, bool is_last, struct err *err
 	ret = request->format == OPROFILE ? profile_load(profile, err) :
 					    exporters[request->format](&request->export, err);
 	/* A timeline has no samples to match. */
-	if (!ret && request->format != CHROME)
-		ret = report_check_binary(&request->matches, profile, is_last, err);
+	request->matches.binary |= request->format == CHROME;
+	if (!ret)
+		ret = report_check_matches(&request->matches, profile, is_last, err);
 	if (!ret && request->format == OPROFILE)
 		ret = oprofile_write(profile, request->output, err);
 	return ret;
@@ -147,13 +130,15 @@ static int export_profile(struct request *request, bool is_last, struct err *err
 
 static int export_session(struct request *request, const char *path, bool is_last, struct err *err)
 {
-	int ret = profile_open_path(&request->export.profile, path, &request->selection, err);
+	__auto_input struct input *input = NULL;
+	int ret = input_open(&input, path, &request->selection, err) ?:
+			  profile_open(&request->export.profile, input, err);
 
 	if (ret)
 		return ret;
 	ret = export_profile(request, is_last, err);
 	if (!ret)
-		conclude(request, request->export.profile);
+		conclude(request, input_trust(input));
 	profile_free(request->export.profile);
 	return ret;
 }
@@ -167,7 +152,7 @@ static int run(struct request *request, struct err *err)
 	if (request->format == NO_FORMAT)
 		return fail(err, -EINVAL,
 			    "no format is chosen; give --format=html, or see opexport --help");
-	ret = profile_sessions(&request->selection, &sessions, err);
+	ret = input_paths(&request->selection, &sessions, err);
 	ret = ret ?: check_request(request, sessions.count, err);
 	if (!ret)
 		ret = output_open(&output, request->format == OPROFILE ? NULL : request->output,

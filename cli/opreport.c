@@ -3,7 +3,7 @@
 #include "cli/common/report_load.h"
 #include "cli/common/sample_data.h"
 #include "cli/common/view_options.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 enum {
 	OPT_SYMBOLS = OPTION_FIRST,
@@ -61,7 +61,8 @@ static const struct tool tool = {
 	.name = "opreport",
 	.usage = "[OPTION...] [SPECIFICATION...] [{ OLD } { NEW }]",
 	.summary = "Show where the samples of a recording fell.",
-	.tables = { own_options, sample_data_options, view_options, selection_options },
+	.tables = { own_options, sample_data_options, view_options, input_options,
+		    selection_options, sample_selection_options },
 	.footer =
 		"A specification is the folder of a recording, the name of a binary, or one of\n"
 		"archive: session: session-exclude: image: image-exclude: lib-image:\n"

@@ -25,8 +25,8 @@ struct live {
 static int describe_in(struct live *live, const char *path, struct err *err)
 {
 	char tag[] = "live";
-	struct ki_files scratch = { .tag = tag };
-	struct dir *dir = &scratch.recording.dir;
+	struct recording scratch = { .trace.tag = tag };
+	struct dir *dir = &scratch.dir;
 	__auto_names name_list files = { 0 };
 	struct err ignored;
 	int ret = dir_open(dir, path, false, err);
@@ -117,20 +117,20 @@ int live_report(const struct live *live, struct trace *trace, struct trace_repor
 
 	if (ret)
 		return ret;
-	report->records = report->result->records;
-	report->lost = report->result->lost;
+	report->trust->records = report->result->records;
+	report->trust->lost_records = report->result->lost;
 	report->symbols = live->symbols;
 	report->names = facts->names;
-	report->backend = facts->backend;
+	manifest_set_text(report->trust->backend, facts->backend);
 	report->msr_counters = facts->msr_present;
 	gethostname(report->host, sizeof(report->host) - 1);
 	for (size_t i = 0; i < facts->warnings.count; i++)
-		trust_warn(&report->trust, "%s", facts->warnings.items[i]);
-	if (report->lost)
+		trust_warn(report->trust, "%s", facts->warnings.items[i]);
+	if (report->result->lost)
 		trust_warn(
-			&report->trust,
+			report->trust,
 			"%llu records were lost; narrow the trace, or give a larger --buffer-size",
-			report->lost);
+			report->result->lost);
 	trace_report_assess(report);
 	return 0;
 }

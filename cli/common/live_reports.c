@@ -15,8 +15,8 @@ static void interrupt(int number)
 static int print_interval(struct live_reports *reports, const struct live *live,
 			  struct trace *trace, struct err *err)
 {
-	struct trace_report report = { 0 };
-	struct table_trust trust;
+	struct trust trust = { 0 };
+	struct trace_report report = { .trust = &trust };
 	int ret = live_report(live, trace, &report, err);
 
 	if (ret)
@@ -25,11 +25,10 @@ static int print_interval(struct live_reports *reports, const struct live *live,
 		putchar('\n');
 	ret = trace_render(stdout, reports->view, &report, err) ?:
 		      output_finish(stdout, "standard output", err);
-	trust = trace_trust(&report);
 	if (!ret)
-		table_trust_conclude(&trust, false);
-	reports->lost += report.lost;
-	trust_free(&report.trust);
+		trust_conclude(&trust, false);
+	reports->lost += trust.lost_records;
+	trust_free(&trust);
 	trace_restart(trace);
 	return ret;
 }

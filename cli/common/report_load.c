@@ -19,46 +19,57 @@ static int fail_no_event(const struct profile *profile, struct err *err)
 		return fail(
 			err, -ENOENT,
 			"%s has no sampled event; for a trace, use likireport or opreport --time",
-			profile->path);
+			profile->input->path);
 	for (size_t i = 0; i < profile->events.count; i++)
 		g_string_append_printf(names, "%s%s", i ? ", " : "", profile->events.items[i].name);
 	return fail(err, -ENOENT, "no event of %s matches the specification; it has %s",
-		    profile->path, names->str);
+		    profile->input->path, names->str);
 }
 
 int report_check_event(struct matches *matches, const struct profile *profile, bool is_last,
 		       struct err *err)
 {
-	const struct selection *selection = profile->selection;
+	const struct selection *selection = profile->input->selection;
 	bool named =
 		selection->events.count || selection->counts.count || selection->unit_masks.count;
 
 	matches->event |= has_event(profile) || (matches->trace_will_do && !named);
 	/* A recording that was cut before its events were stored has a better story to tell. */
-	if (!is_last || matches->event || (!profile->events.count && !profile->trust.complete))
+	if (!is_last || matches->event ||
+	    (!profile->events.count && profile->input->trust.incomplete))
 		return 0;
 	return fail_no_event(profile, err);
 }
 
-int report_check_binary(struct matches *matches, const struct profile *profile, bool is_last,
-			struct err *err)
+int report_check_matches(struct matches *matches, const struct profile *profile, bool is_last,
+			 struct err *err)
 {
-	const struct selection *selection = profile->selection;
+	const struct selection *selection = profile->input->selection;
 	bool named = selection->any_images.count || selection->programs.count ||
 		     selection->libraries.count;
+	int ret = input_check_filter(profile->input, err);
 
-	matches->binary |= !named || profile->trust.samples || profile->stacks.count;
+	/* Scripts that use OProfile's words expect an empty report. */
+	if (ret && is_last && !matches->filter && matches->words_may_miss &&
+	    !strstr(profile->input->trust.filter, "--")) {
+		warning("%s", err->message);
+		ret = 0;
+	}
+	matches->filter |= !ret;
+	matches->binary |= !named || profile->input->trust.samples || profile->stacks.count;
+	if (is_last && !matches->filter)
+		return ret;
 	if (!is_last || matches->binary)
 		return 0;
 	return fail(
 		err, -ENOENT,
 		"%s has no samples in a binary of that name; opreport -f lists those that it has",
-		profile->path);
+		profile->input->path);
 }
 
 int report_load(struct report *report, struct err *err)
 {
-	struct matches matches = { .trace_will_do = report->microseconds };
+	struct matches matches = { .trace_will_do = report->microseconds, .words_may_miss = true };
 	int ret = 0;
 
 	for (size_t i = 0; i < report->inputs.count && !ret; i++) {
@@ -70,8 +81,8 @@ int report_load(struct report *report, struct err *err)
 		if (!ret)
 			ret = report->microseconds ? alltime_load(profile, report->time, err) :
 						     profile_load(profile, err);
-		opening_add(&report->opening, profile);
-		ret = ret ?: report_check_binary(&matches, profile, is_last, err);
+		trust_add(&report->trust, input_trust(profile->input), NULL);
+		ret = ret ?: report_check_matches(&matches, profile, is_last, err);
 	}
 	return ret;
 }
@@ -80,13 +91,13 @@ int report_conclude(const struct report *report, int ret, bool strict, const str
 {
 	if (ret < 0)
 		return err_report(err);
-	return ret == OPTION_DONE ? 0 : opening_conclude(&report->opening, strict);
+	return ret == OPTION_DONE ? 0 : trust_conclude(&report->trust, strict);
 }
 
 void report_free(struct report *report)
 {
 	array_free(&report->fleet);
-	opening_free(&report->opening);
+	trust_free(&report->trust);
 	summary_view_free(&report->view);
 	summary_inputs_free(&report->inputs);
 }

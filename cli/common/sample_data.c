@@ -69,9 +69,8 @@ int sample_data_load(struct sample_data *data, struct report *report, bool xml, 
 	data->values.min_samples = data->values.min_samples ?: DEFAULT_MIN_SAMPLES;
 	ret = data->wants_ibs ? ibs_profile_load(&data->ibs, profile, err) :
 				values_load(&data->values, profile, err);
-	if (!ret)
-		opening_add(&report->opening, profile);
-	return ret;
+	trust_add(&report->trust, input_trust(profile->input), NULL);
+	return ret ?: input_check_filter(profile->input, err);
 }
 
 int sample_data_print(FILE *out, const struct sample_data *data, const struct report *report,

@@ -3,6 +3,7 @@
 #define OPKI_CLI_SAMPLE_DATA_H
 
 /* opreport's reports on what samples carry besides a stack: --ibs and --values. */
+#include "base/options.h"
 #include "render/profile/ibs.h"
 #include "render/profile/values.h"
 

@@ -3,6 +3,7 @@
 #define OPKI_CLI_VIEW_OPTIONS_H
 
 /* The flags that opreport and opannotate share, besides those of a selection. */
+#include "base/options.h"
 #include "render/profile/report.h"
 
 #define VIEW_OPTION_FIRST (OPTION_FIRST_SHARED + 600)

@@ -11,7 +11,7 @@
 #include <sys/socket.h>
 
 #include "base/file.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 #include "symbols/unwind/unwind.h"
 
 #define FILES_SOCKET 3

@@ -10,10 +10,9 @@
 
 #include "analysis/profile/scan.h"
 #include "analysis/switch_stacks.h"
-#include "recording/ki/files.h"
-#include "recording/recording.h"
+#include "base/options.h"
 #include "recording/stream.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define UNCOUNTED (~0U)
 #define MOST_FRAMES (2 * REC_MAX_DEPTH)
@@ -54,39 +53,6 @@ int parse_time_kind(const char *text, enum time_kind *kind, struct err *err)
 	return 0;
 }
 
-bool profile_has_trace(const struct profile *profile)
-{
-	struct ki_files files;
-	struct err ignored;
-	bool found = !ki_files_find(&files, profile->path, &ignored);
-
-	ki_files_free(&files);
-	return found;
-}
-
-int profile_load_trace(struct profile *profile, const struct trace_setup *config,
-		       struct trace_report **report, struct err *err)
-{
-	struct trace_setup selected = *config;
-	int ret;
-
-	if (!profile_has_trace(profile))
-		return fail(err, -ENOENT,
-			    "%s has no trace to tell of time off the CPU; record with --trace",
-			    profile->path);
-	/* A trace's filter passes a task that is in either list; a selection needs both. */
-	if (!profile->selection->tids.count)
-		selected.filter.pids = profile->selection->pids;
-	selected.filter.tids = profile->selection->tids;
-	selected.filter.cpus = profile->selection->cpus;
-	ret = trace_load(report, profile->path, &selected, 0, err);
-	if (ret)
-		return ret;
-	profile->trust.lost_records = (*report)->lost;
-	profile_take_trust(profile, &(*report)->trust);
-	return 0;
-}
-
 static bool counts_cycles(const char *event)
 {
 	static const char *const patterns[] = { "cycles",
@@ -107,7 +73,7 @@ static const struct profile_event *find_clock(const struct profile *profile)
 {
 	const struct profile_event *cycles = NULL;
 
-	for (size_t i = 0; profile->recording && i < profile->events.count; i++) {
+	for (size_t i = 0; input_is_ours(profile->input) && i < profile->events.count; i++) {
 		const struct profile_event *event = &profile->events.items[i];
 
 		if (event->selected && event->is_time)
@@ -145,18 +111,17 @@ static void note_interval(void *context, const struct trace_interval *interval)
 			     .state = interval->state,
 			     .first_seen = interval->start };
 	struct join *join = context;
-	const struct selection *selection = join->profile->selection;
+	const struct filter *filter = &join->profile->input->filter;
 	u64 ns = interval->end - interval->start;
 
 	if (interval->state == TRACE_RUNQ || interval->state == TRACE_SLEEP)
 		wait.stack = interval->stack;
 	else if (join->switches)
 		must(map_set(&join->left_at, task->id, interval->end));
-	if (join->events[interval->state] == UNCOUNTED ||
-	    !selection_has_cpu(selection, interval->cpu))
+	if (join->events[interval->state] == UNCOUNTED || !filter_cpu(filter, interval->cpu))
 		return;
 	if (interval->state == TRACE_RUN) {
-		if (selection->cpus.count)
+		if (filter->cpus.count)
 			must(map_add(&join->ran_on_cpus, task->id, ns));
 		return;
 	}
@@ -170,7 +135,7 @@ static void note_interval(void *context, const struct trace_interval *interval)
 /* The trace's own books are of all the CPUs that a task used. */
 static u64 run_time(const struct join *join, const struct trace_task *task)
 {
-	if (join->profile->selection->cpus.count)
+	if (join->profile->input->filter.cpus.count)
 		return map_get(&join->ran_on_cpus, task->id);
 	return task->state_ns[TRACE_RUN];
 }
@@ -205,20 +170,20 @@ static u32 locate_wait(struct symbols *symbols, const struct wait *wait,
 static void add_traced(struct join *join, const struct wait *wait, const char *label)
 {
 	struct profile *profile = join->profile;
-	const struct selection *selection = profile->selection;
+	const struct selection *selection = profile->input->selection;
 	const struct trace_task *task = wait->task;
 	const struct location *found[MOST_FRAMES], *frames[MOST_FRAMES + 1];
 	struct profile_stack stack = { .cpu = ID_ALL, .frames = frames };
-	bool named = profile->recording &&
-		     symbols_task_name(profile->symbols, task->tid, wait->first_seen);
+	bool named = input_is_ours(profile->input) &&
+		     symbols_task_name(profile->input->symbols, task->tid, wait->first_seen);
 	u32 depth;
 
-	if (!task->selected || !selection_has_task(selection, task->pid, task->tid))
+	if (!task->selected)
 		return;
-	depth = locate_wait(profile->symbols, wait, found);
+	depth = locate_wait(profile->input->symbols, wait, found);
 	stack.truncated = wait->user && wait->user->truncated;
 	if (label)
-		frames[stack.depth++] = symbols_pseudo(profile->symbols, label);
+		frames[stack.depth++] = symbols_pseudo(profile->input->symbols, label);
 	for (u32 i = 0; i < depth; i++) {
 		/* How the kernel came to preempt a task says nothing of why it waited. */
 		bool hidden = image_is_kernel(found[i]->symbol->image) ?
@@ -229,7 +194,7 @@ static void add_traced(struct join *join, const struct wait *wait, const char *l
 			frames[stack.depth++] = found[i];
 	}
 	if (!stack.depth)
-		frames[stack.depth++] = symbols_pseudo(profile->symbols, "[no stack]");
+		frames[stack.depth++] = symbols_pseudo(profile->input->symbols, "[no stack]");
 	stack.task = profile_task(profile, task->pid, task->tid, wait->first_seen,
 				  named || !task->comm[0] ? NULL : task->comm);
 	if (selection_has_image(selection, stack.task->program, frames[0]->symbol->image))
@@ -257,9 +222,10 @@ static int sum_periods(const struct rec_header *record, void *context, struct er
 {
 	const struct rec_sample *sample = (const void *)record;
 	struct join *join = context;
+	const struct filter *filter = &join->profile->input->filter;
 
 	if (record->type == REC_SAMPLE && is_clock(join, sample->event) &&
-	    selection_has_cpu(join->profile->selection, sample->cpu))
+	    filter_cpu(filter, sample->cpu) && filter_time(filter, record->time))
 		must(map_add(&join->sampled, record->tid, sample->period));
 	return 0;
 }
@@ -285,8 +251,8 @@ static int add_run_time(struct join *join, const struct trace_result *result, st
 	int ret = 0;
 
 	if (join->clock)
-		ret = stream_read(&join->profile->recording->dir, STREAM_SAMPLES, sum_periods, join,
-				  &ignored, err);
+		ret = stream_read(&join->profile->input->recording.dir, STREAM_SAMPLES, sum_periods,
+				  join, &ignored, err);
 	trust_free(&ignored);
 	for (size_t i = 0; !ret && i < result->tasks.count; i++) {
 		const struct trace_task *task = result->tasks.items[i];
@@ -305,9 +271,9 @@ static int add_trace(struct join *join, struct trace_report **report, struct err
 		[TRACE_RUNQ] = "[run queue]",
 		[TRACE_UNKNOWN] = "[unknown time]",
 	};
-	struct trace_setup config = { .observer = { .interval = note_interval, .context = join } };
+	struct trace_observer observer = { .interval = note_interval, .context = join };
 	int ret = switch_stacks_load(&join->switches, join->profile, err) ?:
-			  profile_load_trace(join->profile, &config, report, err);
+			  trace_load(report, join->profile->input, &observer, 0, err);
 
 	for (size_t i = 0; !ret && i < join->waits.count; i++) {
 		const struct wait *wait = &join->waits.items[i];
@@ -326,7 +292,7 @@ static void warn_of_one_mode(const struct join *join)
 
 		if (!is_clock(join, i))
 			continue;
-		event = &join->profile->recording->manifest.events.items[i];
+		event = &join->profile->input->recording.manifest.events.items[i];
 		if (!event->kernel || !event->user)
 			profile_warn(
 				join->profile,
@@ -361,7 +327,7 @@ static int join_load(struct join *join, struct trace_report **report, struct err
 {
 	int ret = 0;
 
-	if (join->profile->selection->last_address)
+	if (join->profile->input->selection->last_address)
 		return fail(err, -EINVAL,
 			    "time off the CPU has no address; leave out --address-range");
 	if (join->traced)
@@ -390,12 +356,12 @@ int alltime_load(struct profile *profile, enum time_kind kind, struct err *err)
 	int ret;
 
 	/* A timer's periods are time already. */
-	if (kind == TIME_CPU && !profile_has_trace(profile)) {
+	if (kind == TIME_CPU && !input_has_trace(profile->input)) {
 		if (!clock || !clock->is_time)
 			return fail(
 				err, -EINVAL,
 				"the samples in %s are not in units of time; leave out --time, or record with --trace",
-				profile->path);
+				profile->input->path);
 		join.traced = false;
 	}
 	event = profile_add_event(profile, names[kind], true);

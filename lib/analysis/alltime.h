@@ -26,12 +26,4 @@ int alltime_load(struct profile *profile, enum time_kind kind, struct err *err);
 int alltime_load_states(struct profile *profile, u32 *first_event, struct trace_report **report,
 			struct err *err);
 
-bool profile_has_trace(const struct profile *profile);
-/*
- * Analyses the trace that goes with a profile, for the profile's selection and config's observer
- * and time window. What is wrong with the trace joins the profile's trust.
- */
-int profile_load_trace(struct profile *profile, const struct trace_setup *config,
-		       struct trace_report **report, struct err *err);
-
 #endif

@@ -31,7 +31,7 @@ struct tool {
 	const char *name;
 	const char *usage; /* what follows the name */
 	const char *summary;
-	const struct option_spec *tables[4];
+	const struct option_spec *tables[8];
 	const char *footer;
 };
 

@@ -98,22 +98,4 @@ bool row_wants_nested(const struct row *row); /* any list, heading or note at al
 enum table_format row_format(const struct row *row);
 void *row_context(const struct row *row);
 
-/* How far a report can be trusted. Every report opens with it. */
-struct table_trust {
-	const char *unit; /* "records" or "samples": the key of kept */
-	u64 kept;
-	u64 lost;
-	bool has_unresolved;
-	u64 unresolved;
-	bool complete;
-	const char *backend; /* NULL if not known */
-	const char *pmu;
-	const char *const *warnings;
-	size_t nr_warnings;
-};
-
-void row_trust(struct row *row, const struct table_trust *trust);
-/* Repeats the warnings on standard error. Returns the exit status: 2 if strict and data is lost. */
-int table_trust_conclude(const struct table_trust *trust, bool strict);
-
 #endif

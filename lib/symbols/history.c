@@ -2,7 +2,7 @@
 #include "symbols/history.h"
 
 #include "base/map.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 #include "symbols/search.h"
 
 #define PAGE_SHIFT 12

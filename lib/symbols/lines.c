@@ -8,7 +8,7 @@
 #include <dwarf.h>
 
 #include "symbols/images.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 #include "symbols/search.h"
 
 #define MAX_NESTING 200

@@ -3,7 +3,7 @@
 #define OPKI_SYMBOLS_NAMES_H
 
 /* Named address ranges, from a symbol table, kallsyms or a JIT compiler. They may overlap. */
-#include "symbols/memory.h"
+#include "base/must.h"
 #include "symbols/symbols.h"
 
 struct name {

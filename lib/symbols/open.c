@@ -4,7 +4,6 @@
 
 #include "recording/copies.h"
 #include "recording/recording.h"
-#include "recording/stream.h"
 #include "symbols/resolver.h"
 
 struct symbols *symbols_new(int dirfd, const struct symbols_options *options)
@@ -107,11 +106,10 @@ void symbols_feed(struct symbols *symbols, const struct rec_header *record)
 		history_lose(symbols->history, min(lost->since, record->time), record->time);
 }
 
-static int visit_task_event(const struct rec_header *record, void *context, struct err *err)
+static void take_task_event(struct symbols *symbols, const struct rec_header *record)
 {
 	const struct rec_comm *comm = (const void *)record;
 	const struct rec_fork *fork = (const void *)record;
-	struct symbols *symbols = context;
 
 	if (record->type == REC_COMM)
 		history_rename(symbols->history, record->tid, record->time,
@@ -120,36 +118,20 @@ static int visit_task_event(const struct rec_header *record, void *context, stru
 		history_new_thread(symbols->history, record->tid, record->time, fork->parent_tid);
 	symbols_feed(symbols, record);
 	symbols->last_event = max(symbols->last_event, record->time);
-	return 0;
 }
 
-static bool is_cut_between_blocks(const struct recording *recording)
-{
-	for (size_t i = 0; i < recording->manifest.files.count; i++) {
-		const struct manifest_file *file = &recording->manifest.files.items[i];
-
-		if (g_str_has_prefix(file->name, STREAM_TASKS ".") &&
-		    dir_file_size(&recording->dir, file->name) < (s64)file->size)
-			return true;
-	}
-	return false;
-}
-
-int symbols_open(struct symbols **result, struct recording *recording,
-		 const struct symbols_options *options, struct err *err)
+struct symbols *symbols_open(const struct recording *recording,
+			     const struct symbols_options *options)
 {
 	struct symbols *symbols = symbols_new(recording->dir.fd, options);
 	const struct manifest *manifest = &recording->manifest;
 	const char *vmlinux = json_string_value(manifest_detail(manifest, "vmlinux"));
-	struct trust trust = { 0 };
-	int ret = stream_read_sorted(&recording->dir, STREAM_TASKS, visit_task_event, symbols,
-				     &trust, err);
 
+	recording_for_each_task_event(recording, event)
+		take_task_event(symbols, event);
 	/* The mappings that a damaged stream no longer has may have replaced those that it has. */
-	if (trust.incomplete || is_cut_between_blocks(recording))
+	if (recording->tasks_cut)
 		history_lose(symbols->history, symbols->last_event, TIME_LATEST);
-	trust_merge(&recording->trust, &trust);
-	trust_free(&trust);
 	if (vmlinux)
 		symbols->vmlinux =
 			symbols_add_image(symbols, &(struct image_origin){ IMAGE_KERNEL, vmlinux });
@@ -158,10 +140,7 @@ int symbols_open(struct symbols **result, struct recording *recording,
 
 		symbols->wall_end = (run->wall_start + run->end - run->start) / NS_PER_S + 1;
 	}
-	if (ret)
-		symbols_free(take_ptr(symbols));
-	*result = symbols;
-	return ret;
+	return symbols;
 }
 
 /* Whatever can be had from the start of a damaged file. */

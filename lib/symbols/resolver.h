@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "symbols/images.h"
 #include "symbols/lines.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 /* Of kallsyms, a JIT compiler's file, or one of LinuxKI's side files. */
 #define MAX_NAMES_FILE (1ULL << 30)

@@ -93,9 +93,9 @@ struct symbols_options {
 	enum demangle demangle;
 };
 
-/* For one of our recordings, which must outlive the resolver. Reads its task events. */
-int symbols_open(struct symbols **result, struct recording *recording,
-		 const struct symbols_options *options, struct err *err);
+/* For one of our recordings, after recording_read_tasks(). It must outlive the resolver. */
+struct symbols *symbols_open(const struct recording *recording,
+			     const struct symbols_options *options);
 /* For a folder of LinuxKI's files. A missing side file means fewer names. Keeps a dup of dirfd. */
 struct symbols *symbols_open_linuxki(int dirfd, const char *tag,
 				     const struct symbols_options *options);

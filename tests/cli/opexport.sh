@@ -161,7 +161,8 @@ test_mistakes_get_one_message_and_spare_the_output() {
 	record_split
 	assert_error 'record with --trace' opexport --format=folded --time=wall -o output
 	assert_error 'record with --trace' opexport --format=chrome -o output
-	assert_error 'are for chrome' opexport --format=html --to=1s -o output
+	assert_error 'lasts only' opexport --format=html --from=1h -o output
+	assert_error 'matches --pid=1;' opexport --format=html --pid=1 -o output
 	assert_error 'no event of .* matches' opreport event:nomatch
 	sed s/^opreport/opexport/ err >want
 	for format in folded pprof callgrind html jsonl; do

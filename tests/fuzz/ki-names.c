@@ -11,8 +11,8 @@ static const char *const side_files[] = { "uname-a.t",	 "ps-eLf.t",	   "lsof.t",
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char folder[] = "/tmp/ki-fuzz.XXXXXX", tag[] = "t";
-	struct ki_files files = { .tag = tag };
-	struct dir *dir = &files.recording.dir;
+	struct recording recording = { .trace.tag = tag };
+	struct dir *dir = &recording.dir;
 	struct err err;
 	u32 dev;
 
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (linkat(dir->fd, side_files[0], dir->fd, side_files[i], 0))
 			abort();
 
-	__cleanup(cleanup_ki_names) struct ki_names *names = ki_names_load(&files);
+	__cleanup(cleanup_ki_names) struct ki_names *names = ki_names_load(&recording);
 
 	ki_names_find_disk(names, "sda", &dev);
 	ki_names_inode(names, 1, 1, 1);

@@ -40,26 +40,27 @@ static void check(const struct ki_batch *batch, u64 *time, u64 *records)
 
 static void read_through(const char *path, bool json)
 {
+	__auto_input struct input *input = NULL;
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
-	static const struct ki_filter everything;
+	static const struct selection everything;
 	static struct notes notes;
 	static struct line line;
 	const struct ki_batch *batch;
 	u64 time = 0, records = 0;
 	struct err err;
 
-	if (ki_reader_open(&reader, path, &err) ||
-	    annotator_new(&annotator, reader, NULL, &(struct annotate_options){ &everything },
-			  &err))
+	if (input_open(&input, path, &everything, &err) ||
+	    ki_reader_open(&reader, &input->recording, &err))
 		return;
+	annotator = annotator_new(input, &(struct annotate_options){ 0 });
 	line.json = json;
 	while ((batch = ki_reader_next(reader)) && !annotate(annotator, batch, &notes)) {
 		check(batch, &time, &records);
 		line.at = line.start;
 		describe_records(&line, &notes, &(struct describe_options){ 0 });
 	}
-	if (ki_reader_finish(reader)->records != records)
+	if (ki_reader_finish(reader)->trust.records != records)
 		abort();
 }
 

@@ -110,7 +110,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static FILE *nowhere;
 	__cleanup(cleanup_why) struct why *why = why_new(1);
 	struct trace_setup config = { .observer = why_observer(why) };
-	struct trace_report report = { 0 };
+	struct trust trust = { 0 };
+	struct trace_report report = { .trust = &trust };
 	struct trace_view view = { 0 };
 	struct trace *trace;
 	struct err err;
@@ -131,5 +132,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			trace_render_why(nowhere, &view, &report, why, &err);
 	}
 	trace_free(trace);
+	trust_free(&trust);
 	return 0;
 }

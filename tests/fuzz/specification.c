@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A profile specification, a word a line. */
-#include "analysis/profile/selection.h"
+#include "analysis/selection.h"
 #include "symbols/names.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		selection_add(&selection, word, &err);
 	selection_has_image(&selection, &program, &module);
 	selection_has_event(&selection, "cycles", 1, 0);
-	selection_has_task(&selection, 1, 1);
+	filter_task(&selection.filter, 1, 1, "a");
 	selection_free(&selection);
 	return 0;
 }

@@ -22,14 +22,14 @@ static void count(struct counts *counts, const struct ki_batch *batch)
 	}
 }
 
-static void print(const struct counts *counts, const struct ki_trust *trust)
+static void print(const struct counts *counts, const struct ki_totals *totals)
 {
 	printf("total\trecords\t%llu\ntotal\tfirst_ns\t%llu\ntotal\tlast_ns\t%llu\n",
-	       trust->records, trust->first_time, trust->last_time);
+	       totals->trust.records, totals->first_time, totals->last_time);
 	printf("total\ttime_reversals\t%llu\n", counts->reversals);
-	for (size_t cpu = 0; cpu < trust->cpus.count; cpu++)
-		printf("cpu\t%zu\t%llu\t%llu\n", cpu, trust->cpus.items[cpu].records,
-		       trust->cpus.items[cpu].lost);
+	for (size_t cpu = 0; cpu < totals->cpus.count; cpu++)
+		printf("cpu\t%zu\t%llu\t%llu\n", cpu, totals->cpus.items[cpu].records,
+		       totals->cpus.items[cpu].lost);
 	for (u32 type = 0; type < KI_GAP; type++)
 		if (counts->records[type])
 			printf("type\t%u\t%s\t%llu\t%llu\n", type, ki_type_name(type) ?: "?",
@@ -38,12 +38,14 @@ static void print(const struct counts *counts, const struct ki_trust *trust)
 
 int main(int argc, char **argv)
 {
+	__auto_recording struct recording recording = RECORDING_CLOSED;
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	struct err err = { "usage: ki-count PATH [ahead]" };
 	static struct counts counts;
 	const struct ki_batch *batch;
 
-	if (argc < 2 || ki_reader_open(&reader, argv[1], &err))
+	if (argc < 2 || recording_open(&recording, argv[1], &err) ||
+	    ki_reader_open(&reader, &recording, &err))
 		return err_report(&err);
 	if (argc > 2)
 		ki_reader_run_ahead(reader, NULL, NULL);

@@ -34,9 +34,10 @@ struct copy {
 
 static int load(struct original *original, const char *path, struct err *err)
 {
+	__auto_recording struct recording recording = RECORDING_CLOSED;
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	const struct ki_batch *batch;
-	int ret = ki_reader_open(&reader, path, err);
+	int ret = recording_open(&recording, path, err) ?: ki_reader_open(&reader, &recording, err);
 
 	if (ret)
 		return ret;
@@ -53,11 +54,11 @@ static int load(struct original *original, const char *path, struct err *err)
 				return fail_memory(err);
 	}
 
-	const struct ki_trust *trust = ki_reader_finish(reader);
+	const struct ki_totals *totals = ki_reader_finish(reader);
 
-	original->records = trust->records;
-	original->span = trust->last_time - trust->first_time + NS_PER_US;
-	original->cpus = trust->cpus.count;
+	original->records = totals->trust.records;
+	original->span = totals->last_time - totals->first_time + NS_PER_US;
+	original->cpus = totals->cpus.count;
 	return original->tids.count ? 0 : fail(err, -EINVAL, "%s has no tasks", path);
 }
 

@@ -50,7 +50,7 @@ static bool plan_binary(struct planner *planner, const char *path, const struct 
 static void plan_debug_file(struct planner *planner, const struct image *image,
 			    const struct binary *debug)
 {
-	const struct binary *code = image_file(planner->profile->symbols, image, FILE_CODE);
+	const struct binary *code = image_file(planner->profile->input->symbols, image, FILE_CODE);
 	g_autofree char *folder = g_path_get_dirname(image->path), *path = NULL;
 	u32 crc;
 
@@ -64,7 +64,7 @@ static void plan_debug_file(struct planner *planner, const struct image *image,
 
 static void plan_image(struct planner *planner, const struct image *image)
 {
-	struct symbols *resolver = planner->profile->symbols;
+	struct symbols *resolver = planner->profile->input->symbols;
 	const struct binary *code = image_file(resolver, image, FILE_CODE);
 
 	if (!code && image->kind == IMAGE_FILE)
@@ -96,8 +96,8 @@ static void plan_images(struct planner *planner)
 {
 	const struct profile *profile = planner->profile;
 	/* The stacks of a trace may pass through anything that was mapped. */
-	bool all = profile->recording && profile->recording->manifest.trace_types &&
-		   !profile->selection->no_dependents;
+	bool all = profile->input->recording.manifest.trace_types &&
+		   !profile->input->selection->no_dependents;
 	const struct image *image;
 	struct map used = { 0 };
 
@@ -108,7 +108,7 @@ static void plan_images(struct planner *planner)
 		mark(&used, profile->arcs.items[i].caller);
 		mark(&used, profile->arcs.items[i].callee);
 	}
-	for (u32 id = 0; (image = symbols_image(profile->symbols, id)); id++)
+	for (u32 id = 0; (image = symbols_image(profile->input->symbols, id)); id++)
 		if (all || map_get(&used, id))
 			plan_image(planner, image);
 	map_free(&used);
@@ -151,7 +151,7 @@ static int plan_folder(struct planner *planner, const struct dir *dir, const cha
 /* The sessions of several hosts are likely to be all "current". */
 static const char *name_session(struct archive_plan *plan, const struct profile *profile)
 {
-	g_autofree char *whole = g_canonicalize_filename(profile->path, NULL),
+	g_autofree char *whole = g_canonicalize_filename(profile->input->path, NULL),
 			*base = g_path_get_basename(whole);
 	g_autofree char *name = g_strconcat(ARCHIVE_SESSIONS "/", base, NULL);
 
@@ -171,7 +171,7 @@ int archive_plan(struct archive_plan *plan, const summary_inputs *inputs, struct
 		struct profile *profile = inputs->items[i].profile;
 		struct planner planner = { plan, binaries, profile, name_session(plan, profile) };
 		__auto_dir struct dir dir = DIR_CLOSED;
-		int ret = dir_open(&dir, profile->path, false, err) ?:
+		int ret = dir_open(&dir, profile->input->path, false, err) ?:
 				  plan_folder(&planner, &dir, "", 0, err);
 
 		if (ret)
@@ -195,7 +195,7 @@ static int copy_file(const struct archive_entry *entry, int out, struct err *err
 {
 	g_autofree char *buffer = g_malloc(COPY_BUFFER);
 	__auto_dir struct dir dir = DIR_CLOSED;
-	__auto_close int in = dir_open(&dir, entry->profile->path, false, err) ?:
+	__auto_close int in = dir_open(&dir, entry->profile->input->path, false, err) ?:
 				      dir_open_file(&dir, entry->file, err);
 	ssize_t size = COPY_BUFFER;
 	int ret = 0;

@@ -5,7 +5,7 @@
 
 #include "analysis/outlier.h"
 #include "recording/recording.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define FALSE_ALARM_CHANCE 0.01
 /* Healthy hosts differ by this many percentage points, however long they are sampled. */
@@ -50,9 +50,9 @@ static void consider(host_verdicts *fleet, const double *values, size_t host, do
 /* 0 for a recording of a command, whose samples are its work however long that took. */
 static double seconds_of(const struct profile *profile)
 {
-	if (!profile->recording || !profile->recording->manifest.system_wide)
+	if (!profile->input->recording.manifest.system_wide)
 		return 0;
-	return (double)profile_duration_ns(profile) / NS_PER_S;
+	return (double)input_duration_ns(profile->input) / NS_PER_S;
 }
 
 /* A host may do the same as the others, only more of it. */
@@ -99,7 +99,7 @@ static int by_score(const void *left, const void *right)
 	const struct host_verdict *a = left, *b = right;
 
 	return compare(fabs(b->score), fabs(a->score)) ?:
-							 strcmp(a->profile->path, b->profile->path);
+		       strcmp(a->profile->input->path, b->profile->input->path);
 }
 
 static const struct profile_event *first_event(const summary_inputs *inputs)

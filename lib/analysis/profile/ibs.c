@@ -3,7 +3,7 @@
 
 #include "recording/recording.h"
 #include "recording/records.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 const char *const ibs_metric_names[] = { "samples",   "latency",    "cache-misses",
 					 "l2-misses", "tlb-misses", "l2-tlb-misses",
@@ -84,7 +84,7 @@ static struct ibs_stream *stream_of(struct ibs_profile *ibs, const struct manife
 static int take_sample(void *context, const struct profile_sample *sample, struct err *err)
 {
 	struct ibs_profile *ibs = context;
-	const struct manifest *manifest = &ibs->profile->recording->manifest;
+	const struct manifest *manifest = &ibs->profile->input->recording.manifest;
 	struct ibs_part part = { manifest->cpu_family, manifest->cpu_model };
 	const struct rec_sample *record = sample->record;
 	const struct location *leaf = sample->stack.frames[0];
@@ -141,12 +141,12 @@ static void rank_rows(struct ibs_profile *ibs, struct ibs_stream *stream)
 
 int ibs_profile_load(struct ibs_profile *ibs, struct profile *profile, struct err *err)
 {
-	const struct recording *recording = profile->recording;
+	const struct recording *recording = &profile->input->recording;
 	int ret;
 
 	ibs->ops.is_op = true;
 	ibs->profile = profile;
-	for (size_t i = 0; recording && i < recording->manifest.events.count; i++) {
+	for (size_t i = 0; i < recording->manifest.events.count; i++) {
 		const struct manifest_event *event = &recording->manifest.events.items[i];
 		struct ibs_stream *stream = stream_of(ibs, event);
 
@@ -160,7 +160,7 @@ int ibs_profile_load(struct ibs_profile *ibs, struct profile *profile, struct er
 		return fail(
 			err, -ENOENT,
 			"%s has no IBS samples; record IBS_OP_ALL or IBS_FETCH_ALL on an AMD CPU",
-			profile->path);
+			profile->input->path);
 	profile->leaves_only = true;
 	ret = profile_scan(profile, take_sample, ibs, err);
 	rank_rows(ibs, &ibs->ops);

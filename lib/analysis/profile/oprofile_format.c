@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <math.h>
 
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define MAGIC "DAE\n"
 #define DESCRIPTOR_SIZE 32

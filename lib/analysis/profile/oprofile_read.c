@@ -2,7 +2,6 @@
 /* The samples of a session that OProfile wrote. */
 #include "analysis/profile/oprofile_format.h"
 #include "analysis/profile/scan.h"
-#include "recording/recording.h"
 
 #define MAX_FILES 1000000
 #define MAX_EVENTS 1024
@@ -15,8 +14,8 @@ struct sample_file {
 };
 
 struct oprofile_session {
-	struct dir dir;
-	struct trust trust;
+	const struct dir *dir;
+	struct trust *trust;
 	ARRAY(struct sample_file) files;
 };
 
@@ -29,8 +28,6 @@ void oprofile_close(struct oprofile_session *session)
 		oprofile_name_free(&session->files.items[i].name);
 	}
 	array_free(&session->files);
-	trust_free(&session->trust);
-	dir_close(&session->dir);
 	g_free(session);
 }
 
@@ -47,7 +44,7 @@ static u32 find_event(struct profile *profile, const struct oprofile_name *name)
 		.name = name->event,
 		.count = name->count,
 		.unit_mask = name->unit_mask,
-		.selected = selection_has_event(profile->selection, name->event, name->count,
+		.selected = selection_has_event(profile->input->selection, name->event, name->count,
 						name->unit_mask),
 	};
 	return profile->events.count - 1;
@@ -81,13 +78,13 @@ static int add_file(struct profile *profile, const char *path, struct err *err)
 	if (session->files.count == MAX_FILES || profile->events.count == MAX_EVENTS)
 		return fail(err, -E2BIG,
 			    "%s holds more than %d sample files or %d events; split the session",
-			    session->dir.path, MAX_FILES, MAX_EVENTS);
+			    session->dir->path, MAX_FILES, MAX_EVENTS);
 	/* A JIT compiler's symbols, which find_image() looks for. */
 	if (g_str_has_suffix(path, ".jo"))
 		return 0;
 	if (!oprofile_name_parse(&name, path)) {
-		trust_warn(&session->trust, "%s/%s is not a sample file, and is left out",
-			   session->dir.path, path);
+		trust_warn(session->trust, "%s/%s is not a sample file, and is left out",
+			   session->dir->path, path);
 		return 0;
 	}
 	*array_push(&session->files) =
@@ -110,10 +107,10 @@ static int walk(struct profile *profile, const struct dir *parent, const char *e
 		return add_file(profile, path, err);
 	if (nesting > MAX_NESTING)
 		return fail(err, -E2BIG, "%s has folders more than %d deep; remove them",
-			    profile->path, MAX_NESTING);
+			    profile->input->path, MAX_NESTING);
 	if (dir_open_sub(&dir, parent, entry, false, err) || dir_list(&dir, "", &entries, err)) {
 		if (!g_str_has_suffix(entry, ".jo"))
-			trust_damage(&profile->oprofile->trust, "%s", err->message);
+			trust_damage(profile->oprofile->trust, "%s", err->message);
 		return 0;
 	}
 	for (size_t i = 0; i < entries.count && !ret; i++) {
@@ -138,7 +135,7 @@ static void read_losses(struct profile *profile)
 	__auto_names name_list names = { 0 };
 	struct err ignored;
 
-	if (dir_open_sub(&stats, &profile->oprofile->dir, "stats", false, &ignored) ||
+	if (dir_open_sub(&stats, profile->oprofile->dir, "stats", false, &ignored) ||
 	    dir_list(&stats, "", &names, &ignored))
 		return;
 	for (size_t i = 0; i < names.count; i++) {
@@ -147,49 +144,27 @@ static void read_losses(struct profile *profile)
 
 		/* lost_bt_ counts frames, whose samples were kept. */
 		if (strstr(name, "lost_") && !strstr(name, "bt_"))
-			profile->trust.lost += read_statistic(&stats, name);
+			profile->input->trust.lost_samples += read_statistic(&stats, name);
 		else if (g_str_has_prefix(name, "cpu"))
-			profile->trust.lost += read_statistic(&stats, overflow);
+			profile->input->trust.lost_samples += read_statistic(&stats, overflow);
 		else if (!strcmp(name, "throttled"))
 			profile_warn(profile,
 				     "the kernel throttled sampling, so the counts are too low");
 	}
 }
 
-/* Lists the trees of sample files, {root} and {kern}, in path or in its current session. */
-static int open_folder(struct dir *dir, const char *path, name_list *trees, struct err *err)
-{
-	__auto_dir struct dir outer = DIR_CLOSED;
-
-	if (dir_open(dir, path, false, err) || dir_list(dir, "{", trees, err))
-		return -ENOENT;
-	if (trees->count)
-		return 0;
-	outer = *dir;
-	if (dir_open_sub(dir, &outer, "samples/" SESSION_CURRENT, false, err) ||
-	    dir_list(dir, "{", trees, err))
-		return -ENOENT;
-	return trees->count ? 0 : -ENOENT;
-}
-
 int oprofile_open(struct profile *profile, struct err *err)
 {
 	struct oprofile_session *session = g_new0(struct oprofile_session, 1);
 	__auto_names name_list trees = { 0 };
-	int ret = open_folder(&session->dir, profile->path, &trees, err);
+	int ret = dir_list(&profile->input->recording.dir, "{", &trees, err);
 
-	if (ret) {
-		oprofile_close(session);
-		return ret;
-	}
-	g_free(profile->path);
-	profile->path = g_strdup(session->dir.path);
+	session->dir = &profile->input->recording.dir;
+	session->trust = &profile->input->trust;
 	profile->oprofile = session;
-	profile->symbols = symbols_new(session->dir.fd, &profile->symbols_options);
 	profile->separation = SEPARATE_LIBRARIES | SEPARATE_KERNEL_USERS;
-	profile->trust.backend = "oprofile";
 	for (size_t i = 0; i < trees.count && !ret; i++)
-		ret = walk(profile, &session->dir, trees.items[i], trees.items[i], 0, err);
+		ret = walk(profile, session->dir, trees.items[i], trees.items[i], 0, err);
 	sort_events(profile);
 	read_losses(profile);
 	return ret;
@@ -223,7 +198,7 @@ static const struct image *find_image(struct profile *profile, const struct samp
 	} else if (names_the_kernel(named, is_kernel)) {
 		origin.kind = IMAGE_KERNEL;
 	}
-	return symbols_add_image(profile->symbols, &origin);
+	return symbols_add_image(profile->input->symbols, &origin);
 }
 
 static void scan_arcs(struct profile *profile, const struct sample_file *file,
@@ -240,10 +215,10 @@ static void scan_arcs(struct profile *profile, const struct sample_file *file,
 			.event = file->event,
 			.cpu = file->name.cpu,
 			.task = task,
-			.caller = symbols_locate_offset(profile->symbols, caller, node.key >> 32,
-							true),
-			.callee = symbols_locate_offset(profile->symbols, callee, (u32)node.key,
-							false),
+			.caller = symbols_locate_offset(profile->input->symbols, caller,
+							node.key >> 32, true),
+			.callee = symbols_locate_offset(profile->input->symbols, callee,
+							(u32)node.key, false),
 			.samples = node.count,
 		};
 	}
@@ -257,8 +232,8 @@ static int scan_nodes(struct scan *scan, const struct sample_file *file,
 
 	for (size_t i = 0; i < contents->nr_nodes && !ret; i++) {
 		struct oprofile_node node = oprofile_file_node(contents, i);
-		const struct location *leaf =
-			symbols_locate_offset(scan->profile->symbols, image, node.key, false);
+		const struct location *leaf = symbols_locate_offset(scan->profile->input->symbols,
+								    image, node.key, false);
 		struct profile_sample sample = {
 			.stack = { .event = file->event,
 				   .cpu = file->name.cpu,
@@ -281,22 +256,23 @@ static int scan_file(struct scan *scan, const struct sample_file *file, struct e
 	struct profile *profile = scan->profile;
 	struct oprofile_session *session = profile->oprofile;
 	const struct oprofile_name *name = &file->name;
-	g_autofree char *path = g_strconcat(session->dir.path, "/", file->path, NULL);
+	g_autofree char *path = g_strconcat(session->dir->path, "/", file->path, NULL);
 	const struct image *image, *program;
 	const struct profile_task *task;
 	struct oprofile_file contents;
 	__auto_free char *data = NULL;
 	size_t size;
 
-	if (dir_read_file(&session->dir, file->path, OPROFILE_MAX_FILE, &data, &size, err)) {
-		trust_damage(&session->trust, "%s", err->message);
+	if (dir_read_file(session->dir, file->path, OPROFILE_MAX_FILE, &data, &size, err)) {
+		trust_damage(session->trust, "%s", err->message);
 		return 0;
 	}
-	if (!oprofile_file_parse(&contents, data, size, path, &session->trust))
+	if (!oprofile_file_parse(&contents, data, size, path, session->trust))
 		return 0;
-	profile->cpu_name = oprofile_cpu_name(&contents.header);
-	profile->cpu_mhz = contents.header.cpu_mhz;
-	profile->trust.pmu = contents.header.cpu_type == OPROFILE_TIMER_CPU ? "timer" : NULL;
+	profile->input->cpu_name = oprofile_cpu_name(&contents.header);
+	profile->input->cpu_mhz = contents.header.cpu_mhz;
+	manifest_set_text(session->trust->pmu,
+			  contents.header.cpu_type == OPROFILE_TIMER_CPU ? "timer" : "");
 	/* A call-graph file has the date of its callee. */
 	image = find_image(profile, file, &name->image, contents.header.is_kernel,
 			   name->callee.path ? 0 : contents.header.mtime);
@@ -317,6 +293,14 @@ static int scan_file(struct scan *scan, const struct sample_file *file, struct e
 	return 0;
 }
 
+/* OProfile keeps no task names, so a task is called after its program. */
+static bool wants_task(const struct scan *scan, const struct oprofile_name *name)
+{
+	g_autofree char *comm = g_path_get_basename(name->program.path);
+
+	return scan_wants_task(scan, name->pid, name->tid, comm);
+}
+
 int oprofile_scan(struct scan *scan, struct err *err)
 {
 	struct profile *profile = scan->profile;
@@ -327,12 +311,11 @@ int oprofile_scan(struct scan *scan, struct err *err)
 	for (size_t i = 0; i < session->files.count && !ret; i++) {
 		const struct sample_file *file = &session->files.items[i];
 
-		if (profile->events.items[file->event].selected &&
-		    selection_has_task(profile->selection, file->name.pid, file->name.tid) &&
-		    selection_has_cpu(profile->selection, file->name.cpu) &&
+		if (wants_task(scan, &file->name) && profile->events.items[file->event].selected &&
+		    filter_cpu(&profile->input->filter, file->name.cpu) &&
 		    !(profile->leaves_only && file->name.callee.path))
 			ret = scan_file(scan, file, err);
 	}
-	profile_take_trust(profile, &session->trust);
+	session->trust->all_samples = session->trust->samples;
 	return ret;
 }

@@ -118,7 +118,7 @@ static struct oprofile_header header_for(struct profile *profile, const struct p
 	const struct location *last = entry->callee ?: entry->caller;
 	const struct binary *dated =
 		last->symbol->image->kind == IMAGE_FILE ?
-			image_file(profile->symbols, last->symbol->image, FILE_CODE) :
+			image_file(profile->input->symbols, last->symbol->image, FILE_CODE) :
 			NULL;
 
 	return (struct oprofile_header){
@@ -127,7 +127,7 @@ static struct oprofile_header header_for(struct profile *profile, const struct p
 		.count = min(event->count, (u64)INT_MAX),
 		.is_kernel = image_is_kernel(entry->caller->symbol->image),
 		.callee_is_kernel = entry->callee && image_is_kernel(entry->callee->symbol->image),
-		.cpu_mhz = profile->cpu_mhz,
+		.cpu_mhz = profile->input->cpu_mhz,
 		.mtime = dated ? dated->mtime : 0,
 		.anonymous_start = range_start(entry->caller),
 		.callee_anonymous_start = entry->callee ? range_start(entry->callee) : 0,
@@ -192,7 +192,7 @@ static int write_statistic(const struct dir *dir, const char *name, u64 value, s
 
 static int write_files(const struct writer *writer, const struct dir *dir, struct err *err)
 {
-	const struct profile_trust *trust = &writer->profile->trust;
+	const struct trust *trust = &writer->profile->input->trust;
 	GHashTableIter next;
 	void *path, *value;
 	int ret = 0;
@@ -206,8 +206,9 @@ static int write_files(const struct writer *writer, const struct dir *dir, struc
 		ret = write_file(dir, path, data, size, err);
 	}
 	return ret ?:
-		       write_statistic(dir, "stats/total_samples", trust->samples + trust->lost, err) ?:
-		       write_statistic(dir, "stats/lost_records_by_kernel", trust->lost, err);
+		       write_statistic(dir, "stats/total_samples", trust->samples + trust->lost_samples, err) ?:
+		       write_statistic(dir, "stats/lost_records_by_kernel", trust->lost_samples,
+				       err);
 }
 
 int oprofile_write(struct profile *profile, const char *session_dir, struct err *err)

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <stdarg.h>
-
 #include "analysis/profile/scan.h"
-#include "recording/ki/files.h"
-#include "recording/recording.h"
 
 #define BLOCK_FRAMES 65536
+
+_Static_assert(UNRESOLVED_KINDS <= TRUST_MAX_REASONS, "the trust counts each reason");
 
 enum verdict {
 	VERDICT_NONE,
@@ -13,39 +11,16 @@ enum verdict {
 	VERDICT_DROP
 };
 
-static int linuxki_open(struct profile *profile, struct err *err)
-{
-	struct ki_files files = { 0 };
-	struct err ignored;
-
-	if (!ki_files_find(&files, profile->path, &ignored))
-		profile->symbols = symbols_open_linuxki(files.recording.dir.fd, files.tag,
-							&profile->symbols_options);
-	ki_files_free(&files);
-	if (profile->symbols)
-		return 0;
-	return fail(err, -ENOENT,
-		    "there is no recording in %s; make one with operf, or give --session-dir",
-		    profile->path);
-}
-
-int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
-		      struct err *err)
+int profile_open(struct profile **result, struct input *input, struct err *err)
 {
 	struct profile *profile = g_new0(struct profile, 1);
-	int ret;
+	int ret = 0;
 
-	profile->selection = selection;
-	profile->path = g_strdup(path);
-	profile->symbols_options = selection->symbols;
-	profile->symbols_options.root = session_root(selection, path);
-	profile->host = profile->cpu_name = "";
-	profile->trust.complete = true;
-	ret = recorded_open(profile, err);
-	if (ret == -ENOENT)
+	profile->input = input;
+	if (input_is_ours(input))
+		recorded_open(profile);
+	else if (input->recording.kind == RECORDING_OPROFILE)
 		ret = oprofile_open(profile, err);
-	if (ret == -ENOENT)
-		ret = linuxki_open(profile, err);
 	if (ret)
 		profile_free(take_ptr(profile));
 	*result = profile;
@@ -67,52 +42,8 @@ void profile_free(struct profile *profile)
 	array_free(&profile->arcs);
 	map_free(&profile->task_index);
 	map_free(&profile->stack_index);
-	name_list_free(&profile->trust.warnings);
-	symbols_free(profile->symbols);
 	oprofile_close(profile->oprofile);
-	if (profile->recording)
-		recording_close(profile->recording);
-	g_free(profile->recording);
-	g_free(profile->path);
 	g_free(profile);
-}
-
-u64 profile_duration_ns(const struct profile *profile)
-{
-	const struct manifest *manifest = profile->recording ? &profile->recording->manifest : NULL;
-	u64 total = 0;
-
-	for (size_t i = 0; manifest && i < manifest->runs.count; i++) {
-		const struct manifest_run *run = &manifest->runs.items[i];
-		u64 start = max(run->start, manifest->kept_since);
-
-		total += max(run->end, start) - start;
-	}
-	return total;
-}
-
-void profile_warn(struct profile *profile, const char *format, ...)
-{
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	if (!name_list_has(&profile->trust.warnings, text))
-		must(name_list_add(&profile->trust.warnings, text));
-}
-
-void profile_take_trust(struct profile *profile, const struct trust *trust)
-{
-	profile->trust.complete &= !trust->incomplete;
-	for (size_t i = 0; i < trust->warnings.count; i++)
-		profile_warn(profile, "%s", trust->warnings.items[i]);
-}
-
-void profile_collect_warnings(struct profile *profile)
-{
-	profile_take_trust(profile, symbols_trust(profile->symbols));
 }
 
 bool scan_wants_image(struct scan *scan, const struct image *program, const struct image *image)
@@ -121,7 +52,7 @@ bool scan_wants_image(struct scan *scan, const struct image *program, const stru
 	enum verdict verdict = map_get(&scan->verdicts, key);
 
 	if (!verdict) {
-		bool keep = selection_has_image(scan->profile->selection, program, image) &&
+		bool keep = selection_has_image(scan->profile->input->selection, program, image) &&
 			    recorded_keeps(scan->profile, program, image);
 
 		verdict = keep ? VERDICT_KEEP : VERDICT_DROP;
@@ -130,9 +61,18 @@ bool scan_wants_image(struct scan *scan, const struct image *program, const stru
 	return verdict == VERDICT_KEEP;
 }
 
+bool scan_wants_task(const struct scan *scan, u32 pid, u32 tid, const char *comm)
+{
+	struct input *input = scan->profile->input;
+	bool wanted = filter_task(&input->filter, pid, tid, comm);
+
+	input->has_task |= wanted;
+	return wanted;
+}
+
 bool scan_wants_address(const struct scan *scan, u64 address)
 {
-	const struct selection *selection = scan->profile->selection;
+	const struct selection *selection = scan->profile->input->selection;
 
 	return !selection->last_address ||
 	       (selection->first_address <= address && address <= selection->last_address);
@@ -140,7 +80,7 @@ bool scan_wants_address(const struct scan *scan, u64 address)
 
 int scan_deliver(struct scan *scan, const struct profile_sample *sample, struct err *err)
 {
-	struct profile_trust *trust = &scan->profile->trust;
+	struct trust *trust = &scan->profile->input->trust;
 	const struct profile_stack *stack = &sample->stack;
 	enum unresolved reason = stack->frames[0]->symbol->reason;
 
@@ -158,18 +98,19 @@ int profile_scan(struct profile *profile, profile_visitor *visit, void *context,
 {
 	static const enum unresolved grave[] = { UNRESOLVED_MAPPINGS_LOST,
 						 UNRESOLVED_KERNEL_HIDDEN };
-	struct profile_trust *trust = &profile->trust;
+	struct trust *trust = &profile->input->trust;
 	struct scan scan = { profile, visit, context };
 	int ret = 0;
 
 	trust->samples = trust->truncated = trust->unresolved = 0;
 	memset(trust->unresolved_by_reason, 0, sizeof(trust->unresolved_by_reason));
-	if (profile->recording)
+	if (input_is_ours(profile->input))
 		ret = recorded_scan(&scan, err);
 	else if (profile->oprofile)
 		ret = oprofile_scan(&scan, err);
 	map_free(&scan.verdicts);
-	profile_collect_warnings(profile);
+	trust->has_stacks = input_is_ours(profile->input) && !profile->leaves_only;
+	input_trust(profile->input);
 	for (size_t i = 0; i < ARRAY_SIZE(grave); i++)
 		if (trust->unresolved_by_reason[grave[i]])
 			profile_warn(profile, "%llu samples have no name: %s",
@@ -223,10 +164,11 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 {
 	struct profile_task task = { .pid = pid,
 				     .tid = tid,
-				     .program = symbols_program(profile->symbols, pid, time) };
+				     .program =
+					     symbols_program(profile->input->symbols, pid, time) };
 
-	comm = comm ?: symbols_task_name(profile->symbols, tid, time);
-	comm = comm ?: symbols_task_name(profile->symbols, pid, time);
+	comm = comm ?: symbols_task_name(profile->input->symbols, tid, time);
+	comm = comm ?: symbols_task_name(profile->input->symbols, pid, time);
 	task.comm = comm ?: (tid ? "[unknown]" : "swapper");
 	return profile_intern_task(profile, &task);
 }

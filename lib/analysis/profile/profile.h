@@ -3,14 +3,14 @@
 #define OPKI_ANALYSIS_PROFILE_PROFILE_H
 
 /*
- * The samples of one session, ours or OProfile's:
+ * The samples of one input, ours or OProfile's:
  *
- *	profile_open_path(&profile, path, &selection, &err);
+ *	profile_open(&profile, input, &err);
  *	profile_load(profile, &err);	or profile_scan(), to see each sample
- *	... profile->stacks, profile->trust ...
+ *	... profile->stacks, input->trust ...
  *	profile_free(profile);
  */
-#include "analysis/profile/selection.h"
+#include "analysis/input.h"
 #include "base/map.h"
 #include "recording/separation.h"
 
@@ -70,33 +70,10 @@ struct profile_arc {
 	u64 samples;
 };
 
-/* Filled in by a scan. */
-struct profile_trust {
-	u64 samples; /* selected */
-	u64 lost;
-	u64 lost_records; /* of the trace, where one is joined in */
-	u64 lost_task_events;
-	u64 truncated;
-	u64 unresolved; /* by their leaf */
-	u64 unresolved_by_reason[UNRESOLVED_KINDS];
-	bool complete;
-	const char *backend; /* "builtin", "driver" or "oprofile" */
-	const char *pmu;
-	name_list warnings;
-};
-
 struct profile {
-	const struct selection *selection; /* must outlive the profile */
-	char *path; /* the session's folder */
-	struct recording *recording; /* NULL for OProfile's or LinuxKI's files */
-	struct symbols *symbols;
-	struct symbols_options symbols_options;
-	const char *host; /* "" if unknown */
-	const char *cpu_name;
-	double cpu_mhz;
+	struct input *input; /* a scan counts the samples in its trust */
 	u32 separation;
 	bool leaves_only; /* set it before a scan that has no use for callers */
-	struct profile_trust trust;
 	ARRAY(struct profile_event) events;
 	ARRAY(struct profile_task *) tasks;
 	ARRAY(struct profile_stack) stacks; /* in the order of first appearance */
@@ -110,19 +87,13 @@ struct profile {
 	size_t block_room;
 };
 
-/* The folders of the selected sessions, at least one. */
-int profile_sessions(const struct selection *selection, name_list *paths, struct err *err);
-
-/* A folder of LinuxKI's files opens too: it has symbols, but no events. */
-int profile_open_path(struct profile **result, const char *path, const struct selection *selection,
-		      struct err *err);
+/* The input must outlive the profile. LinuxKI's files open too, and have no events. */
+int profile_open(struct profile **result, struct input *input, struct err *err);
 void profile_free(struct profile *profile);
-/* For how long the samples that were kept were collected; 0 if that is not known. */
-u64 profile_duration_ns(const struct profile *profile);
 
 /*
  * Calls visit for each selected sample, which lasts only for the call; a negative result ends the
- * scan. Samples of different CPUs are not in time order. Damage is a warning in profile.trust.
+ * scan. Samples of different CPUs are not in time order. Damage is a warning in the trust.
  */
 typedef int profile_visitor(void *context, const struct profile_sample *sample, struct err *err);
 int profile_scan(struct profile *profile, profile_visitor *visit, void *context, struct err *err);
@@ -136,9 +107,12 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 					const char *comm);
 /* Adds to an equal stack, or copies this one. */
 void profile_add(struct profile *profile, const struct profile_stack *stack);
-void profile_warn(struct profile *profile, const char *format, ...) __printf(2, 3);
 
-/* Brings profile.trust up to date with what the resolver has found wrong since the scan. */
-void profile_collect_warnings(struct profile *profile);
+#define profile_warn(profile, ...) trust_warn(&(profile)->input->trust, __VA_ARGS__)
+
+static inline void cleanup_profile(struct profile **profile)
+{
+	profile_free(*profile);
+}
 
 #endif

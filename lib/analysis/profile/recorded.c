@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "analysis/profile/scan.h"
-#include "recording/recording.h"
 #include "recording/stream.h"
 
 /* Start-up code puts a few frames outside main. */
@@ -11,24 +10,19 @@
 
 struct pass {
 	struct scan *scan;
-	struct trust trust;
-	u64 lost;
+	u64 all_samples, lost;
 	const struct location *frames[REC_MAX_DEPTH];
 };
 
-static void describe(struct profile *profile, const struct manifest *manifest)
+void recorded_open(struct profile *profile)
 {
+	const struct manifest *manifest = &profile->input->recording.manifest;
 	json_t *separation = manifest_detail(manifest, "separate");
 
-	profile->host = manifest->host;
-	profile->cpu_name = manifest->cpu_name;
-	profile->cpu_mhz = manifest->cpu_khz / 1e3;
 	profile->separation = json_is_integer(separation) ?
 				      json_integer_value(separation) :
 				      SEPARATE_LIBRARIES | SEPARATE_KERNEL_USERS;
-	profile->trust.backend = manifest->backend;
-	profile->trust.pmu = manifest->pmu[0] ? manifest->pmu : NULL;
-	profile->trust.lost = manifest->lost_samples;
+	profile->input->trust.lost_samples = manifest->lost_samples;
 	for (size_t i = 0; i < manifest->events.count; i++) {
 		const struct manifest_event *event = &manifest->events.items[i];
 
@@ -39,40 +33,16 @@ static void describe(struct profile *profile, const struct manifest *manifest)
 			.count = event->period,
 			.unit_mask = event->unit_mask,
 			.is_time = !strcmp(event->kind, EVENT_KIND_TIMER),
-			.selected = selection_has_event(profile->selection, event->name,
+			.selected = selection_has_event(profile->input->selection, event->name,
 							event->period, event->unit_mask),
 		};
 	}
-	profile->trust.lost_task_events = manifest->lost_task_events;
-	if (manifest->lost_task_events)
-		profile_warn(
-			profile,
-			"%llu task and mapping events were lost; record with a larger --buffer-size",
-			manifest->lost_task_events);
-}
-
-int recorded_open(struct profile *profile, struct err *err)
-{
-	g_autofree struct recording *recording = g_new(struct recording, 1);
-	int ret = recording_open(recording, profile->path, err);
-
-	if (ret)
-		return ret;
-	profile->recording = g_steal_pointer(&recording);
-	g_free(profile->path);
-	profile->path = g_strdup(profile->recording->dir.path);
-	ret = symbols_open(&profile->symbols, profile->recording, &profile->symbols_options, err);
-	profile_take_trust(profile, &profile->recording->trust);
-	describe(profile, &profile->recording->manifest);
-	return ret;
 }
 
 bool recorded_keeps(const struct profile *profile, const struct image *program,
 		    const struct image *image)
 {
-	json_t *wanted = profile->recording ?
-				 manifest_detail(&profile->recording->manifest, "images") :
-				 NULL;
+	json_t *wanted = manifest_detail(&profile->input->recording.manifest, "images");
 
 	for (size_t i = 0; i < json_array_size(wanted); i++) {
 		const char *path = json_string_value(json_array_get(wanted, i)) ?: "";
@@ -108,8 +78,8 @@ static void locate_stack(struct pass *pass, const struct rec_sample *record,
 
 	if (profile->leaves_only || record->h.flags & REC_SAMPLE_GUEST)
 		return;
-	depth = symbols_locate_stack(profile->symbols, record->h.pid, record->h.time, record->words,
-				     record->depth, pass->frames);
+	depth = symbols_locate_stack(profile->input->symbols, record->h.pid, record->h.time,
+				     record->words, record->depth, pass->frames);
 	pass->frames[0] = leaf;
 	stack->depth = max(depth, 1U);
 	if (depth && !(record->h.flags & REC_SAMPLE_UNWOUND))
@@ -136,9 +106,9 @@ static int visit_sample(struct pass *pass, const struct rec_sample *record, stru
 	const struct image *image;
 
 	pass->frames[0] = h->flags & REC_SAMPLE_GUEST ?
-				  symbols_pseudo(profile->symbols, "[guest]") :
-				  symbols_locate(profile->symbols, h->pid, h->time, record->ip,
-						 h->flags & REC_SAMPLE_KERNEL, false);
+				  symbols_pseudo(profile->input->symbols, "[guest]") :
+				  symbols_locate(profile->input->symbols, h->pid, h->time,
+						 record->ip, h->flags & REC_SAMPLE_KERNEL, false);
 	image = pass->frames[0]->symbol->image;
 	/* Nothing is known of its program, but it is no kernel thread. */
 	if (image_is_kernel(task->program) && !image_is_kernel(image)) {
@@ -154,30 +124,40 @@ static int visit_sample(struct pass *pass, const struct rec_sample *record, stru
 	return scan_deliver(pass->scan, &sample, err);
 }
 
+static bool wants_task(const struct scan *scan, const struct rec_header *h)
+{
+	const char *comm = NULL;
+
+	if (scan->profile->input->filter.comms.count)
+		comm = profile_task(scan->profile, h->pid, h->tid, h->time, NULL)->comm;
+	return scan_wants_task(scan, h->pid, h->tid, comm);
+}
+
 static int visit_record(const struct rec_header *record, void *context, struct err *err)
 {
 	const struct rec_sample *sample = (const void *)record;
 	struct pass *pass = context;
 	const struct profile *profile = pass->scan->profile;
+	const struct filter *filter = &profile->input->filter;
 
 	if (record->type == REC_LOST)
 		pass->lost += ((const struct rec_lost *)record)->count;
 	if (record->type == REC_CPU && !((const struct rec_cpu *)record)->online)
-		trust_warn(&pass->trust,
+		trust_warn(&profile->input->trust,
 			   "CPU %d was offline from %.3f s, and has no samples until it returned",
 			   ((const struct rec_cpu *)record)->cpu, (double)record->time / NS_PER_S);
 	if (record->type != REC_SAMPLE)
 		return 0;
-	if (sample->event >= profile->recording->manifest.events.count) {
+	if (sample->event >= profile->input->recording.manifest.events.count) {
 		trust_damage(
-			&pass->trust,
+			&profile->input->trust,
 			"%s has samples of an event that its manifest lacks; they are left out",
-			profile->path);
+			profile->input->path);
 		return 0;
 	}
-	if (!profile->events.items[sample->event].selected ||
-	    !selection_has_task(profile->selection, record->pid, record->tid) ||
-	    !selection_has_cpu(profile->selection, sample->cpu) ||
+	pass->all_samples++;
+	if (!wants_task(pass->scan, record) || !profile->events.items[sample->event].selected ||
+	    !filter_cpu(filter, sample->cpu) || !filter_time(filter, record->time) ||
 	    !scan_wants_address(pass->scan, sample->ip))
 		return 0;
 	return visit_sample(pass, sample, err);
@@ -185,14 +165,13 @@ static int visit_record(const struct rec_header *record, void *context, struct e
 
 int recorded_scan(struct scan *scan, struct err *err)
 {
-	struct profile *profile = scan->profile;
+	struct input *input = scan->profile->input;
 	struct pass pass = { .scan = scan };
-	int ret = stream_read(&profile->recording->dir, STREAM_SAMPLES, visit_record, &pass,
-			      &pass.trust, err);
+	int ret = stream_read(&input->recording.dir, STREAM_SAMPLES, visit_record, &pass,
+			      &input->trust, err);
 
 	/* The stream is ahead of a manifest that was never closed. */
-	profile->trust.lost = max(profile->trust.lost, pass.lost);
-	profile_take_trust(profile, &pass.trust);
-	trust_free(&pass.trust);
+	input->trust.lost_samples = max(input->trust.lost_samples, pass.lost);
+	input->trust.all_samples = pass.all_samples;
 	return ret;
 }

@@ -4,6 +4,7 @@
 
 /* What the readers of our recordings and of OProfile's files share. */
 #include "analysis/profile/profile.h"
+#include "base/must.h"
 #include "symbols/images.h"
 
 struct scan {
@@ -14,18 +15,14 @@ struct scan {
 };
 
 bool scan_wants_image(struct scan *scan, const struct image *program, const struct image *image);
+bool scan_wants_task(const struct scan *scan, u32 pid, u32 tid, const char *comm);
 bool scan_wants_address(const struct scan *scan, u64 address);
 /* Counts a selected sample in the trust figures, and hands it to the visitor. */
 int scan_deliver(struct scan *scan, const struct profile_sample *sample, struct err *err);
-void profile_take_trust(struct profile *profile, const struct trust *trust);
 const struct profile_task *profile_intern_task(struct profile *profile,
 					       const struct profile_task *task);
 
-/* Where the binaries of a session are: in its archive, or below --root. */
-const char *session_root(const struct selection *selection, const char *path);
-
-/* These two return -ENOENT if the folder is not of their kind. */
-int recorded_open(struct profile *profile, struct err *err);
+void recorded_open(struct profile *profile);
 int oprofile_open(struct profile *profile, struct err *err);
 
 int recorded_scan(struct scan *scan, struct err *err);

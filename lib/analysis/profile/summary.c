@@ -89,7 +89,7 @@ static struct summary_row *find_row(struct summary_builder *builder,
 	struct summary_row *row = map_get_pointer(&builder->symbol_rows, key);
 
 	if (!row) {
-		struct summary_row sample = { .resolver = builder->input->profile->symbols,
+		struct summary_row sample = { .resolver = builder->input->profile->input->symbols,
 					      .task = task,
 					      .program = task->program,
 					      .symbol = symbol,
@@ -141,7 +141,7 @@ static struct summary_row *count_frame(struct summary_builder *builder, struct s
 static void count_calls(struct summary_builder *builder, const struct profile_stack *stack,
 			size_t column)
 {
-	struct symbols *resolver = builder->input->profile->symbols;
+	struct symbols *resolver = builder->input->profile->input->symbols;
 	struct tally tally = { stack->samples, stack->weight };
 	struct summary_row *row = NULL;
 
@@ -173,7 +173,8 @@ static void count_stack(struct summary_builder *builder, const struct profile_st
 	u32 count;
 
 	if (builder->options->inlined)
-		symbol = symbols_source(builder->input->profile->symbols, leaf, &count)->symbol;
+		symbol = symbols_source(builder->input->profile->input->symbols, leaf, &count)
+				 ->symbol;
 	row = find_row(builder, stack->task, symbol, leaf);
 	tally_add(&builder->summary->columns.items[column].all, tally);
 	if (builder->options->calls && !builder->input->profile->oprofile)
@@ -183,7 +184,7 @@ static void count_stack(struct summary_builder *builder, const struct profile_st
 	if (builder->by_location) {
 		struct summary_row sample = *row;
 
-		sample.resolver = builder->input->profile->symbols;
+		sample.resolver = builder->input->profile->input->symbols;
 		sample.location = leaf;
 		row = find_child(builder, row, KEY_LOCATION, &sample);
 	}
@@ -259,4 +260,35 @@ void summary_free(struct summary *summary)
 	array_free(&summary->rows);
 	array_free(&summary->columns);
 	g_free(summary);
+}
+
+int summary_inputs_open(summary_inputs *inputs, const struct selection *selection, u32 group,
+			struct err *err)
+{
+	__auto_names name_list paths = { 0 };
+	int ret = input_paths(selection, &paths, err);
+
+	for (size_t i = 0; i < paths.count && !ret; i++) {
+		__auto_input struct input *input = NULL;
+		struct profile *profile = NULL;
+
+		ret = input_open(&input, paths.items[i], selection, err) ?:
+			      profile_open(&profile, input, err);
+		if (ret)
+			break;
+		*array_push(inputs) = (struct summary_input){ profile, group };
+		input = NULL;
+	}
+	return ret;
+}
+
+void summary_inputs_free(summary_inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct input *input = inputs->items[i].profile->input;
+
+		profile_free(inputs->items[i].profile);
+		input_close(input);
+	}
+	array_free(inputs);
 }

@@ -4,7 +4,7 @@
 
 /* Inside summary_build(). Each row and column has a number, made from those of what it is for. */
 #include "analysis/profile/summary.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 struct summary_builder {
 	struct summary *summary;

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "recording/ki/kernel.h"
 #include "recording/ki/record.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 #include "symbols/symbols.h"
 
 /* Without a filter on names, the first lines should not wait for a pass over the whole trace. */
@@ -46,7 +46,7 @@ struct annotator {
 	struct annotate_options options;
 	const struct ki_names *names;
 	struct symbols *symbols;
-	bool ours;
+	struct input *input;
 	u32 kernel;
 	u64 startups;
 	u64 from;
@@ -59,26 +59,19 @@ struct annotator {
 	struct cpu cpus[KI_MAX_CPUS];
 };
 
-int annotator_new(struct annotator **annotator, struct ki_reader *reader,
-		  const struct ki_names *names, const struct annotate_options *options,
-		  struct err *err)
+struct annotator *annotator_new(struct input *input, const struct annotate_options *options)
 {
-	struct ki_files *files = ki_reader_files(reader);
 	struct annotator *a = g_new0(struct annotator, 1);
-	u64 start = ki_reader_start_time(reader);
 
 	a->options = *options;
-	a->names = names;
-	a->ours = files->ours;
-	a->kernel = ki_names_kernel(names);
-	a->from = start + options->filter->from;
-	a->to = options->filter->to ? start + options->filter->to : KI_FOREVER;
+	a->input = input;
+	a->names = input_names(input);
+	a->symbols = input->symbols;
+	a->kernel = ki_names_kernel(a->names);
+	a->from = input->filter.from;
+	a->to = input->filter.to ?: KI_FOREVER;
 	a->comms = g_string_chunk_new(4096);
-	*annotator = a;
-	if (files->ours)
-		return symbols_open(&a->symbols, &files->recording, NULL, err);
-	a->symbols = symbols_open_linuxki(files->recording.dir.fd, files->tag, NULL);
-	return a->symbols ? 0 : fail_memory(err);
+	return a;
 }
 
 void annotator_free(struct annotator *a)
@@ -90,13 +83,7 @@ void annotator_free(struct annotator *a)
 	map_free(&a->tasks);
 	map_free(&a->requests);
 	g_string_chunk_free(a->comms);
-	symbols_free(a->symbols);
 	g_free(a);
-}
-
-const struct trust *annotator_trust(const struct annotator *a)
-{
-	return symbols_trust(a->symbols);
 }
 
 static struct task *task_of(struct annotator *a, s32 tid)
@@ -120,14 +107,14 @@ static void take_comm(struct annotator *a, struct task *task, const struct ki_sw
 	task->comm = g_string_chunk_insert_const(a->comms, comm);
 }
 
-void annotator_learn_names(struct annotator *a, const char *path)
+void annotator_learn_names(struct annotator *a)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	u64 batches = a->options.filter->comms.count ? KI_FOREVER : QUICK_LOOK_BATCHES;
+	u64 batches = a->input->filter.comms.count ? KI_FOREVER : QUICK_LOOK_BATCHES;
 	const struct ki_batch *batch;
 	struct err ignored;
 
-	if (ki_reader_open(&reader, path, &ignored))
+	if (ki_reader_open(&reader, &a->input->recording, &ignored))
 		return;
 	while (batches-- && (batch = ki_reader_next(reader))) {
 		for (size_t i = 0; i < batch->count; i++) {
@@ -149,7 +136,8 @@ static const char *comm_of(struct annotator *a, const struct task *task, s32 tid
 	if (tid <= 0)
 		return tid ? "interrupt" : "idle";
 
-	const char *comm = a->ours ? symbols_task_name(a->symbols, tid, time) : NULL;
+	const char *comm =
+		input_is_ours(a->input) ? symbols_task_name(a->symbols, tid, time) : NULL;
 
 	if (comm || task->comm)
 		return comm ?: task->comm;
@@ -163,7 +151,7 @@ static const char *comm_of(struct annotator *a, const struct task *task, s32 tid
 static bool meet(struct annotator *a, struct note *note, const struct task *task, s32 tid)
 {
 	note->subject = comm_of(a, task, tid, note->record->time);
-	return ki_filter_task(a->options.filter, task->pid ?: tid, tid, note->subject);
+	return filter_task(&a->input->filter, task->pid ?: tid, tid, note->subject);
 }
 
 /* Time across lost records is not known. */
@@ -351,21 +339,21 @@ static bool note_gap(struct annotator *a, const struct ki_gap *gap)
 		a->blind_until = max(a->blind_until, gap->until);
 	}
 	return gap->until >= a->from && gap->h.time <= a->to &&
-	       ki_filter_cpu(a->options.filter, gap->h.cpu);
+	       filter_cpu(&a->input->filter, gap->h.cpu);
 }
 
-static bool on_wanted_disk(const struct ki_filter *filter, const struct ki_header *record)
+static bool on_wanted_disk(const struct filter *filter, const struct ki_header *record)
 {
 	if (record->type >= KI_BLOCK_RQ_INSERT && record->type <= KI_BLOCK_RQ_REQUEUE)
-		return ki_filter_dev(filter, ((const struct ki_block *)record)->dev);
+		return filter_dev(filter, ((const struct ki_block *)record)->dev);
 	if (record->type == KI_CACHE_INSERT || record->type == KI_CACHE_EVICT)
-		return ki_filter_dev(filter, ((const struct ki_cache_insert *)record)->dev);
+		return filter_dev(filter, ((const struct ki_cache_insert *)record)->dev);
 	return !filter->devs.count;
 }
 
 static bool note_record(struct annotator *a, struct note *note)
 {
-	const struct ki_filter *filter = a->options.filter;
+	const struct filter *filter = &a->input->filter;
 	const struct ki_header *record = note->record;
 	struct cpu *cpu = &a->cpus[record->cpu];
 	u64 types = a->options.types;
@@ -381,10 +369,10 @@ static bool note_record(struct annotator *a, struct note *note)
 		take_comm(a, task, (const void *)record);
 	task->pid = record->pid;
 	note->comm = comm_of(a, task, record->tid, record->time);
-	if (!follow(a, note, task, ki_filter_task(filter, record->pid, record->tid, note->comm)))
+	if (!follow(a, note, task, filter_task(filter, record->pid, record->tid, note->comm)))
 		return false;
 	return record->time >= a->from && record->time <= a->to &&
-	       ki_filter_cpu(filter, record->cpu) &&
+	       filter_cpu(filter, record->cpu) &&
 	       (!types || (record->type < KI_NR_TYPES && types & KI_BIT(record->type))) &&
 	       on_wanted_disk(filter, record);
 }

@@ -3,7 +3,7 @@
 #define OPKI_ANALYSIS_RECORDS_ANNOTATE_H
 
 /* What a listing needs to know of each record: names, latencies, symbols, whether to show it. */
-#include "recording/ki/filter.h"
+#include "analysis/input.h"
 #include "recording/ki/reader.h"
 
 #define NO_LATENCY (~0ULL)
@@ -33,27 +33,21 @@ struct notes {
 };
 
 struct annotate_options {
-	const struct ki_filter *filter;
 	u64 types; /* 0: all, unknown ones too */
 	bool no_stacks;
 };
 
 struct annotator;
 
-/* The reader and the names must outlive it. */
-int annotator_new(struct annotator **annotator, struct ki_reader *reader,
-		  const struct ki_names *names, const struct annotate_options *options,
-		  struct err *err);
+/* The input must outlive it. */
+struct annotator *annotator_new(struct input *input, const struct annotate_options *options);
 void annotator_free(struct annotator *annotator);
 
 /* Only a switch away from a task names it, so this looks ahead for those in a second reader. */
-void annotator_learn_names(struct annotator *annotator, const char *path);
+void annotator_learn_names(struct annotator *annotator);
 
 /* Give it every batch, in order. Replaces the notes with those of the records to show. */
 int annotate(struct annotator *annotator, const struct ki_batch *batch, struct notes *notes);
-
-/* What is wrong with the binaries that the notes so far have named. */
-const struct trust *annotator_trust(const struct annotator *annotator);
 
 static inline void cleanup_annotator(struct annotator **annotator)
 {

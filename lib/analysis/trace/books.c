@@ -58,7 +58,7 @@ static void sum_tallies(struct trace *trace, const struct tracked_task *task)
 
 static void gather_tasks(struct trace *trace)
 {
-	const struct ki_filter *filter = &trace->config.filter;
+	const struct filter *filter = &trace->config.filter;
 	struct map named = { 0 };
 
 	for (size_t i = 0; i < trace->tasks.count; i++) {
@@ -82,7 +82,7 @@ static void gather_tasks(struct trace *trace)
 			trace_remember(trace, &named, task->process->image, task);
 		}
 	}
-	if (!ki_filter_has_tasks(filter))
+	if (!filter_names_tasks(filter))
 		sum_tallies(trace, &trace->nobody);
 	map_free(&named);
 }
@@ -136,16 +136,16 @@ static bool disk_is_used(const struct trace_disk *disk)
 
 static void gather_devices(struct trace *trace)
 {
-	const struct ki_filter *filter = &trace->config.filter;
+	const struct filter *filter = &trace->config.filter;
 	struct trace_result *result = &trace->result;
 
 	for (u32 i = 0; i < trace->cpu_limit; i++)
-		if (trace->cpus[i] && ki_filter_cpu(filter, i))
+		if (trace->cpus[i] && filter_cpu(filter, i))
 			trace_append(trace, &result->cpus, &trace->cpus[i]->pub);
 	for (size_t i = 0; i < trace->irq_list.count; i++) {
 		struct trace_irq *irq = trace->irq_list.items[i];
 
-		if (irq->count && ki_filter_cpu(filter, irq->cpu))
+		if (irq->count && filter_cpu(filter, irq->cpu))
 			trace_append(trace, &result->irqs, irq);
 	}
 	for (size_t i = 0; i < trace->disk_list.count; i++)
@@ -197,7 +197,7 @@ static void restart_task(struct trace *trace, struct tracked_task *task)
 	memset(task->recent_files, 0, sizeof(task->recent_files));
 	task->used_disk = false;
 	task->visited_cpu =
-		task->state == TRACE_RUN && ki_filter_cpu(&trace->config.filter, task->pub.cpu);
+		task->state == TRACE_RUN && filter_cpu(&trace->config.filter, task->pub.cpu);
 	task->rival = NULL;
 	task->any_idle_ns = cpus_any_idle_ns(trace);
 	/* A wakeup during the call must still be later than the call's new start. */
@@ -230,6 +230,7 @@ void trace_restart(struct trace *trace)
 		.window_ns = trace->now - trace->origin,
 		.types = result->types,
 		.features = result->features,
+		.matched_task = result->matched_task,
 	};
 	trace->epoch = trace->now;
 	tally_clear(trace);

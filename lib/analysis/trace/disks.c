@@ -118,7 +118,7 @@ static void post_request(struct trace *trace, struct tracked_disk *disk, struct 
 	tally_time(tally, io->issued ? io->completed - (io->queued ?: io->issued) : 0);
 	if (io->op != TRACE_OTHER_OP)
 		count_transfer(&tally->io, io->op == TRACE_WRITE, io->bytes);
-	if (!task->pub.selected && ki_filter_has_tasks(&trace->config.filter))
+	if (!task->pub.selected && filter_names_tasks(&trace->config.filter))
 		return;
 	op->count++;
 	op->bytes += io->bytes;
@@ -152,7 +152,7 @@ static void complete(struct trace *trace, struct tracked_cpu *cpu, struct tracke
 		request->task->io_completed = trace->now;
 		request->task->io_dev = io.dev;
 	}
-	if (!ki_filter_dev(&trace->config.filter, io.dev))
+	if (!filter_dev(&trace->config.filter, io.dev))
 		return;
 	post_request(trace, disk, request->task ?: &trace->nobody, &io, request->sequential);
 	trace_notify(trace, io, &io);

@@ -84,9 +84,9 @@ int fleet_add(struct fleet *fleet, const char *path, const struct trace_report *
 		return fail_memory(err);
 	*host = (struct host){ .path = path,
 			       .span_ns = trace_span(result),
-			       .records = report->records,
-			       .lost = report->lost,
-			       .complete = !report->trust.incomplete };
+			       .records = report->trust->records,
+			       .lost = report->trust->lost_records,
+			       .complete = !report->trust->incomplete };
 	memcpy(host->name, report->host, sizeof(host->name));
 	if (result->findings.count) {
 		host->finding = strdup(result->findings.items[0].text);
@@ -96,9 +96,7 @@ int fleet_add(struct fleet *fleet, const char *path, const struct trace_report *
 	measure_cpus(host->values, result);
 	measure_tasks(host->values, result);
 	measure_disks(host->values, result);
-	fleet->trust.incomplete |= report->trust.incomplete;
-	for (size_t i = 0; i < report->trust.warnings.count; i++)
-		trust_warn(&fleet->trust, "%s: %s", path, report->trust.warnings.items[i]);
+	trust_add(&fleet->trust, report->trust, path);
 	return 0;
 }
 

@@ -3,76 +3,19 @@
 
 #include <sched.h>
 
+#include "base/must.h"
 #include "recording/ki/reader.h"
-#include "recording/stream.h"
-#include "symbols/symbols.h"
-
-/* Something that happened outside ki.bin: a task event, or else the end of a run. */
-struct side_event {
-	u64 time;
-	size_t order;
-	struct rec_header *record;
-	u64 next_start; /* of the next run; 0 after the last */
-};
 
 struct loader {
 	struct trace_report report;
+	struct input *input;
 	struct ki_reader *reader;
-	struct ki_names *names;
 	struct trace *trace;
 	struct trace_setup config;
-	ARRAY(struct side_event) events;
-	size_t next_event;
+	/* What happened outside ki.bin is fed in time order with the records. */
+	const struct rec_header *next_task_event;
+	size_t next_run; /* the first that has not ended */
 };
-
-static int add_event(struct loader *loader, struct side_event event, struct err *err)
-{
-	event.order = loader->events.count;
-	if (!array_add(&loader->events)) {
-		free(event.record);
-		return fail_memory(err);
-	}
-	loader->events.items[event.order] = event;
-	return 0;
-}
-
-static int keep_task_event(const struct rec_header *record, void *loader, struct err *err)
-{
-	struct side_event event = { .time = record->time };
-
-	if (record->type < REC_COMM || record->type > REC_CGROUP)
-		return 0;
-	event.record = malloc(record->size);
-	if (!event.record)
-		return fail_memory(err);
-	memcpy(event.record, record, record->size);
-	return add_event(loader, event, err);
-}
-
-static int by_time(const void *first, const void *second)
-{
-	const struct side_event *a = first, *b = second;
-
-	return compare(a->time, b->time) ?: compare(a->order, b->order);
-}
-
-static int read_events(struct loader *loader, struct recording *recording, struct err *err)
-{
-	const struct manifest *manifest = &recording->manifest;
-	int ret = stream_read(&recording->dir, STREAM_TASKS, keep_task_event, loader,
-			      &loader->report.trust, err);
-
-	for (size_t i = 0; !ret && i < manifest->runs.count; i++) {
-		const struct manifest_run *run = &manifest->runs.items[i];
-		u64 next_start = i + 1 < manifest->runs.count ? run[1].start : 0;
-
-		ret = add_event(loader,
-				(struct side_event){ .time = run->end, .next_start = next_start },
-				err);
-	}
-	array_sort(&loader->events, by_time);
-	return ret;
-}
 
 static int read_filters(struct loader *loader, const struct manifest *manifest, struct err *err)
 {
@@ -86,40 +29,66 @@ static int read_filters(struct loader *loader, const struct manifest *manifest, 
 			     &loader->config.traced_tids, err);
 }
 
-static u64 next_event_time(const struct loader *loader)
+static u64 next_task_event_time(const struct loader *loader)
 {
-	if (loader->next_event == loader->events.count)
-		return KI_FOREVER;
-	return loader->events.items[loader->next_event].time;
+	return loader->next_task_event ? loader->next_task_event->time : KI_FOREVER;
 }
 
-/* Those before the next record. A pause lasts until it: some runs may have had no trace. */
+static u64 next_run_end(const struct loader *loader)
+{
+	const struct manifest *manifest = &loader->input->recording.manifest;
+
+	return loader->next_run < manifest->runs.count ?
+		       manifest->runs.items[loader->next_run].end :
+		       KI_FOREVER;
+}
+
+static u64 next_event_time(const struct loader *loader)
+{
+	return min(next_task_event_time(loader), next_run_end(loader));
+}
+
+static void feed_task_event(struct loader *loader)
+{
+	const struct rec_header *event = loader->next_task_event;
+
+	if (event->type >= REC_COMM && event->type <= REC_CGROUP)
+		trace_task_event(loader->trace, event);
+	loader->next_task_event = recording_next_task_event(&loader->input->recording, event);
+}
+
+/* The pause after a run lasts until the next record, because some runs may have had no trace. */
+static void feed_run_end(struct loader *loader, u64 next_record)
+{
+	const struct manifest *manifest = &loader->input->recording.manifest;
+	const struct manifest_run *run = &manifest->runs.items[loader->next_run++];
+
+	if (loader->next_run == manifest->runs.count)
+		return;
+	trace_advance(loader->trace, run->end);
+	trace_pause(loader->trace, max(run[1].start, next_record));
+}
+
+/* Feeds the task events and the ends of runs that come before the next record. */
 static void feed_events(struct loader *loader, u64 next_record)
 {
 	while (next_event_time(loader) < next_record) {
-		const struct side_event *event = &loader->events.items[loader->next_event++];
-
-		if (event->record) {
-			trace_task_event(loader->trace, event->record);
-		} else if (event->next_start) {
-			trace_advance(loader->trace, event->time);
-			trace_pause(loader->trace, max(event->next_start, next_record));
-		}
+		if (next_task_event_time(loader) <= next_run_end(loader))
+			feed_task_event(loader);
+		else
+			feed_run_end(loader, next_record);
 	}
 }
 
 /* A filtered trace has no records while its tasks sleep, but tracing went on to the run's end. */
 static void feed_last_events(struct loader *loader)
 {
-	for (size_t i = loader->next_event; i < loader->events.count; i++) {
-		const struct side_event *event = &loader->events.items[i];
+	u64 end = next_run_end(loader);
 
-		if (!event->record) {
-			trace_advance(loader->trace, event->time);
-			break;
-		}
-		trace_task_event(loader->trace, event->record);
-	}
+	while (loader->next_task_event && next_task_event_time(loader) <= end)
+		feed_task_event(loader);
+	if (end != KI_FOREVER)
+		trace_advance(loader->trace, end);
 }
 
 /* How many of the records, which are in order, are not later than `time`. */
@@ -166,100 +135,63 @@ static void feed_all(struct loader *loader, unsigned int jobs)
 	/* Past the window the reader carries on alone, so that the trust is of the whole trace. */
 	while ((batch = ki_reader_next(loader->reader)))
 		wanted = wanted && feed_batch(loader, batch);
-	if (ki_reader_finish(loader->reader)->complete)
+	if (!ki_reader_finish(loader->reader)->trust.incomplete)
 		feed_last_events(loader);
 }
 
-static void describe(struct loader *loader, const struct ki_files *files)
+static void describe(struct loader *loader)
 {
-	const struct manifest *manifest = &files->recording.manifest;
-	const struct ki_trust *trust = ki_reader_finish(loader->reader);
-	const json_t *counters = manifest_detail(manifest, "msr_present");
-	const char *uname = ki_names_uname(loader->names);
 	struct trace_report *report = &loader->report;
+	struct input *input = loader->input;
+	const json_t *counters = manifest_detail(&input->recording.manifest, "msr_present");
 
-	report->names = loader->names;
-	report->records = trust->records;
-	report->lost = trust->lost;
-	trust_merge(&report->trust, &files->recording.trust);
+	report->symbols = input->symbols;
+	report->names = input_names(input);
+	report->trust = &input->trust;
+	memcpy(report->host, input->host, sizeof(report->host));
+	input_take_trace_totals(input, ki_reader_finish(loader->reader));
+	input->has_task |= report->result->matched_task;
+	input->trust.inferred_lost = report->result->inferred_lost;
 	if (json_is_integer(counters))
 		report->msr_counters = json_integer_value(counters);
-	if (files->ours) {
-		report->backend = manifest->backend;
-		manifest_set_text(report->host, manifest->host);
-	} else if (uname && sscanf(uname, "%*s %64s", report->host) != 1) {
-		report->host[0] = '\0';
-	}
 	trace_report_assess(report);
 }
 
-/* Disks' names differ from host to host, so each trace resolves them in a filter of its own. */
-static int configure(struct loader *loader, const struct trace_setup *config,
-		     const struct ki_files *files, struct err *err)
+static int load(struct loader *loader, unsigned int jobs, struct err *err)
 {
-	const struct manifest *manifest = &files->recording.manifest;
-	struct ki_filter *filter = &loader->config.filter;
-	const struct ki_filter *given = &config->filter;
+	struct input *input = loader->input;
+	const struct manifest *manifest = &input->recording.manifest;
+	int ret = ki_reader_open(&loader->reader, &input->recording, err) ?:
+			  read_filters(loader, manifest, err);
 
-	loader->config = (struct trace_setup){
-		.filter = config->filter,
-		.names = loader->names,
-		.observer = config->observer,
-		.types = manifest->trace_types,
-		.features = files->ours && !manifest->system_wide ? KI_FILTER_FAMILY : 0,
-	};
-	filter->devs = (id_list){ 0 };
-	filter->disks = (name_list){ 0 };
-	if (!array_reserve(&filter->devs, given->devs.count))
-		return fail_memory(err);
-	for (size_t i = 0; i < given->devs.count; i++)
-		filter->devs.items[filter->devs.count++] = given->devs.items[i];
-	for (size_t i = 0; i < given->disks.count; i++)
-		if (name_list_add(&filter->disks, given->disks.items[i]))
-			return fail_memory(err);
-	return ki_filter_resolve(filter, loader->names, err);
-}
-
-static int open_symbols(struct trace_report *report, struct ki_files *files, struct err *err)
-{
-	if (files->ours)
-		return symbols_open(&report->symbols, &files->recording, NULL, err);
-	report->symbols = symbols_open_linuxki(files->recording.dir.fd, files->tag, NULL);
-	return 0;
-}
-
-static int load(struct loader *loader, const struct trace_setup *config, unsigned int jobs,
-		struct err *err)
-{
-	struct ki_files *files = ki_reader_files(loader->reader);
-	int ret;
-
-	loader->names = ki_names_load(files);
-	ret = loader->names ? configure(loader, config, files, err) : fail_memory(err);
-	if (!ret && files->ours)
-		ret = read_filters(loader, &files->recording.manifest, err) ?:
-			      read_events(loader, &files->recording, err);
-	ret = ret ?: open_symbols(&loader->report, files, err);
 	if (ret)
 		return ret;
+	loader->config.filter = input->filter;
+	loader->config.names = input_names(input);
+	loader->config.types = manifest->trace_types;
+	if (input_is_ours(input) && !manifest->system_wide)
+		loader->config.features = KI_FILTER_FAMILY;
+	loader->next_task_event = recording_next_task_event(&input->recording, NULL);
 	loader->trace = trace_new(&loader->config);
-	if (!loader->trace)
-		return fail_memory(err);
+	must(!loader->trace);
 	feed_all(loader, jobs);
 	ret = trace_finish(loader->trace, &loader->report.result, err);
 	if (!ret)
-		describe(loader, files);
+		describe(loader);
 	return ret;
 }
 
-int trace_load(struct trace_report **report, const char *path, const struct trace_setup *config,
-	       unsigned int jobs, struct err *err)
+int trace_load(struct trace_report **report, struct input *input,
+	       const struct trace_observer *observer, unsigned int jobs, struct err *err)
 {
-	struct loader *loader = calloc(1, sizeof(*loader));
-	int ret = loader ? ki_reader_open(&loader->reader, path, err) : fail_memory(err);
+	struct loader *loader = g_new0(struct loader, 1);
+	int ret;
 
-	ret = ret ?: load(loader, config, jobs, err);
-	*report = loader ? &loader->report : NULL;
+	loader->input = input;
+	if (observer)
+		loader->config.observer = *observer;
+	ret = load(loader, jobs, err);
+	*report = &loader->report;
 	if (ret)
 		trace_report_free(take_ptr(*report));
 	return ret;
@@ -272,18 +204,10 @@ void trace_report_free(struct trace_report *report)
 	if (!report)
 		return;
 	loader = container_of(report, struct loader, report);
-	for (size_t i = 0; i < loader->events.count; i++)
-		free(loader->events.items[i].record);
-	array_free(&loader->events);
 	array_free(&loader->config.traced_tids);
-	array_free(&loader->config.filter.devs);
-	name_list_free(&loader->config.filter.disks);
 	trace_free(loader->trace);
-	symbols_free(report->symbols);
-	trust_free(&report->trust);
-	ki_names_free(loader->names);
 	ki_reader_close(loader->reader);
-	free(loader);
+	g_free(loader);
 }
 
 /* LinuxKI writes zeros for what it cannot read. Only the count of SMIs may truly be zero. */
@@ -303,7 +227,7 @@ static u32 counters_that_moved(const struct trace_result *result)
 void trace_report_assess(struct trace_report *report)
 {
 	const struct trace_result *result = report->result;
-	struct trust *trust = &report->trust;
+	struct trust *trust = report->trust;
 
 	if (!report->msr_counters)
 		report->msr_counters = counters_that_moved(result);

@@ -211,6 +211,7 @@ struct trace_result {
 	u64 window_ns; /* from the first record to start */
 	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */
 	u64 types, features; /* as in a startup record */
+	bool matched_task; /* some task passed the filter, within the window or before it */
 	bool overflowed; /* too many distinct stacks, files or futexes; the rest have no name */
 	/* Only what passes the filter, in order of id or first appearance. */
 	ARRAY(struct trace_task *) tasks;

@@ -33,7 +33,7 @@ static void start_running(struct trace *trace, struct tracked_cpu *cpu, struct t
 	}
 	task->pub.cpu = cpu->pub.cpu;
 	task->woken_running = 0;
-	task->visited_cpu |= ki_filter_cpu(&trace->config.filter, cpu->pub.cpu);
+	task->visited_cpu |= filter_cpu(&trace->config.filter, cpu->pub.cpu);
 	cpu_occupy(trace, cpu, task->pub.tid, task);
 }
 

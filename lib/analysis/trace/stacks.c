@@ -39,7 +39,7 @@ void trace_check_tally_stacks(struct trace_report *report, u32 kinds)
 		tally_for_each(report->result->totals[kind], tally)
 			trace_frames_of(&frames, report->symbols, stack_of(tally, kind));
 	}
-	trust_merge(&report->trust, symbols_trust(report->symbols));
+	trust_merge(report->trust, symbols_trust(report->symbols));
 }
 
 static void name_stacks_from(struct symbols *symbols, const struct why_node *node)
@@ -54,7 +54,7 @@ static void name_stacks_from(struct symbols *symbols, const struct why_node *nod
 void trace_check_why_stacks(struct trace_report *report, const struct why *why)
 {
 	name_stacks_from(report->symbols, &why->root);
-	trust_merge(&report->trust, symbols_trust(report->symbols));
+	trust_merge(report->trust, symbols_trust(report->symbols));
 }
 
 static u64 hash_names(struct symbols *symbols, const struct trace_stack *stack, size_t depth)

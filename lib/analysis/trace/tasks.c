@@ -36,10 +36,11 @@ static void join_process(struct trace *trace, struct tracked_task *task, s32 pid
 
 void task_select(struct trace *trace, struct tracked_task *task)
 {
-	const struct ki_filter *filter = &trace->config.filter;
+	const struct filter *filter = &trace->config.filter;
 	struct trace_task *pub = &task->pub;
 
-	pub->selected = pub->followed && ki_filter_task(filter, pub->pid, pub->tid, pub->comm);
+	pub->selected = pub->followed && filter_task(filter, pub->pid, pub->tid, pub->comm);
+	trace->result.matched_task |= pub->selected;
 }
 
 void task_follow(struct trace *trace, struct tracked_task *task)

@@ -54,11 +54,11 @@ void trace_free(struct trace *trace)
 /* What comes before the window is analysed too, so that every state is known when it opens. */
 static void pass_edge(struct trace *trace, u64 time)
 {
-	const struct ki_filter *filter = &trace->config.filter;
+	const struct filter *filter = &trace->config.filter;
 
 	if (!trace->edge) {
 		trace->origin = trace->now = trace->epoch = trace->result.start = time;
-		trace->edge = time + min(filter->from, KI_FOREVER - 1 - time);
+		trace->edge = max(time, filter->from);
 		for (size_t i = 0; i < trace->tasks.count; i++)
 			task_begin_span(trace->tasks.items[i], time);
 		return;
@@ -68,7 +68,7 @@ static void pass_edge(struct trace *trace, u64 time)
 		trace->past_window = true;
 		return;
 	}
-	if (filter->from) {
+	if (filter->from > trace->origin) {
 		books_close(trace);
 		trace_restart(trace);
 	}
@@ -78,9 +78,7 @@ static void pass_edge(struct trace *trace, u64 time)
 		trace->observes_calls |= !!o->call;
 		trace->observes_intervals |= !!o->interval;
 	}
-	trace->edge = KI_FOREVER;
-	if (filter->to)
-		trace->edge = trace->origin + min(filter->to, KI_FOREVER - trace->origin);
+	trace->edge = filter->to ?: KI_FOREVER;
 }
 
 void trace_advance(struct trace *trace, u64 time)
@@ -124,7 +122,7 @@ static void take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
 		task_follow(trace, task);
 	if (ki_hardclock_mode(record) == KI_MODE_IDLE ||
-	    !ki_filter_cpu(&trace->config.filter, cpu->pub.cpu))
+	    !filter_cpu(&trace->config.filter, cpu->pub.cpu))
 		return;
 	stack = stack_intern(trace, task, record->stack, record->depth);
 	tally_of(trace, task, TALLY_PROFILE, stack)->count++;

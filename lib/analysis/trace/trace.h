@@ -7,7 +7,8 @@
  * use analysis/trace/load.h, which feeds this with the records and all that is known beside them.
  */
 #include "analysis/trace/result.h"
-#include "recording/ki/filter.h"
+#include "recording/filter.h"
+#include "recording/ki/names.h"
 #include "recording/records.h"
 
 struct trace;
@@ -67,8 +68,9 @@ struct trace_sample {
 
 /*
  * Told, as each ends, of the intervals, calls and samples of every followed task and of every disk
- * request, within the time window. Any function may be NULL. Tasks and stacks last until trace_free() or
- * trace_restart(); a task's name and `selected` are final only after trace_finish().
+ * request, within the time window. Any function may be NULL. Tasks and stacks last until
+ * trace_free() or trace_restart(); a task's name and `selected` are final only after
+ * trace_finish().
  */
 struct trace_observer {
 	void (*interval)(void *context, const struct trace_interval *interval);
@@ -81,7 +83,7 @@ struct trace_observer {
 
 /* All zeros will do. What it points at must outlive the analysis. */
 struct trace_setup {
-	struct ki_filter filter; /* chooses what is reported; everything is still analysed */
+	struct filter filter; /* chooses what is reported; everything is still analysed */
 	const struct ki_names *names; /* may be NULL */
 	struct trace_observer observer;
 	/* For use until a startup record says. No types means all of them. */

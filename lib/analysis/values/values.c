@@ -3,7 +3,7 @@
 
 #include "recording/recording.h"
 #include "recording/records.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 static struct value_site *add_site(struct values *values, enum value_level level,
 				   const struct profile_sample *sample)
@@ -111,18 +111,18 @@ static void arrange(struct values *values, struct value_site *site)
 
 int values_load(struct values *values, struct profile *profile, struct err *err)
 {
-	const struct recording *recording = profile->recording;
+	const struct recording *recording = &profile->input->recording;
 	bool any = false;
 	int ret;
 
-	for (size_t i = 0; recording && i < recording->manifest.events.count; i++) {
+	for (size_t i = 0; i < recording->manifest.events.count; i++) {
 		*array_push(&values->names) =
 			split_names(recording->manifest.events.items[i].values);
 		any |= !!*recording->manifest.events.items[i].values;
 	}
 	if (!any)
 		return fail(err, -ENOENT, "%s has no values; record with, say, --values=rax,rdi",
-			    profile->path);
+			    profile->input->path);
 	values->profile = profile;
 	values->budget = VALUES_MAX_SLOTS;
 	profile->leaves_only = true;

@@ -30,12 +30,12 @@ static void print_kallsyms(FILE *out, void *unused)
 	side_print_file(out, "/proc/kallsyms");
 }
 
-static int describe_machine(struct live_feed *feed, const struct ki_files *scratch, int cgroup_fd,
+static int describe_machine(struct live_feed *feed, const struct recording *scratch, int cgroup_fd,
 			    struct err *err)
 {
 	struct side_files side = {
-		.dir = &scratch->recording.dir,
-		.tag = scratch->tag,
+		.dir = &scratch->dir,
+		.tag = scratch->trace.tag,
 		.filter = &feed->config->filter,
 		.cgroup_fd = cgroup_fd,
 	};
@@ -52,7 +52,7 @@ static int describe_machine(struct live_feed *feed, const struct ki_files *scrat
 	return feed->facts.names ? 0 : fail_memory(err);
 }
 
-static int prepare(struct live_feed *feed, const struct ki_files *scratch, struct err *err)
+static int prepare(struct live_feed *feed, const struct recording *scratch, struct err *err)
 {
 	const struct collect_config *config = feed->config;
 	const struct collect_filter *filter = &config->filter;
@@ -80,7 +80,7 @@ static int prepare(struct live_feed *feed, const struct ki_files *scratch, struc
 }
 
 int live_feed_open(struct live_feed **feed, const struct collect_config *config,
-		   const struct ki_files *scratch, struct err *err)
+		   const struct recording *scratch, struct err *err)
 {
 	*feed = calloc(1, sizeof(**feed));
 	if (!*feed)

@@ -23,7 +23,7 @@ struct live_facts {
  * config must outlive the feed, and only this thread may use it.
  */
 int live_feed_open(struct live_feed **feed, const struct collect_config *config,
-		   const struct ki_files *scratch, struct err *err);
+		   const struct recording *scratch, struct err *err);
 int live_feed_start(struct live_feed *feed, struct err *err);
 void live_feed_close(struct live_feed *feed);
 const struct live_facts *live_feed_facts(const struct live_feed *feed);

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "recording/ki/files.h"
 
-#include <libgen.h>
 #include <limits.h>
 #include <sys/stat.h>
 
-#include <opki/ki.h>
+#include "recording/recording.h"
 
 struct parsed_name {
 	int cpu;
@@ -53,11 +52,11 @@ static int set_tag(struct ki_files *files, const char *tag, struct err *err)
 }
 
 /* Takes the only tag that there is. Per-CPU files decide, as a merged one may have any name. */
-static int choose_tag(struct ki_files *files, const name_list *names, bool merged, struct err *err)
+static int choose_tag(struct ki_files *files, const char *path, const name_list *names, bool merged,
+		      struct err *err)
 {
 	for (size_t i = 0; i < names->count; i++) {
 		struct parsed_name parsed = parse_name(names->items[i]);
-		const char *path = files->recording.dir.path;
 
 		if ((parsed.cpu == KI_MERGED) != merged)
 			continue;
@@ -90,78 +89,48 @@ static int add_files(struct ki_files *files, const name_list *names, bool merged
 	return 0;
 }
 
-static int find_in_folder(struct ki_files *files, struct err *err)
+int ki_files_find(struct recording *recording, struct err *err)
 {
 	__auto_names name_list names = { 0 };
-	const struct dir *dir = &files->recording.dir;
-	int ret = dir_list(dir, KI_FILE_PREFIX, &names, err);
+	struct ki_files *files = &recording->trace;
+	int ret = dir_list(&recording->dir, KI_FILE_PREFIX, &names, err);
 
 	for (int merged = 0; merged <= 1 && !ret && !files->data.count; merged++) {
 		if (!files->tag)
-			ret = choose_tag(files, &names, merged, err);
+			ret = choose_tag(files, recording->dir.path, &names, merged, err);
 		if (!ret && files->tag)
 			ret = add_files(files, &names, merged, err);
 	}
+	if (ret != -EINVAL || recording->kind == RECORDING_LINUXKI)
+		return ret;
+	/* The samples can be read all the same. */
+	trust_warn(&recording->trust, "%s", err->message);
+	ki_files_free(files);
+	return 0;
+}
+
+bool ki_files_names_tag(const char *name)
+{
+	struct parsed_name parsed = parse_name(name);
+
+	return parsed.cpu == KI_MERGED && parsed.tag[0];
+}
+
+int ki_files_choose(struct recording *recording, const char *name, bool exists, struct err *err)
+{
+	struct ki_files *files = &recording->trace;
+	struct parsed_name parsed = parse_name(name);
+	int ret = set_tag(files, parsed.tag, err);
+
+	files->named = exists;
+	ret = ret	     ?:
+		      exists ? add_file(files, name, parsed.cpu, err) :
+			       ki_files_find(recording, err);
 	if (ret || files->data.count)
 		return ret;
-	if (files->ours)
-		return fail(err, -ENOENT, "the recording in %s has no trace; record with --trace",
-			    dir->path);
-	return fail(
-		err, -ENOENT,
-		"there are no ki.bin files in %s; give the folder of a trace, or record one with operf --trace",
-		dir->path);
-}
-
-static int open_folder(struct ki_files *files, const char *path, struct err *err)
-{
-	int ret = recording_open(&files->recording, path, err);
-
-	files->ours = !ret;
-	return ret == -ENOENT ? dir_open(&files->recording.dir, path, false, err) : ret;
-}
-
-/* A file beside a session folder's "samples" is no part of the recording in there. */
-static int open_parent(struct ki_files *files, const char *path, struct err *err)
-{
-	__auto_free char *copy = strdup(path);
-	const char *parent = copy ? dirname(copy) : NULL;
-	int ret = parent ? dir_open(&files->recording.dir, parent, false, err) : fail_memory(err);
-
-	if (ret || dir_file_size(&files->recording.dir, MANIFEST_NAME) < 0)
-		return ret;
-	dir_close(&files->recording.dir);
-	return open_folder(files, parent, err);
-}
-
-int ki_files_find(struct ki_files *files, const char *path, struct err *err)
-{
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	struct parsed_name parsed = parse_name(name);
-	struct stat status;
-	int ret, missing = stat(path, &status) ? -errno : 0;
-
-	*files = (struct ki_files){ .recording = RECORDING_CLOSED };
-	if (!missing && S_ISDIR(status.st_mode))
-		return open_folder(files, path, err) ?: find_in_folder(files, err);
-	if (missing && (missing != -ENOENT || parsed.cpu != KI_MERGED || !parsed.tag[0]))
-		return fail(
-			err, missing,
-			"cannot open %s: %s; give the path of a trace, or record one with operf --trace",
-			path, strerror(-missing));
-	ret = open_parent(files, path, err) ?: set_tag(files, parsed.tag, err);
-	if (ret)
-		return ret;
-	if (missing) {
-		ret = find_in_folder(files, err);
-		return ret == -ENOENT ?
-			       fail(err, ret,
-				    "%s does not exist, nor do per-CPU files with its tag; check the path",
-				    path) :
-			       ret;
-	}
-	files->named = true;
-	return add_file(files, name, parsed.cpu, err);
+	return fail(err, -ENOENT,
+		    "%s/%s does not exist, nor do per-CPU files with its tag; check the path",
+		    recording->dir.path, name);
 }
 
 void ki_files_free(struct ki_files *files)
@@ -170,16 +139,17 @@ void ki_files_free(struct ki_files *files)
 		free(files->data.items[i].name);
 	array_free(&files->data);
 	free(take_ptr(files->tag));
-	recording_close(&files->recording);
 }
 
-int ki_files_open(const struct ki_files *files, const char *name, struct err *err)
+int ki_files_open(const struct recording *recording, const char *name, struct err *err)
 {
-	const struct dir *dir = &files->recording.dir;
+	const struct ki_files *files = &recording->trace;
+	const struct dir *dir = &recording->dir;
 	bool named = files->named && !strcmp(name, files->data.items[0].name);
 
 	/* Links to large LinuxKI files are followed: only a trace can be read through them. */
-	if (!named && (files->ours || strncmp(name, KI_FILE_PREFIX, strlen(KI_FILE_PREFIX))))
+	if (!named && (recording->kind == RECORDING_OURS ||
+		       strncmp(name, KI_FILE_PREFIX, strlen(KI_FILE_PREFIX))))
 		return dir_open_file(dir, name, err);
 
 	__auto_close int fd = openat(dir->fd, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

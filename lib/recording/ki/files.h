@@ -3,7 +3,9 @@
 #define OPKI_KI_FILES_H
 
 /* Finds the files of a trace. */
-#include "recording/recording.h"
+#include "recording/dir.h"
+
+struct recording;
 
 #define KI_MERGED (-1)
 #define KI_FILE_PREFIX "ki.bin."
@@ -15,23 +17,23 @@ struct ki_file_name {
 };
 
 struct ki_files {
-	/* Its folder holds the side files. Unless the trace is ours, its manifest is empty. */
-	struct recording recording;
-	bool ours;
 	bool named; /* the user chose one file */
-	char *tag; /* "" if the file's name has none */
+	char *tag; /* "" if the file's name has none; NULL if there is no trace */
 	ARRAY(struct ki_file_name) data; /* one a CPU, in order, or a single merged one */
 };
 
 /*
- * path is a recording, a session directory, a directory of LinuxKI files or one file. Where there
- * are both per-CPU files and a merged one, only the former are taken. DIR/ki.bin.TAG need not
- * exist, and so picks one of several traces. Call ki_files_free() after a failure too.
+ * These two fill in recording->trace, for recording_open(). The first takes the trace that the
+ * directory holds, if it holds one: its per-CPU files, or else a merged one. The second takes one
+ * file, or, if that does not exist, the per-CPU files with its tag.
  */
-int ki_files_find(struct ki_files *files, const char *path, struct err *err);
+int ki_files_find(struct recording *recording, struct err *err);
+int ki_files_choose(struct recording *recording, const char *name, bool exists, struct err *err);
 void ki_files_free(struct ki_files *files);
+/* Whether the name has the form ki.bin.TAG. */
+bool ki_files_names_tag(const char *name);
 
-/* Opens a regular file in the trace's folder. Returns a descriptor. */
-int ki_files_open(const struct ki_files *files, const char *name, struct err *err);
+/* Opens a regular file in the trace's directory. Returns a descriptor. */
+int ki_files_open(const struct recording *recording, const char *name, struct err *err);
 
 #endif

@@ -6,7 +6,7 @@
  * Names from a trace's side files. A file that is missing or unreadable only means fewer names, so
  * every look-up may give NULL, and takes a NULL `names`. The text is as traced programs chose it.
  */
-#include "recording/ki/files.h"
+#include "recording/recording.h"
 
 struct ki_task_name {
 	s32 pid;
@@ -28,9 +28,9 @@ struct ki_cpu_place {
 struct ki_names;
 
 /* NULL only for lack of memory. */
-struct ki_names *ki_names_load(const struct ki_files *files);
+struct ki_names *ki_names_load(const struct recording *recording);
 /* Only what ki_names_cpu() needs. */
-struct ki_names *ki_names_load_cpus(const struct ki_files *files);
+struct ki_names *ki_names_load_cpus(const struct recording *recording);
 void ki_names_free(struct ki_names *names);
 
 /* One line of ps-eLf.TAG, which it cuts up for the name to point into. False if it is no task's. */

@@ -273,14 +273,14 @@ static void parse_mpsched(struct ki_names *names, char *line, struct section *se
 		set_cpu(names, leading_number(take_word(&line)), node);
 }
 
-static char *read_side_file(const struct ki_files *files, const char *kind)
+static char *read_side_file(const struct recording *recording, const char *kind)
 {
 	char name[NAME_MAX + 32], *text;
 	struct err ignored;
 
-	snprintf(name, sizeof(name), "%s.%s", kind, files->tag);
+	snprintf(name, sizeof(name), "%s.%s", kind, recording->trace.tag);
 
-	__auto_close int fd = ki_files_open(files, name, &ignored);
+	__auto_close int fd = ki_files_open(recording, name, &ignored);
 
 	return fd < 0 || file_read_fd(fd, name, MOST_SIDE_FILE, &text, NULL, &ignored) ? NULL :
 											 text;
@@ -319,7 +319,7 @@ static void take_block_flags(struct ki_names *names, const struct manifest *mani
 	}
 }
 
-struct ki_names *ki_names_load(const struct ki_files *files)
+struct ki_names *ki_names_load(const struct recording *recording)
 {
 	/* A later file overrides an earlier one. */
 	static const struct {
@@ -341,21 +341,22 @@ struct ki_names *ki_names_load(const struct ki_files *files)
 
 	if (!names)
 		return NULL;
-	names->kernel = ki_kernel_parse(files->recording.manifest.kernel);
-	take_block_flags(names, &files->recording.manifest);
+	names->kernel = ki_kernel_parse(recording->manifest.kernel);
+	take_block_flags(names, &recording->manifest);
 	for (size_t i = 0; i < ARRAY_SIZE(side_files); i++)
-		parse_lines(names, ki_names_keep(names, read_side_file(files, side_files[i].kind)),
+		parse_lines(names,
+			    ki_names_keep(names, read_side_file(recording, side_files[i].kind)),
 			    side_files[i].parse);
 	array_sort(&names->inodes, ki_inode_order);
 	return names;
 }
 
-struct ki_names *ki_names_load_cpus(const struct ki_files *files)
+struct ki_names *ki_names_load_cpus(const struct recording *recording)
 {
 	struct ki_names *names = calloc(1, sizeof(*names));
 
 	if (names)
-		parse_lines(names, ki_names_keep(names, read_side_file(files, "cpuinfo")),
+		parse_lines(names, ki_names_keep(names, read_side_file(recording, "cpuinfo")),
 			    parse_cpuinfo);
 	return names;
 }

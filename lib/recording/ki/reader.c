@@ -18,7 +18,7 @@
 #define MOST_CPUS_NAMED 4
 
 struct ki_reader {
-	struct ki_files files;
+	const struct recording *recording;
 	struct ki_lane *lanes;
 	size_t lane_count; /* that are open */
 	struct tournament tree;
@@ -31,14 +31,14 @@ struct ki_reader {
 	struct ki_batch *batch; /* without a thread */
 
 	bool finished;
-	struct ki_trust trust;
+	struct ki_totals totals;
 };
 
 static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, bool keep_markers,
 		     struct err *err)
 {
-	struct recording *recording = &reader->files.recording;
-	__auto_close int fd = ki_files_open(&reader->files, file->name, err);
+	const struct recording *recording = reader->recording;
+	__auto_close int fd = ki_files_open(recording, file->name, err);
 	struct stat status;
 	char *path;
 
@@ -53,10 +53,10 @@ static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, 
 		.fd = take_fd(&fd),
 		.cpu = file->cpu,
 		.path = path,
-		.trust = &recording->trust,
-		.buffer_size =
-			max(ALL_BUFFERS / 2 / reader->files.data.count, (size_t)LEAST_BUFFER) &
-			~7UL,
+		.trust = &reader->totals.trust,
+		.buffer_size = max(ALL_BUFFERS / 2 / reader->recording->trace.data.count,
+				   (size_t)LEAST_BUFFER) &
+			       ~7UL,
 		.starts_late = recording->manifest.kept_since,
 		.keep_markers = keep_markers,
 	};
@@ -79,7 +79,7 @@ static void start_lanes(struct ki_reader *reader)
 	}
 	if (start == KI_FOREVER)
 		return;
-	reader->trust.first_time = start;
+	reader->totals.first_time = start;
 	for (size_t i = 0; i < reader->lane_count; i++) {
 		struct ki_lane *lane = &reader->lanes[i];
 
@@ -118,28 +118,31 @@ static int check_format(const struct ki_reader *reader, struct err *err)
 }
 
 /* LinuxKI writes a file for every CPU that is online. Ours are listed in the manifest. */
-static void check_every_cpu_has_a_file(struct ki_files *files)
+static void check_every_cpu_has_a_file(const struct recording *recording, struct trust *trust)
 {
-	if (files->ours || files->named || files->data.items[0].cpu == KI_MERGED)
+	const struct ki_files *files = &recording->trace;
+
+	if (recording->kind == RECORDING_OURS || files->named ||
+	    files->data.items[0].cpu == KI_MERGED)
 		return;
 
-	__cleanup(cleanup_ki_names) struct ki_names *names = ki_names_load_cpus(files);
+	__cleanup(cleanup_ki_names) struct ki_names *names = ki_names_load_cpus(recording);
 	size_t next = 0;
 
 	for (int cpu = 0; cpu < KI_MAX_CPUS; cpu++) {
 		if (next < files->data.count && files->data.items[next].cpu == cpu)
 			next++;
 		else if (ki_names_cpu(names, cpu))
-			trust_damage(&files->recording.trust,
+			trust_damage(trust,
 				     "%s/" KI_FILE_PREFIX
 				     "%03d.%s is missing, though cpuinfo.%s lists that CPU",
-				     files->recording.dir.path, cpu, files->tag, files->tag);
+				     recording->dir.path, cpu, files->tag, files->tag);
 	}
 }
 
 static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *err)
 {
-	size_t count = reader->files.data.count;
+	size_t count = reader->recording->trace.data.count;
 
 	reader->lanes = calloc(count, sizeof(*reader->lanes));
 	reader->batch = malloc(sizeof(*reader->batch));
@@ -147,38 +150,46 @@ static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *e
 		return fail_memory(err);
 	allow_open_files(count + SPARE_DESCRIPTORS);
 	for (size_t i = 0; i < count; i++) {
-		int ret = open_lane(reader, &reader->files.data.items[i], keep_markers, err);
+		int ret = open_lane(reader, &reader->recording->trace.data.items[i], keep_markers,
+				    err);
 
 		if (ret)
 			return ret;
 	}
 	start_lanes(reader);
-	check_every_cpu_has_a_file(&reader->files);
+	check_every_cpu_has_a_file(reader->recording, &reader->totals.trust);
 	return check_format(reader, err);
 }
 
-static int open_reader(struct ki_reader **out, const char *path, bool keep_markers, struct err *err)
+static int open_reader(struct ki_reader **out, const struct recording *recording, bool keep_markers,
+		       struct err *err)
 {
-	__cleanup(cleanup_ki_reader) struct ki_reader *reader = calloc(1, sizeof(*reader));
+	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
+	int ret;
 
+	if (!recording_has_trace(recording))
+		return fail(err, -ENOENT, "the recording in %s has no trace; record with --trace",
+			    recording->dir.path);
+	reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return fail_memory(err);
-
-	int ret = ki_files_find(&reader->files, path, err) ?: open_lanes(reader, keep_markers, err);
-
+	reader->recording = recording;
+	trust_merge(&reader->totals.trust, &recording->trust);
+	ret = open_lanes(reader, keep_markers, err);
 	if (!ret)
 		*out = take_ptr(reader);
 	return ret;
 }
 
-int ki_reader_open(struct ki_reader **reader, const char *path, struct err *err)
+int ki_reader_open(struct ki_reader **reader, const struct recording *recording, struct err *err)
 {
-	return open_reader(reader, path, false, err);
+	return open_reader(reader, recording, false, err);
 }
 
-int ki_reader_open_to_copy(struct ki_reader **reader, const char *path, struct err *err)
+int ki_reader_open_to_copy(struct ki_reader **reader, const struct recording *recording,
+			   struct err *err)
 {
-	return open_reader(reader, path, true, err);
+	return open_reader(reader, recording, true, err);
 }
 
 void ki_reader_close(struct ki_reader *reader)
@@ -197,19 +208,14 @@ void ki_reader_close(struct ki_reader *reader)
 	free(reader->lanes);
 	free(reader->tree.nodes);
 	free(reader->batch);
-	array_free(&reader->trust.cpus);
-	ki_files_free(&reader->files);
+	array_free(&reader->totals.cpus);
+	trust_free(&reader->totals.trust);
 	free(reader);
-}
-
-struct ki_files *ki_reader_files(struct ki_reader *reader)
-{
-	return &reader->files;
 }
 
 u64 ki_reader_start_time(const struct ki_reader *reader)
 {
-	return reader->trust.first_time;
+	return reader->totals.first_time;
 }
 
 void ki_reader_show_progress(struct ki_reader *reader, const char *label)
@@ -286,25 +292,25 @@ const struct ki_batch *ki_reader_next(struct ki_reader *reader)
 	return fill_and_share(reader, reader->batch) ? reader->batch : NULL;
 }
 
-static void add_totals(struct ki_trust *trust, const struct ki_parser *parser)
+static void add_totals(struct ki_totals *totals, const struct ki_parser *parser)
 {
 	for (u32 i = 0; i < parser->cpu_count; i++) {
 		const struct ki_parser_cpu *cpu = &parser->cpus[i];
 		size_t number = parser->first_cpu + i;
 
-		trust->records += cpu->records;
-		trust->lost += cpu->lost;
-		trust->last_time = max(trust->last_time, cpu->time);
-		while (trust->cpus.count <= number)
-			if (!array_add(&trust->cpus))
+		totals->trust.records += cpu->records;
+		totals->trust.lost_records += cpu->lost;
+		totals->last_time = max(totals->last_time, cpu->time);
+		while (totals->cpus.count <= number)
+			if (!array_add(&totals->cpus))
 				break;
-		if (number < trust->cpus.count)
-			trust->cpus.items[number] =
+		if (number < totals->cpus.count)
+			totals->cpus.items[number] =
 				(struct ki_cpu_totals){ cpu->records, cpu->lost, cpu->gaps };
 	}
 }
 
-static void warn_of_loss(const struct ki_trust *totals, struct trust *trust)
+static void warn_of_loss(struct ki_totals *totals)
 {
 	char cpus[MOST_CPUS_NAMED * 80 + 16] = "";
 	size_t named = 0, used = 0;
@@ -322,38 +328,34 @@ static void warn_of_loss(const struct ki_trust *totals, struct trust *trust)
 					 cpu->lost, i, cpu->gaps, cpu->gaps == 1 ? "" : "s");
 	}
 	trust_warn(
-		trust,
+		&totals->trust,
 		"the collector lost %llu records%s; record with a larger --buffer-size or fewer types",
-		totals->lost, cpus);
+		totals->trust.lost_records, cpus);
 }
 
 /* Only the manifest knows of a loss that no later record shows. */
 static u64 lost_by_manifest(const struct ki_reader *reader)
 {
-	const struct ki_files *files = &reader->files;
+	const struct recording *recording = reader->recording;
+	const struct ki_files *files = &recording->trace;
 	bool one_cpu = files->named && files->data.items[0].cpu != KI_MERGED;
 
-	return one_cpu || files->recording.manifest.kept_since ?
-		       0 :
-		       files->recording.manifest.lost_records;
+	return one_cpu || recording->manifest.kept_since ? 0 : recording->manifest.lost_records;
 }
 
-const struct ki_trust *ki_reader_finish(struct ki_reader *reader)
+const struct ki_totals *ki_reader_finish(struct ki_reader *reader)
 {
-	struct trust *found = &reader->files.recording.trust;
-	struct ki_trust *trust = &reader->trust;
+	struct ki_totals *totals = &reader->totals;
 
 	if (reader->finished)
-		return trust;
+		return totals;
 	reader->finished = true;
 	ki_ahead_stop(take_ptr(reader->ahead));
 	progress_end(&reader->progress);
 	for (size_t i = 0; i < reader->lane_count; i++)
-		add_totals(trust, &reader->lanes[i].parser);
-	trust->lost = max(trust->lost, lost_by_manifest(reader));
-	if (trust->lost)
-		warn_of_loss(trust, found);
-	trust->complete = !found->incomplete;
-	trust->warnings = found->warnings;
-	return trust;
+		add_totals(totals, &reader->lanes[i].parser);
+	totals->trust.lost_records = max(totals->trust.lost_records, lost_by_manifest(reader));
+	if (totals->trust.lost_records)
+		warn_of_loss(totals);
+	return totals;
 }

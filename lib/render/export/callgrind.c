@@ -2,7 +2,7 @@
 /* Callgrind's format, for KCachegrind and callgrind_annotate: costs by line, and by call. */
 #include "base/text.h"
 #include "render/export/export.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 /* The cost of one instruction itself, or of the calls that it makes to one function. */
 struct cost {
@@ -78,7 +78,7 @@ static u32 put_function(struct callgrind *c, const struct location *at, bool cal
 	const struct symbol *symbol = at->symbol;
 	const char *file = map_get_pointer(&c->files, symbol->id);
 	u32 count;
-	const struct source_frame *source = symbols_source(c->profile->symbols, at, &count);
+	const struct source_frame *source = symbols_source(c->profile->input->symbols, at, &count);
 
 	source += count - 1;
 	if (!file) {
@@ -108,9 +108,9 @@ static void put_cost(struct callgrind *c, const struct cost *cost)
 static void put_head(const struct profile *profile, FILE *out)
 {
 	fputs("# callgrind format\nversion: 1\ncreator: opexport " OPKI_VERSION "\n", out);
-	for (size_t i = 0; i < profile->trust.warnings.count; i++) {
+	for (size_t i = 0; i < profile->input->trust.warnings.count; i++) {
 		fputs("desc: Warning: ", out);
-		text_put(out, profile->trust.warnings.items[i]);
+		text_put(out, profile->input->trust.warnings.items[i]);
 		fputc('\n', out);
 	}
 	fputs("positions: line\nevents:", out);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "recording/ki/syscalls.h"
 #include "render/export/export.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 /* Above every real id. Calls do not nest with states, so they have a track of their own. */
 #define CALL_TRACK (1 << 23)
@@ -59,12 +59,12 @@ static void start_slice(struct chrome *c, const char *category, const char *name
 static bool is_shown(const struct chrome *c, const struct trace_task *task)
 {
 	return task->followed &&
-	       selection_has_task(c->export->profile->selection, task->pid, task->tid);
+	       filter_task(&c->export->profile->input->filter, task->pid, task->tid, task->comm);
 }
 
 static bool is_cpu_shown(const struct chrome *c, s32 cpu)
 {
-	return selection_has_cpu(c->export->profile->selection, cpu);
+	return filter_cpu(&c->export->profile->input->filter, cpu);
 }
 
 static struct track *track_of(struct chrome *c, const struct trace_task *task)
@@ -78,7 +78,7 @@ static struct track *track_of(struct chrome *c, const struct trace_task *task)
 
 static void put_stack(struct chrome *c, const struct trace_stack *stack)
 {
-	struct symbols *symbols = c->export->profile->symbols;
+	struct symbols *symbols = c->export->profile->input->symbols;
 	const struct location *frames[MOST_FRAMES];
 	u32 depth = symbols_locate_stack(symbols, stack->pid, stack->time, stack->words,
 					 min(stack->depth, (u32)MOST_FRAMES), frames);
@@ -161,13 +161,13 @@ static void put_call(void *context, const struct trace_call *call)
 static void put_io(void *context, const struct trace_io *io)
 {
 	struct chrome *c = context;
-	const struct selection *selection = c->export->profile->selection;
 	u64 id = ++c->last_id;
 	char name[48];
 
 	if (!is_cpu_shown(c, io->cpu))
 		return;
-	if (io->task ? !is_shown(c, io->task) : selection->pids.count || selection->tids.count)
+	if (io->task ? !is_shown(c, io->task) :
+		       filter_names_tasks(&c->export->profile->input->filter))
 		return;
 	snprintf(name, sizeof(name), "%s %s", trace_dev_text(io->dev).text, trace_op_names[io->op]);
 	start_event(c, 'b', name, DISKS_PID, DISKS_PID, io->queued ?: io->issued ?: io->completed);
@@ -221,15 +221,14 @@ static void name_tracks(struct chrome *c)
 int export_chrome(const struct export *export, struct err *err)
 {
 	struct chrome c = { export, export->out };
-	struct trace_setup config = {
-		.filter = { .from = export->from_ns, .to = export->to_ns },
-		.observer = { .interval = put_interval,
-			      .io = put_io,
-			      .call = put_call,
-			      .context = &c },
+	struct trace_observer observer = {
+		.interval = put_interval,
+		.io = put_io,
+		.call = put_call,
+		.context = &c,
 	};
 	struct trace_report *report = NULL;
-	int ret = profile_load_trace(export->profile, &config, &report, err);
+	int ret = trace_load(&report, export->profile->input, &observer, 0, err);
 
 	if (!ret) {
 		name_tracks(&c);

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/export/export.h"
 
-#include "recording/recording.h"
-
 int export_load(const struct export *export, struct err *err)
 {
 	struct profile *profile = export->profile;
 
 	if (export->by_time)
 		return alltime_load(profile, export->time, err);
-	if (!profile->events.count && profile_has_trace(profile))
+	if (!profile->events.count && input_has_trace(profile->input))
 		return alltime_load(profile, TIME_CPU, err);
 	return profile_load(profile, err);
 }
@@ -17,7 +15,7 @@ int export_load(const struct export *export, struct err *err)
 u32 export_frames(const struct export *export, const struct profile_stack *stack,
 		  struct export_frame frames[EXPORT_MAX_FRAMES])
 {
-	struct symbols *symbols = export->profile->symbols;
+	struct symbols *symbols = export->profile->input->symbols;
 	u32 count = 0;
 
 	if (stack->truncated)
@@ -37,18 +35,4 @@ u32 export_frames(const struct export *export, const struct profile_stack *stack
 				(struct export_frame){ source[nr_source - 1].function, location };
 	}
 	return count;
-}
-
-u64 export_wall_time(const struct profile *profile, u64 time)
-{
-	const struct manifest *manifest = profile->recording ? &profile->recording->manifest : NULL;
-	const struct manifest_run *run;
-	size_t i;
-
-	if (!manifest || !manifest->runs.count)
-		return 0;
-	for (i = manifest->runs.count - 1; i && manifest->runs.items[i].start > time; i--)
-		continue;
-	run = &manifest->runs.items[i];
-	return run->wall_start + (max(time, run->start) - run->start);
 }

@@ -12,7 +12,6 @@ struct export
 	bool by_time; /* count `time`, not samples */
 	enum time_kind time;
 	bool no_inline;
-	u64 from_ns, to_ns; /* the window of a timeline, as in struct ki_filter */
 };
 
 typedef int exporter(const struct export *export, struct err *err);
@@ -34,8 +33,5 @@ struct export_frame {
 /* The functions on a stack, outermost first, inlined ones included. Returns how many. */
 u32 export_frames(const struct export *export, const struct profile_stack *stack,
 		  struct export_frame frames[EXPORT_MAX_FRAMES]);
-
-/* CLOCK_REALTIME at a time in the recording, in nanoseconds; 0 if that is not known. */
-u64 export_wall_time(const struct profile *profile, u64 time);
 
 #endif

@@ -2,7 +2,7 @@
 #include "render/export/flame.h"
 
 #include "base/text.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define LONGEST_TEXT 1024
 #define LONGEST_NAME 160

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One self-contained page. This file gathers its data as JSON; page.js draws it. */
-#include "recording/recording.h"
 #include "render/export/flame.h"
 #include "render/export/timeline.h"
 
@@ -78,7 +77,8 @@ static int add_trace(struct page *page, struct err *err)
 		json_object_set_new(page->data, "findings", describe_findings(result));
 		json_object_set_new(page->data, "trace",
 				    json_pack("{sI sI sI}", "records", result->records, "lost",
-					      report->lost, "span_ns", trace_span(result)));
+					      report->trust->lost_records, "span_ns",
+					      trace_span(result)));
 		ret = timeline_describe(page->export, result, page->data, err);
 	}
 	trace_report_free(report);
@@ -89,7 +89,7 @@ static int add_graphs(struct page *page, struct err *err)
 {
 	struct profile *profile = page->export->profile;
 	size_t recorded = profile->events.count;
-	bool traced = profile_has_trace(profile);
+	bool traced = input_has_trace(profile->input);
 	/* The graph of time on the CPU already shows a lone timer's samples. */
 	bool sampled = !traced || recorded > 1 || (recorded && !profile->events.items[0].is_time);
 	int ret;
@@ -108,24 +108,25 @@ static int add_graphs(struct page *page, struct err *err)
 
 static json_t *describe_recording(const struct profile *profile)
 {
-	const struct profile_trust *trust = &profile->trust;
+	const struct trust *trust = input_trust(profile->input);
 	json_t *object = json_object(), *warnings = json_array();
 
-	if (profile->recording) {
-		set_text(object, "command", profile->recording->manifest.command);
-		set_text(object, "kernel", profile->recording->manifest.kernel);
+	if (input_is_ours(profile->input)) {
+		set_text(object, "command", profile->input->recording.manifest.command);
+		set_text(object, "kernel", profile->input->recording.manifest.kernel);
 	}
-	set_text(object, "host", profile->host);
-	set_text(object, "cpu", profile->cpu_name);
+	set_text(object, "host", profile->input->host);
+	set_text(object, "cpu", profile->input->cpu_name);
 	set_text(object, "backend", trust->backend);
 	set_text(object, "pmu", trust->pmu);
-	set_number(object, "started_ms", export_wall_time(profile, 0) / NS_PER_MS);
-	set_number(object, "duration_ns", profile_duration_ns(profile));
+	set_number(object, "started_ms",
+		   recording_wall_time(&profile->input->recording, 0) / NS_PER_MS);
+	set_number(object, "duration_ns", input_duration_ns(profile->input));
 	set_number(object, "samples", trust->samples);
-	set_number(object, "lost", trust->lost);
+	set_number(object, "lost", trust->lost_samples);
 	set_number(object, "unresolved", trust->unresolved);
 	set_number(object, "truncated", trust->truncated);
-	set_number(object, "complete", trust->complete);
+	set_number(object, "complete", !trust->incomplete);
 	for (size_t i = 0; i < trust->warnings.count; i++)
 		json_array_append_new(warnings, page_text(trust->warnings.items[i]));
 	json_object_set_new(object, "warnings", warnings);
@@ -172,7 +173,6 @@ int export_html(const struct export *export, struct err *err)
 	json_object_set(page.data, "names", page.names.list);
 	ret = add_graphs(&page, err);
 	if (!ret) {
-		profile_collect_warnings(export->profile);
 		json_object_set_new(page.data, "recording", describe_recording(export->profile));
 		put_page(page.data, export->out);
 	}

@@ -23,9 +23,11 @@ static void put_id(FILE *out, const char *key, u32 id)
 static void start_row(const struct export *export, const char *type, u64 time)
 {
 	fprintf(export->out, "{\"type\":\"%s\"", type);
-	put_text(export->out, "host", export->profile->host);
-	put_number(export->out, "recording", export_wall_time(export->profile, 0));
-	put_number(export->out, "time_ns", export_wall_time(export->profile, time));
+	put_text(export->out, "host", export->profile->input->host);
+	put_number(export->out, "recording",
+		   recording_wall_time(&export->profile->input->recording, 0));
+	put_number(export->out, "time_ns",
+		   recording_wall_time(&export->profile->input->recording, time));
 }
 
 static int put_sample(void *context, const struct profile_sample *sample, struct err *err)
@@ -62,8 +64,6 @@ static void put_task(const struct export *export, const struct trace_task *task)
 							"unknown_ns" };
 	FILE *out = export->out;
 
-	if (!selection_has_task(export->profile->selection, task->pid, task->tid))
-		return;
 	start_row(export, "task", task->start);
 	put_id(out, "pid", task->pid);
 	put_id(out, "tid", task->tid);
@@ -78,15 +78,15 @@ static void put_task(const struct export *export, const struct trace_task *task)
 /* Without this row, a query could not tell a quiet host from one that lost its data. */
 static void put_trust(const struct export *export)
 {
-	const struct profile_trust *trust = &export->profile->trust;
+	const struct trust *trust = &export->profile->input->trust;
 	FILE *out = export->out;
 
 	start_row(export, "recording", 0);
-	put_number(out, "span_ns", profile_duration_ns(export->profile));
-	put_number(out, "lost_samples", trust->lost);
+	put_number(out, "span_ns", input_duration_ns(export->profile->input));
+	put_number(out, "lost_samples", trust->lost_samples);
 	put_number(out, "lost_records", trust->lost_records);
 	put_number(out, "unresolved", trust->unresolved);
-	put_number(out, "complete", trust->complete);
+	put_number(out, "complete", !trust->incomplete);
 	fputs("}\n", out);
 }
 
@@ -95,8 +95,8 @@ int export_jsonl(const struct export *export, struct err *err)
 	struct trace_report *report = NULL;
 	int ret = profile_scan(export->profile, put_sample, (void *)export, err);
 
-	if (!ret && profile_has_trace(export->profile))
-		ret = profile_load_trace(export->profile, &(struct trace_setup){ 0 }, &report, err);
+	if (!ret && input_has_trace(export->profile->input))
+		ret = trace_load(&report, export->profile->input, NULL, 0, err);
 	if (ret)
 		return ret;
 	for (size_t i = 0; report && i < report->result->tasks.count; i++)

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "render/export/export.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define MOST_INLINED 64
 
@@ -92,7 +92,7 @@ static u64 mapping_id(struct pprof *p, const struct image *image)
 
 static u64 location_id(struct pprof *p, const struct location *at)
 {
-	struct symbols *symbols = p->export->profile->symbols;
+	struct symbols *symbols = p->export->profile->input->symbols;
 	Pprof__Location location = PPROF__LOCATION__INIT;
 	Pprof__Line lines[MOST_INLINED], *list[MOST_INLINED];
 	const struct source_frame *source;
@@ -148,7 +148,7 @@ static void emit_sample(struct pprof *p, const struct profile_stack *stack)
 		ids[sample.n_location_id++] = location_id(p, stack->frames[i]);
 	if (stack->truncated)
 		ids[sample.n_location_id++] =
-			location_id(p, symbols_pseudo(profile->symbols, PROFILE_TRUNCATED));
+			location_id(p, symbols_pseudo(profile->input->symbols, PROFILE_TRUNCATED));
 	sample.location_id = ids;
 	if (!p->export->by_time)
 		values[column++] = stack->samples;
@@ -156,7 +156,7 @@ static void emit_sample(struct pprof *p, const struct profile_stack *stack)
 	sample.value = values;
 	sample.n_value = p->nr_columns;
 	sample.label = list;
-	add_label(p, &sample, "host", profile->host, 0);
+	add_label(p, &sample, "host", profile->input->host, 0);
 	add_label(p, &sample, "comm", stack->task->comm, 0);
 	add_label(p, &sample, "pid", NULL, stack->task->pid);
 	add_label(p, &sample, "tid", NULL, stack->task->tid);
@@ -203,11 +203,11 @@ static void emit_head(struct pprof *p)
 		head.period =
 			event->samples && !p->export->by_time ? event->weight / event->samples : 1;
 	}
-	head.time_nanos = export_wall_time(profile, 0);
-	head.duration_nanos = profile_duration_ns(profile);
+	head.time_nanos = recording_wall_time(&profile->input->recording, 0);
+	head.duration_nanos = input_duration_ns(profile->input);
 	pprof__profile__pack_to_buffer(&head, &p->buffer);
-	for (size_t i = 0; i < profile->trust.warnings.count; i++)
-		emit(p, comment, string(p, profile->trust.warnings.items[i]));
+	for (size_t i = 0; i < profile->input->trust.warnings.count; i++)
+		emit(p, comment, string(p, profile->input->trust.warnings.items[i]));
 }
 
 int export_pprof(const struct export *export, struct err *err)

@@ -5,7 +5,7 @@
 
 #include "recording/ki/syscalls.h"
 #include "render/export/flame.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define MOST_LANES 80
 #define COLUMNS 4096
@@ -26,7 +26,6 @@ struct call_latency {
 };
 
 struct timeline {
-	const struct selection *selection;
 	u64 start, column_ns;
 	struct lane *lanes;
 	size_t nr_lanes;
@@ -54,7 +53,7 @@ static void note_call(void *context, const struct trace_call *call)
 {
 	struct timeline *t = context;
 
-	if (!selection_has_task(t->selection, call->task->pid, call->task->tid))
+	if (!call->task->selected)
 		return;
 	for (size_t i = 0; i < t->nr_calls; i++) {
 		const struct trace_tally *tally = t->calls[i].tally;
@@ -182,20 +181,19 @@ int timeline_describe(const struct export *export, const struct trace_result *re
 		      struct err *err)
 {
 	struct timeline t = {
-		.selection = export->profile->selection,
 		.start = result->start,
 		.column_ns = trace_span(result) / COLUMNS + 1,
 	};
-	struct trace_setup config = {
-		.observer = { .interval = note_interval, .call = note_call, .context = &t },
-	};
+	struct trace_observer observer = { .interval = note_interval,
+					   .call = note_call,
+					   .context = &t };
 	struct trace_report *again = NULL;
 	json_t *lanes = json_array();
 	int ret;
 
 	choose_lanes(&t, result);
 	choose_calls(&t, result);
-	ret = profile_load_trace(export->profile, &config, &again, err);
+	ret = trace_load(&again, export->profile->input, &observer, 0, err);
 	for (size_t i = 0; i < t.nr_lanes; i++)
 		json_array_append_new(lanes, describe_lane(&t, &t.lanes[i]));
 	json_object_set_new(page, "timeline",

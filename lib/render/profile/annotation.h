@@ -2,7 +2,7 @@
 #ifndef OPKI_RENDER_PROFILE_ANNOTATION_H
 #define OPKI_RENDER_PROFILE_ANNOTATION_H
 
-/* What opannotate prints. The report gives the opening and the command line. */
+/* What opannotate prints. The report gives the trust and the command line. */
 #include "analysis/profile/annotate.h"
 #include "render/profile/report.h"
 

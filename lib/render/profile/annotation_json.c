@@ -75,7 +75,7 @@ static void fill_document(struct row *row, const void *item)
 	const struct document *document = item;
 	const struct summary *summary = document->annotation->summary;
 
-	row_opening(row, &document->report->opening);
+	row_header(row, &document->report->trust);
 	row_list(row, &events, summary->columns.items, summary->columns.count);
 }
 

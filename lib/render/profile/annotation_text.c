@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "render/profile/annotation.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 /* Tabs are the only control characters that source may keep. */
 static void put_code(FILE *out, const char *text)
@@ -46,12 +46,12 @@ static void put_preface(FILE *out, const struct annotation *annotation, const st
 	fputs("/* \n * Command line: ", out);
 	text_put(out, report->command);
 	fputs("\n * \n", out);
-	opening_print(out, &report->opening, " * ");
+	header_print(out, &report->trust, " * ");
 	if (annotation->samples_without_source)
 		fprintf(out, " * %llu samples are in code without source lines\n",
 			annotation->samples_without_source);
 	fputs(" * \n", out);
-	opening_print_events(out, report->inputs.items[0].profile, annotation->summary, " * ");
+	header_print_events(out, report->inputs.items[0].profile, annotation->summary, " * ");
 	fputs(" */\n", out);
 }
 

@@ -104,7 +104,7 @@ static void put_instruction(struct row *row, const struct ibs_row *sum)
 	put_function(row, sum);
 	if (!context->report->lines)
 		return;
-	source = symbols_source(context->ibs->profile->symbols, sum->location, &count);
+	source = symbols_source(context->ibs->profile->input->symbols, sum->location, &count);
 	snprintf(place, sizeof(place), "%s:%u", basename(source->file ?: ""), source->line);
 	cell_text(row, "source", "SOURCE", source->file ? place : NULL);
 }
@@ -211,7 +211,7 @@ static void fill_document(struct row *row, const void *item)
 	const char *rank = ibs_metric_names[context->ibs->rank];
 
 	if (!context->report->no_header || row_format(row) != TABLE_TEXT) {
-		row_opening(row, &context->report->opening);
+		row_header(row, &context->report->trust);
 		row_note(
 			row,
 			"Ranked by %s. Figures count samples, but LATENCY and its MEAN are cycles: of "

@@ -40,7 +40,7 @@ static void fill_host(struct row *row, const void *item)
 {
 	const struct host_verdict *host = item;
 
-	cell_name(row, "host", "HOST", host->profile->host);
+	cell_name(row, "host", "HOST", host->profile->input->host);
 	cell_count(row, "samples", "SAMPLES", host->samples);
 	cell_bool(row, "outlier", "OUTLIER", host->is_outlier);
 	cell_real(row, "score", "SCORE", host->score);
@@ -51,18 +51,18 @@ static void fill_host(struct row *row, const void *item)
 		  host->by_rate ? "samples/s" :
 				  "samples");
 	cell_text(row, "symbol", "DIFFERS MOST IN", host->symbol ? host->symbol->name : NULL);
-	cell_name(row, "path", "RECORDING", host->profile->path);
+	cell_name(row, "path", "RECORDING", host->profile->input->path);
 }
 
 static void note_outlier(struct row *row, const struct host_verdict *host)
 {
 	if (host->symbol)
 		row_note(row, "Outlier: %s (%s) spends %.1f %% in %s, and the others %.1f %%.",
-			 host->profile->host, host->profile->path, host->value, host->symbol->name,
-			 host->typical);
+			 host->profile->input->host, host->profile->input->path, host->value,
+			 host->symbol->name, host->typical);
 	else
 		row_note(row, "Outlier: %s (%s) has %.0f samples%s, and the others %.0f.",
-			 host->profile->host, host->profile->path, host->value,
+			 host->profile->input->host, host->profile->input->path, host->value,
 			 host->by_rate ? " a second" : "", host->typical);
 }
 
@@ -70,8 +70,8 @@ static void fill_outlier(struct row *row, const void *item)
 {
 	const struct host_verdict *host = item;
 
-	cell_name(row, "host", NULL, host->profile->host);
-	cell_name(row, "path", NULL, host->profile->path);
+	cell_name(row, "host", NULL, host->profile->input->host);
+	cell_name(row, "path", NULL, host->profile->input->path);
 }
 
 void row_fleet(struct row *row, const void *item)

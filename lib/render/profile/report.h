@@ -5,7 +5,7 @@
 /* What opreport prints: OProfile's text and XML, and our JSON. */
 #include "analysis/alltime.h"
 #include "analysis/profile/compare.h"
-#include "render/profile/opening.h"
+#include "render/profile/header.h"
 
 enum merge {
 	MERGE_CPU = 1 << 0,
@@ -18,7 +18,7 @@ enum merge {
 
 struct report {
 	summary_inputs inputs; /* loaded */
-	struct opening opening;
+	struct trust trust; /* of all the inputs */
 	host_verdicts fleet; /* empty for one recording, and in a comparison */
 	struct summary_view view;
 	u32 merge;

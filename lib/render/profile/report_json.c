@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/profile/report.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 enum list {
 	LIST_SYMBOLS,
@@ -259,7 +259,7 @@ static void fill_document(struct row *row, const void *item)
 	};
 	const struct document *document = item;
 
-	row_opening(row, &document->report->opening);
+	row_header(row, &document->report->trust);
 	row_fleet(row, document->report);
 	row_list(row, &table, document->events.items, document->events.count);
 }

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "render/profile/report.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define COUNT_WIDTH 9
 #define RUNNING_COUNT_WIDTH 14
@@ -353,19 +353,19 @@ static void print_boxes(struct page *page, const summary_rows *rows)
 	}
 }
 
-static void print_opening(const struct page *page)
+static void print_header(const struct page *page)
 {
 	const struct report *report = page->report;
 	const struct summary *summary = page->summary;
 	struct err ignored;
 
-	opening_print(page->out, &report->opening, "");
+	header_print(page->out, &report->trust, "");
 	if (report->fleet.count) {
 		table_render(page->out, &(struct table_options){ .format = TABLE_TEXT }, row_fleet,
 			     report, &ignored);
 		fputs("\nAll the recordings together:\n", page->out);
 	}
-	opening_print_events(page->out, report->inputs.items[0].profile, summary, "");
+	header_print_events(page->out, report->inputs.items[0].profile, summary, "");
 	if (report->compare || !report->symbols || is_titled_by_event(summary))
 		return;
 	for (size_t i = 0; i < summary->columns.count; i++) {
@@ -418,7 +418,7 @@ int report_print_text(FILE *out, const struct report *report, struct err *err)
 	for (size_t i = 0; i < summary->columns.count; i++)
 		totals[i] = summary->columns.items[i].all;
 	if (!report->no_header)
-		print_opening(&page);
+		print_header(&page);
 	if (report->tasks || !(report->symbols || report->compare))
 		print_boxes(&page, &summary->root->children);
 	else

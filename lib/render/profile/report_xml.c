@@ -2,7 +2,7 @@
 /* OProfile's schema 3.1, which front ends such as Eclipse's read. */
 #include "base/text.h"
 #include "render/profile/report.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 struct writer {
 	FILE *out;
@@ -213,14 +213,14 @@ static void put_setup(FILE *out, const struct summary *summary)
 static void put_head(FILE *out, const struct report *report)
 {
 	const struct profile *profile = report->inputs.items[0].profile;
-	const struct table_trust *trust = &report->opening.trust;
+	const struct trust *trust = &report->trust;
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
 	fprintf(out, "<!-- Trust: %llu samples kept, %llu lost, %llu unresolved; %s -->\n",
-		trust->kept, trust->lost, trust->unresolved,
-		trust->complete ? "complete" : "INCOMPLETE");
+		trust->samples, trust_lost(trust, TRUST_SAMPLES), trust->unresolved,
+		trust->incomplete ? "INCOMPLETE" : "complete");
 	fprintf(out, "<profile schemaversion=\"3.1\" cputype=\"%s\" processor=\"x86\" mhz=\"%.2f\"",
-		g_strcmp0(trust->pmu, "timer") ? "x86" : "timer", profile->cpu_mhz);
+		g_strcmp0(trust->pmu, "timer") ? "x86" : "timer", profile->input->cpu_mhz);
 	put_attribute(out, "title", report->command);
 	fprintf(out, ">\n<options%s%s/>\n", report->lines ? " debuginfo=\"true\"" : "",
 		report->details ? " details=\"true\"" : "");

@@ -74,7 +74,7 @@ static void fill_document(struct row *row, const void *item)
 	static const struct table events = { .key = "events", .fill = fill_site, .whole = true };
 	const struct document *document = item;
 
-	row_opening(row, &document->report->opening);
+	row_header(row, &document->report->trust);
 	cell_count(row, "min_samples", NULL, document->values->min_samples);
 	row_list(row, &events, document->values->events.items, document->values->events.count);
 }
@@ -146,7 +146,7 @@ int values_print(FILE *out, const struct report *report, const struct values *va
 		return table_render(out, &options, fill_document,
 				    &(struct document){ report, values }, err);
 	if (!report->no_header)
-		opening_print(out, &report->opening, "");
+		header_print(out, &report->trust, "");
 	for (size_t i = 0; i < values->events.count; i++)
 		print_site(out, report, values->events.items[i]);
 	if (values->hidden && !report->no_header)

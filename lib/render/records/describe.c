@@ -353,14 +353,14 @@ void describe_records(struct line *line, const struct notes *notes,
 	}
 }
 
-void describe_trust(struct line *line, const struct ki_trust *trust)
+void describe_trust(struct line *line, const struct trust *trust)
 {
 	line_room(line, 0);
 	put_plain(line, JSON_START ",\"type\":\"trust\",\"trust\":{");
 	field_unsigned(line, "records", trust->records);
-	field_unsigned(line, "lost", trust->lost);
+	field_unsigned(line, "lost", trust->lost_records);
 	put_key(line, "complete");
-	put_plain(line, trust->complete ? "true" : "false");
+	put_plain(line, trust->incomplete ? "false" : "true");
 	put_words(line, "warnings", (const char *const *)trust->warnings.items,
 		  trust->warnings.count);
 	put_plain(line, "}}\n");

@@ -14,6 +14,6 @@ struct describe_options {
 void describe_records(struct line *line, const struct notes *notes,
 		      const struct describe_options *options);
 /* The last line of JSON. */
-void describe_trust(struct line *line, const struct ki_trust *trust);
+void describe_trust(struct line *line, const struct trust *trust);
 
 #endif

@@ -85,7 +85,7 @@ static unsigned int default_jobs(void)
 							   min(CPU_COUNT(&cpus), USEFUL_JOBS);
 }
 
-static int write_trust(int fd, const struct ki_trust *trust)
+static int write_trust(int fd, const struct trust *trust)
 {
 	struct line line = { .json = true };
 
@@ -97,7 +97,7 @@ static int write_trust(int fd, const struct ki_trust *trust)
 	return ret;
 }
 
-int listing_print(struct ki_reader *reader, struct annotator *annotator,
+int listing_print(struct input *input, struct ki_reader *reader, struct annotator *annotator,
 		  const struct listing_options *options, struct err *err)
 {
 	struct printer printer = {
@@ -122,8 +122,8 @@ int listing_print(struct ki_reader *reader, struct annotator *annotator,
 		pthread_join(threads[--helpers], NULL);
 	if (!worked || printer.error == -ENOMEM)
 		return fail_memory(err);
-	trust_merge(&ki_reader_files(reader)->recording.trust, annotator_trust(annotator));
+	input_take_trace_totals(input, ki_reader_finish(reader));
 	if (!printer.error && options->json)
-		printer.error = write_trust(options->fd, ki_reader_finish(reader));
+		printer.error = write_trust(options->fd, input_trust(input));
 	return printer.error ? fail_code(err, printer.error, "cannot write the output") : 0;
 }

@@ -14,8 +14,9 @@ struct listing_options {
 	int fd;
 };
 
-/* The annotator's warnings join the reader's. Returns -EPIPE if the output's reader has gone. */
-int listing_print(struct ki_reader *reader, struct annotator *annotator,
+/* What is wrong with the trace joins the input's trust. Returns -EPIPE if the output's reader has
+ * gone. */
+int listing_print(struct input *input, struct ki_reader *reader, struct annotator *annotator,
 		  const struct listing_options *options, struct err *err);
 
 #endif

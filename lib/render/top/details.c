@@ -3,7 +3,7 @@
 #include "analysis/trace/stacks.h"
 #include "recording/ki/syscalls.h"
 #include "render/top/frame.h"
-#include "symbols/memory.h"
+#include "base/must.h"
 
 #define MOST_ROWS 6
 #define FRAMES_SHOWN 5

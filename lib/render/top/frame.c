@@ -39,9 +39,9 @@ static void add_summary(GPtrArray *lines, const struct trace_report *report)
 	top_add(lines, TOP_PLAIN, "likitop: %s%s%s, %zu tasks, %llu records, %llu lost%s%s",
 		report->host, report->host[0] ? ", " : "", format_ns(trace_span(result)).text,
 		result->tasks.count, result->records, result->lost,
-		report->backend ? ", back end " : "", report->backend ?: "");
-	for (size_t i = 0; i < report->trust.warnings.count; i++)
-		top_add(lines, TOP_ALERT, "warning: %s", report->trust.warnings.items[i]);
+		*report->trust->backend ? ", back end " : "", report->trust->backend);
+	for (size_t i = 0; i < report->trust->warnings.count; i++)
+		top_add(lines, TOP_ALERT, "warning: %s", report->trust->warnings.items[i]);
 	for (size_t i = 0; i < result->findings.count && i < MOST_FINDINGS; i++)
 		top_add(lines, TOP_ALERT, "%s", result->findings.items[i].text);
 }

@@ -4,22 +4,6 @@
 
 #include <math.h>
 
-struct table_trust fleet_trust(const struct fleet *fleet)
-{
-	struct table_trust trust = {
-		.unit = "records",
-		.complete = !fleet->trust.incomplete,
-		.warnings = (const char *const *)fleet->trust.warnings.items,
-		.nr_warnings = fleet->trust.warnings.count,
-	};
-
-	for (size_t i = 0; i < fleet->hosts.count; i++) {
-		trust.kept += fleet->hosts.items[i].records;
-		trust.lost += fleet->hosts.items[i].lost;
-	}
-	return trust;
-}
-
 static void cells_host(struct row *row, const struct host *host, bool titled)
 {
 	cell_name(row, "host", titled ? "HOST" : NULL, *host->name ? host->name : NULL);
@@ -99,9 +83,8 @@ static void fill_fleet(struct row *row, const void *item)
 		.text_rows = 2 * SECTION_ROWS,
 	};
 	const struct fleet *fleet = item;
-	struct table_trust trust = fleet_trust(fleet);
 
-	row_trust(row, &trust);
+	row_trust(row, &fleet->trust, TRUST_RECORDS);
 	row_list(row, &outliers, fleet->outliers.items, fleet->outliers.count);
 	row_list(row, &hosts, fleet->hosts.items, fleet->hosts.count);
 }

@@ -22,19 +22,6 @@ int page_render(FILE *out, const struct trace_view *view, const struct trace_rep
 	return !ret && page.out_of_memory ? fail_memory(err) : ret;
 }
 
-struct table_trust trace_trust(const struct trace_report *report)
-{
-	return (struct table_trust){
-		.unit = "records",
-		.kept = report->records,
-		.lost = report->lost,
-		.complete = !report->trust.incomplete,
-		.backend = report->backend,
-		.warnings = (const char *const *)report->trust.warnings.items,
-		.nr_warnings = report->trust.warnings.count,
-	};
-}
-
 static void fill_trace(struct row *row, const void *item)
 {
 	const struct trace_report *report = item;
@@ -54,9 +41,7 @@ static void fill_trace(struct row *row, const void *item)
 
 void page_open(struct row *row)
 {
-	struct table_trust trust = trace_trust(page_of(row)->report);
-
-	row_trust(row, &trust);
+	row_trust(row, page_of(row)->report->trust, TRUST_RECORDS);
 	row_object(row, "trace", "Trace", fill_trace, page_of(row)->report);
 }
 

@@ -5,7 +5,7 @@
 /* The reports of likireport. */
 #include "analysis/trace/hosts.h"
 #include "analysis/trace/why.h"
-#include "render/table.h"
+#include "render/trust.h"
 
 /* The section's bit for trace_view.sections, or 0 if there is none of that name. */
 u32 trace_section_bit(const char *name);
@@ -27,8 +27,5 @@ int trace_render_why(FILE *out, const struct trace_view *view, const struct trac
 		     const struct why *why, struct err *err);
 int trace_render_fleet(FILE *out, const struct trace_view *view, const struct fleet *fleet,
 		       struct err *err);
-
-struct table_trust trace_trust(const struct trace_report *report);
-struct table_trust fleet_trust(const struct fleet *fleet);
 
 #endif

@@ -3,6 +3,7 @@
 #include <asm/unistd_64.h>
 
 #include "analysis/trace/load.h"
+#include "tests/support/inputs.h"
 #include "tests/support/ki_builder.h"
 #include "tests/unit/unit.h"
 
@@ -244,14 +245,15 @@ static void check_task(const struct trace_task *task, const struct trace_result 
 
 static void check(u64 from, u64 to)
 {
-	struct trace_setup config = { { .from = from, .to = to }, .observer = { observe } };
+	struct filter window = { .from = from ? START + from : 0, .to = to ? START + to : 0 };
+	struct trace_observer observer = { observe };
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
 	const struct trace_result *result;
 	struct err err;
 
-	REQUIRE(!trace_load(&report, "trace", &config, 1, &err));
+	REQUIRE(!trace_load(&report, test_input("trace", &window), &observer, 1, &err));
 	result = report->result;
-	EXPECT_EQ(report->lost, sim.lost);
+	EXPECT_EQ(report->trust->lost_records, sim.lost);
 	EXPECT_EQ(result->start, START + from);
 	EXPECT_EQ(result->end, to ? START + to : sim.now);
 	EXPECT_EQ(result->tasks.count, sim.faults.filter ? TASKS / 2 : TASKS);

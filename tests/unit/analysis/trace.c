@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "render/trace/report.h"
+#include "tests/support/inputs.h"
 #include "tests/support/ki_builder.h"
 #include "tests/unit/unit.h"
 
@@ -45,7 +46,8 @@ static const struct trace_result *end_with(double ms, struct trace_setup config)
 	ki_build_hardclock(builder, at(ms, 0, KI_INTERRUPT), 0, NULL);
 	ki_builder_finish(builder);
 	trace_report_free(take_ptr(report));
-	REQUIRE(!trace_load(&report, "trace", &config, 1, &err));
+	REQUIRE(!trace_load(&report, test_input("trace", &config.filter), &config.observer, 1,
+			    &err));
 	return report->result;
 }
 

@@ -8,6 +8,7 @@
 #include "collect/trace/stacks.h"
 #include "collect/trace/tracer.h"
 #include "recording/ki/reader.h"
+#include "tests/support/inputs.h"
 #include "tests/unit/unit.h"
 
 #define CPUS 2
@@ -143,10 +144,10 @@ static struct contents read_back(void)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	struct contents contents = {};
-	const struct ki_trust *trust;
+	const struct trust *trust;
 	const struct ki_batch *batch;
 
-	REQUIRE(!ki_reader_open(&reader, "trace", &err));
+	REQUIRE(!ki_reader_open(&reader, test_recording("trace"), &err));
 	while ((batch = ki_reader_next(reader))) {
 		for (size_t i = 0; i < batch->count; i++) {
 			const struct ki_header *record = batch->records[i];
@@ -159,9 +160,9 @@ static struct contents read_back(void)
 			contents.kept++;
 		}
 	}
-	trust = ki_reader_finish(reader);
-	contents.lost = trust->lost;
-	contents.complete = trust->complete;
+	trust = &ki_reader_finish(reader)->trust;
+	contents.lost = trust->lost_records;
+	contents.complete = !trust->incomplete;
 	return contents;
 }
 

@@ -10,6 +10,7 @@
 #include "recording/ki/record.h"
 #include "recording/ki/syscalls.h"
 #include "recording/ki/types.h"
+#include "tests/support/inputs.h"
 #include "tests/support/ki_builder.h"
 #include "tests/unit/unit.h"
 
@@ -152,15 +153,12 @@ static struct ki_names *load_side_files(void)
 		{ "mpsched", "Domain Processors\r\n   2     0 1 \r\n" },
 	};
 	struct ki_builder *builder = ki_builder_new("t");
-	__cleanup(ki_files_free) struct ki_files files;
-	struct err err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		ki_builder_side_file(builder, texts[i][0], texts[i][1]);
 	ki_build_wakeup(builder, KI_AT(1), 1, 0);
 	ki_builder_finish(builder);
-	REQUIRE(!ki_files_find(&files, "t", &err));
-	return ki_names_load(&files);
+	return ki_names_load(test_recording("t"));
 }
 
 TEST(side_files_with_crlf)

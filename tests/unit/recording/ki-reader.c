@@ -7,6 +7,7 @@
 #include "recording/ki/check.h"
 #include "recording/ki/reader.h"
 #include "recording/ki/writer.h"
+#include "tests/support/inputs.h"
 #include "tests/support/ki_builder.h"
 #include "tests/unit/unit.h"
 
@@ -46,18 +47,18 @@ static struct outcome read_with(const char *path, bool ahead)
 	const struct ki_batch *batch;
 	struct err err;
 
-	REQUIRE(!ki_reader_open(&reader, path, &err));
+	REQUIRE(!ki_reader_open(&reader, test_recording(path), &err));
 	if (ahead)
 		ki_reader_run_ahead(reader, NULL, NULL);
 	while ((batch = ki_reader_next(reader)))
 		for (size_t i = 0; i < batch->count; i++)
 			take(&outcome, batch->records[i]);
 
-	const struct ki_trust *trust = ki_reader_finish(reader);
+	const struct trust *trust = &ki_reader_finish(reader)->trust;
 
 	EXPECT_EQ(trust->records, outcome.records);
-	outcome.lost = trust->lost;
-	outcome.complete = trust->complete;
+	outcome.lost = trust->lost_records;
+	outcome.complete = !trust->incomplete;
 	for (size_t i = 0; i < trust->warnings.count; i++)
 		g_strlcat(outcome.warnings, trust->warnings.items[i], sizeof(outcome.warnings));
 	return outcome;
@@ -75,7 +76,7 @@ static void merge(const char *from, const char *to)
 	const struct ki_batch *batch;
 	struct err err;
 
-	REQUIRE(!ki_reader_open_to_copy(&reader, from, &err));
+	REQUIRE(!ki_reader_open_to_copy(&reader, test_recording(from), &err));
 	writer->fd = creat(to, 0600);
 	while ((batch = ki_reader_next(reader)))
 		for (size_t i = 0; i < batch->count; i++)

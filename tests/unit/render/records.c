@@ -5,6 +5,7 @@
 #include "recording/ki/check.h"
 #include "recording/ki/types.h"
 #include "render/records/listing.h"
+#include "tests/support/inputs.h"
 #include "tests/support/ki_builder.h"
 #include "tests/unit/unit.h"
 
@@ -17,16 +18,16 @@ static char *listing_with(struct ki_builder *builder, bool json, const struct ki
 	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
 	__auto_close int fd = creat("listing", 0600);
 	struct listing_options options = { { START, names }, json, 2, fd };
-	struct ki_filter filter = { 0 };
+	struct input *input;
 	struct err err;
 	char *text;
 
 	if (builder)
 		ki_builder_finish(builder);
-	REQUIRE(!ki_reader_open(&reader, "t", &err));
-	REQUIRE(!annotator_new(&annotator, reader, NULL, &(struct annotate_options){ &filter },
-			       &err));
-	REQUIRE(!listing_print(reader, annotator, &options, &err));
+	input = test_input("t", NULL);
+	REQUIRE(!ki_reader_open(&reader, &input->recording, &err));
+	annotator = annotator_new(input, &(struct annotate_options){ 0 });
+	REQUIRE(!listing_print(input, reader, annotator, &options, &err));
 	REQUIRE(g_file_get_contents("listing", &text, NULL, NULL));
 	return text;
 }
@@ -145,13 +146,10 @@ static void expect_block_flags(const char *detail, const char *flags)
 {
 	__cleanup(cleanup_ki_names) struct ki_names *names = NULL;
 	g_autofree char *text = NULL;
-	struct ki_files files;
-	struct err err;
+	struct recording *recording = test_recording("t");
 
-	REQUIRE(!ki_files_find(&files, "t", &err));
-	manifest_set_detail(&files.recording.manifest, "block_flags", json_loads(detail, 0, NULL));
-	names = ki_names_load(&files);
-	ki_files_free(&files);
+	manifest_set_detail(&recording->manifest, "block_flags", json_loads(detail, 0, NULL));
+	names = ki_names_load(recording);
 	text = listing_with(NULL, false, names);
 	EXPECT_HAS(text, flags);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "render/table.h"
+#include "render/trust.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -45,7 +45,7 @@ static void fill_document(struct row *row, const void *item)
 		{ "b9", 7, 2 },
 	};
 
-	row_trust(row, &(struct table_trust){ "records", 5, .complete = true });
+	row_trust(row, &(struct trust){ .records = 5 }, TRUST_RECORDS);
 	row_list(row, &outer, parts, ARRAY_SIZE(parts));
 }
 

@@ -1,16 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_SYMBOLS_MEMORY_H
-#define OPKI_SYMBOLS_MEMORY_H
+#ifndef OPKI_BASE_MUST_H
+#define OPKI_BASE_MUST_H
 
-/* Layers that use GLib end when memory runs out. These treat lib/base's containers the same way. */
+/*
+ * For the layers that use GLib, which ends the program when memory runs out. These treat the
+ * containers of lib/base the same way, and a tool's main() turns either into one clear message.
+ */
 #include <glib.h>
 
 #include "base/array.h"
 
+#define MUST_MESSAGE "failed to allocate"
+
 static inline void must(int result)
 {
 	if (result)
-		g_error("out of memory");
+		g_error(MUST_MESSAGE);
 }
 
 #define array_push(array)                                         \
@@ -18,7 +23,7 @@ static inline void must(int result)
 		typeof((array)->items) added_ = array_add(array); \
                                                                   \
 		if (!added_)                                      \
-			g_error("out of memory");                 \
+			g_error(MUST_MESSAGE);                    \
 		added_;                                           \
 	})
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds and opens the sessions that a selection names. */
-#include "analysis/profile/scan.h"
-#include "analysis/profile/summary.h"
-#include "recording/recording.h"
+/* Finds the recordings that a selection names. */
+#include "analysis/input.h"
+#include "base/must.h"
 
 static int add_all_archived(const struct dir *archive, name_list *paths, struct err *err)
 {
@@ -74,24 +73,68 @@ static void add_session(const struct selection *selection, const char *session, 
 		must(!path || name_list_add(paths, path));
 }
 
-int profile_sessions(const struct selection *selection, name_list *paths, struct err *err)
+static bool has_entry(const char *path, const char *prefix)
+{
+	__auto_dir struct dir dir = DIR_CLOSED;
+	__auto_names name_list names = { 0 };
+	struct err ignored;
+
+	return !dir_open(&dir, path, false, &ignored) &&
+	       !dir_list(&dir, prefix, &names, &ignored) && names.count;
+}
+
+/* LinuxKI's files lie in the directory itself, and its tools look there first. */
+static void add_default(const struct selection *selection, name_list *paths)
+{
+	__auto_free char *current = recording_path(selection->session_dir, NULL);
+	const char *here = selection->session_dir ?: ".";
+
+	must(!current);
+	if ((selection->for_trace || access(current, F_OK)) &&
+	    (has_entry(here, KI_FILE_PREFIX) ||
+	     (selection->session_dir && has_entry(here, MANIFEST_NAME))))
+		must(name_list_add(paths, here));
+	else
+		add_session(selection, SESSION_CURRENT, paths);
+}
+
+int input_paths(const struct selection *selection, name_list *paths, struct err *err)
 {
 	int ret = 0;
 
+	if (selection->for_trace && selection->session_dir && selection->paths.count)
+		return fail(err, -EINVAL, "both --session-dir and the path '%s' are given; use one",
+			    selection->paths.items[0]);
 	for (size_t i = 0; i < selection->archives.count && !ret; i++)
 		ret = add_archive(selection, selection->archives.items[i], paths, err);
 	for (size_t i = 0; i < selection->sessions.count && !selection->archives.count; i++)
 		add_session(selection, selection->sessions.items[i], paths);
-	for (size_t i = 0; i < selection->folders.count; i++)
-		must(name_list_add(paths, selection->folders.items[i]));
-	if (!selection->archives.count && !selection->sessions.count && !selection->folders.count)
-		add_session(selection, SESSION_CURRENT, paths);
+	for (size_t i = 0; i < selection->paths.count; i++)
+		must(name_list_add(paths, selection->paths.items[i]));
+	if (!selection->archives.count && !selection->sessions.count && !selection->paths.count)
+		add_default(selection, paths);
 	if (!ret && !paths->count)
 		return fail(err, -EINVAL, "every session is excluded; name another with session:");
 	return ret;
 }
 
-const char *session_root(const struct selection *selection, const char *path)
+int input_only_path(const struct selection *selection, char **path, struct err *err)
+{
+	__auto_names name_list paths = { 0 };
+	int ret = input_paths(selection, &paths, err);
+
+	if (ret)
+		return ret;
+	if (paths.count > 1)
+		return fail(
+			err, -EINVAL,
+			"both '%s' and '%s' are given; name one trace, or the folder of its per-CPU files",
+			paths.items[0], paths.items[1]);
+	*path = g_strdup(paths.items[0]);
+	return 0;
+}
+
+const char *input_root(const struct selection *selection, const char *path)
 {
 	for (size_t i = 0; i < selection->archives.count; i++) {
 		const char *archive = selection->archives.items[i];
@@ -100,27 +143,4 @@ const char *session_root(const struct selection *selection, const char *path)
 			return archive;
 	}
 	return selection->symbols.root;
-}
-
-int summary_inputs_open(summary_inputs *inputs, const struct selection *selection, u32 group,
-			struct err *err)
-{
-	__auto_names name_list paths = { 0 };
-	int ret = profile_sessions(selection, &paths, err);
-
-	for (size_t i = 0; i < paths.count && !ret; i++) {
-		struct profile *profile;
-
-		ret = profile_open_path(&profile, paths.items[i], selection, err);
-		if (!ret)
-			*array_push(inputs) = (struct summary_input){ profile, group };
-	}
-	return ret;
-}
-
-void summary_inputs_free(summary_inputs *inputs)
-{
-	for (size_t i = 0; i < inputs->count; i++)
-		profile_free(inputs->items[i].profile);
-	array_free(inputs);
 }
