@@ -95,14 +95,15 @@ kill_cycles() {
 
 # build_helper SERIES: on the host. The module of ./helper, for load_helper in an amd64 guest.
 build_helper() {
-	local kernel folder=$BUILD/guest/helper-$1-amd64
+	local kernel folder
 
 	[[ -z $IN_GUEST ]] || return 0
 	kernel=$("$TOP/tests/guest/kernel" "$1") || exit
+	folder=$BUILD/guest/helper-${kernel##*/}
 	mkdir -p "$folder"
 	ln -sf "$TOP/tests/guest/helper/helper.c" "$folder/"
 	[[ -e $folder/Kbuild ]] || echo 'obj-m := helper.o' >"$folder/Kbuild"
-	make -s -C "$kernel/build" M="$folder" KCFLAGS=-Werror modules >"$folder.log" 2>&1 ||
+	"$kernel/make" -s -C "$kernel/build" M="$folder" KCFLAGS=-Werror modules >"$folder.log" 2>&1 ||
 		fail "$(<"$folder.log")"
 }
 

@@ -4,7 +4,7 @@
 # It ends with `guest_tests "$@"`. docs/driver.md has an example.
 #
 # Settings, which may differ for each call:
-#   GUEST_KERNELS  series to boot, one after the other (6.1 6.12)
+#   GUEST_KERNELS  what to boot, one after the other, as ./kernel names them (6.1 6.12)
 #   GUEST_ARCH     amd64 or i386
 #   GUEST_ROOT     the host's folder that becomes the root; it needs bash (/)
 #   GUEST_QEMU, GUEST_CPU, GUEST_SMP, GUEST_MEMORY   the emulator, and its -cpu, -smp and -m
@@ -26,8 +26,8 @@ guest_module() {
 	mkdir -p "$folder"
 	(
 		flock 9
-		make -s -C "$TOP" module KDIR="$1/build" MODULE_DIR="$folder" KCFLAGS=-Werror \
-			>"$folder.log" 2>&1 && ! grep -qi warning "$folder.log" && exit
+		"$1/make" -s -j2 -f "$TOP/driver/Makefile" KDIR="$1/build" MODULE_DIR="$folder" \
+			KCFLAGS=-Werror >"$folder.log" 2>&1 && ! grep -qi warning "$folder.log" && exit
 		cat "$folder.log" >&2
 		rm -f "$folder/opki.ko"
 		exit 1
