@@ -22,6 +22,8 @@ static const char *usual_remedy(int errnum)
 		return "; free some space";
 	case EMFILE:
 		return "; raise the limit with ulimit -n";
+	case ENOMEM:
+		return "; free some, or raise the limit with ulimit -v";
 	default:
 		return "";
 	}

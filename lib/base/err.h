@@ -39,7 +39,8 @@ static inline int err_negative(int code)
 		fail_code_;                                \
 	})
 #define fail_errno(err, ...) fail_code(err, -errno, __VA_ARGS__)
-#define fail_memory(err) fail(err, -ENOMEM, "out of memory; free some and try again")
+#define fail_memory(err) \
+	fail(err, -ENOMEM, "out of memory; free some, or raise the limit with ulimit -v")
 
 /* For a tool's main(): prints "TOOL: message" on standard error, and returns exit status 1. */
 int err_report(const struct err *err);

@@ -176,8 +176,10 @@ int sys_cpu_list(const char *path, id_list *cpus, struct err *err)
 	char line[8192];
 	int ret = file_read_line(path, line, sizeof(line));
 
-	if (ret)
+	if (ret == -ENOENT)
 		return fail(err, ret, "cannot read %s; mount /sys", path);
+	if (ret)
+		return fail_code(err, ret, "cannot read %s", path);
 	return *line ? parse_id_list(path, line, USHRT_MAX, cpus, err) : 0;
 }
 
