@@ -15,6 +15,15 @@ $(error no kernel headers in $(KDIR); install linux-headers-$(shell uname -r) or
 	The tools also work without the driver)
 endif
 
+# This is the only test of a version number. 330240 stands for 5.10.0.
+version := $(shell sed -n 's/.*define LINUX_VERSION_CODE //p' \
+	$(kernel)/include/generated/uapi/linux/version.h 2>/dev/null)
+ifeq ($(shell test "$(version)" -lt 330240 2>/dev/null && echo old),old)
+$(error the driver needs Linux 5.10 or later, and the headers in $(KDIR) are those of \
+	$(shell echo $$(($(version) >> 16)).$$(($(version) >> 8 & 255))). \
+	The tools also work without the driver)
+endif
+
 .DELETE_ON_ERROR:
 .PHONY: module force
 

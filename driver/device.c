@@ -13,6 +13,7 @@
 #include <linux/uaccess.h>
 #include <asm/tsc.h>
 
+#include "compat.h"
 #include "counters.h"
 #include "msr.h"
 #include "session.h"
@@ -46,8 +47,14 @@ static int get_info(struct opki_info *info)
 		FLAG(RAHEAD),
 		FLAG(BACKGROUND),
 		FLAG(NOWAIT),
+#if HAVE_REQ_POLLED
 		FLAG(POLLED),
+#else
+		FLAG(HIPRI),
+#endif
+#if HAVE_REQ_ALLOC_CACHE
 		FLAG(ALLOC_CACHE),
+#endif
 		FLAG(SWAP),
 		FLAG(DRV),
 		FLAG(NOUNMAP),

@@ -74,12 +74,6 @@ static void fill_attr(const struct counters *counters, const struct opki_event *
 		return;
 	}
 	attr->sample_type = PERF_SAMPLE_RAW;
-	/* The registers that we get hold the tagged instruction's address, and cannot unwind. */
-	if (counters->config.depth) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->sample_max_stack = counters->config.depth;
-		attr->exclude_callchain_user = 1;
-	}
 }
 
 /* A type is only a number. Other PMUs cannot be read in an NMI, or pass other data. */
@@ -144,8 +138,6 @@ static const char *explain(int error)
 	case -ENOENT:
 	case -ENODEV:
 		return "the kernel has no PMU that counts it";
-	case -EOVERFLOW:
-		return "kernel.perf_event_max_stack is below the depth of the call graph";
 	case -ENOMEM:
 		return "the kernel is out of memory";
 	default:

@@ -96,18 +96,14 @@ static bool is_wanted(const struct counters *counters, const struct opki_event *
 	return !filter || opki_trace_selects(filter);
 }
 
-static unsigned int copy_callchain(const struct draft *draft, u64 *frames, unsigned int most)
+/* IBS's registers hold the tagged instruction's address with a later stack, and cannot unwind. */
+static unsigned int tagged_stack(const struct draft *draft, u64 *frames, unsigned int most)
 {
-	const struct perf_callchain_entry *chain = draft->ibs->callchain;
-	unsigned int depth = 1;
+	struct pt_regs *interrupted = stack_nmi_regs();
+	unsigned int depth = interrupted ? stack_kernel(interrupted, frames, most) : 0;
 
-	/* perf's starts with a marker, then the interrupted instruction, not the tagged one. */
 	frames[0] = draft->regs->ip;
-	if (!(draft->ibs->sample_flags & PERF_SAMPLE_CALLCHAIN))
-		return depth;
-	for (u64 i = 2; i < chain->nr && depth < most; i++)
-		frames[depth++] = chain->ip[i];
-	return depth;
+	return max(depth, 1U);
 }
 
 static void add_frames(struct draft *draft, u64 marker, unsigned int depth)
@@ -126,7 +122,7 @@ static void add_stack(struct draft *draft, struct pt_regs *user)
 	u64 *frames = draft->words + 1;
 
 	if (!user_mode(draft->regs))
-		depth = draft->ibs ? copy_callchain(draft, frames, room) :
+		depth = draft->ibs ? tagged_stack(draft, frames, room) :
 				     stack_kernel(draft->regs, frames, room);
 	add_frames(draft, KI_STACK_KERNEL, depth);
 	room -= depth;

@@ -28,6 +28,21 @@ unsigned int stack_kernel(struct pt_regs *regs, u64 *frames, unsigned int most)
 	return depth;
 }
 
+struct pt_regs *stack_nmi_regs(void)
+{
+	struct unwind_state state;
+
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		bool partial;
+		struct pt_regs *regs = unwind_get_entry_regs(&state, &partial);
+
+		if (regs)
+			return partial ? NULL : regs;
+	}
+	return NULL;
+}
+
 struct pt_regs *stack_user_regs(struct pt_regs *regs)
 {
 	struct pt_regs *user = task_pt_regs(current);

@@ -11,6 +11,9 @@ struct pt_regs;
 unsigned int stack_kernel(struct pt_regs *regs, u64 *frames, unsigned int most);
 unsigned int stack_user(struct pt_regs *regs, u64 *frames, unsigned int most);
 
+/* In an NMI: the registers that it interrupted, or NULL if the unwinder cannot find them. */
+struct pt_regs *stack_nmi_regs(void);
+
 /* The registers with which the task left user mode, or NULL if there are none. */
 struct pt_regs *stack_user_regs(struct pt_regs *regs);
 

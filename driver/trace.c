@@ -57,11 +57,11 @@ static void update_tracepoint(struct opki_trace *trace, unsigned int id, bool wa
 	if (!hook->tracepoint || hook->attached == wanted)
 		return;
 	if (wanted) {
-		hook->attached = !tracepoint_probe_register(hook->tracepoint, trace_probes[id],
+		hook->attached = !tracepoint_probe_register(hook->tracepoint, trace_probe(id),
 							    &trace->capture);
 		return;
 	}
-	tracepoint_probe_unregister(hook->tracepoint, trace_probes[id], &trace->capture);
+	tracepoint_probe_unregister(hook->tracepoint, trace_probe(id), &trace->capture);
 	hook->attached = false;
 }
 

@@ -24,8 +24,8 @@ enum {
 	CAPTURE_KPROBES(DECLARE_KPROBE_ID) NR_KPROBES
 };
 
-/* By TRACEPOINT_name. */
-extern void *const trace_probes[NR_TRACEPOINTS];
+/* The function to register on the tracepoint whose id is TRACEPOINT_name. */
+void *trace_probe(unsigned int id);
 
 void trace_on_kprobe(const struct capture *c, unsigned int id, struct pt_regs *regs);
 void trace_on_hardclock(const struct capture *c, struct pt_regs *regs);

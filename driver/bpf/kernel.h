@@ -18,6 +18,7 @@
 #define AF_INET 2
 #define AF_INET6 10
 #define SOCK_STREAM 1
+#define MSG_PEEK 2
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000
@@ -118,6 +119,11 @@ struct task_struct {
 	struct css_set *cgroups;
 };
 
+/* Before Linux 5.16. */
+struct task_struct___own_cpu {
+	unsigned int cpu;
+};
+
 struct super_block {
 	u32 s_dev;
 };
@@ -133,6 +139,7 @@ struct inode {
 struct dentry {
 	struct dentry *d_parent;
 	struct qstr {
+		u32 len;
 		const char *name;
 	} d_name;
 };
@@ -163,6 +170,12 @@ struct folio {
 	unsigned long index;
 };
 
+/* Before Linux 5.16. */
+struct page___cached {
+	struct address_space *mapping;
+	unsigned long index;
+};
+
 struct sock {
 	struct sock_common {
 		u32 skc_daddr;
@@ -177,14 +190,25 @@ struct sock {
 	} __sk_common;
 	u32 sk_ack_backlog;
 	u32 sk_max_ack_backlog;
+	u16 sk_type;
+	struct sk_buff_head {
+		u32 qlen;
+	} sk_receive_queue;
+	struct socket *sk_socket;
 };
 
 struct socket {
 	short type;
+	struct file *file;
 	struct sock *sk;
 };
 
 struct unix_address {
+	struct refcount_struct {
+		struct {
+			int counter;
+		} refs;
+	} refcnt;
 	int len;
 	struct {
 		u8 bytes[110];
@@ -216,6 +240,11 @@ struct request {
 	u64 io_start_time_ns;
 };
 
+/* Before Linux 5.15. */
+struct request___own_disk {
+	struct gendisk *rq_disk;
+};
+
 struct Scsi_Host {
 	unsigned int host_no;
 };
@@ -237,6 +266,11 @@ struct scsi_cmnd {
 		} table;
 	} sdb, *prot_sdb;
 	int result;
+};
+
+/* Before Linux 5.18. */
+struct scsi_cmnd___pointer {
+	u8 *cmnd;
 };
 
 struct irqaction {

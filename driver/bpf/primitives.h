@@ -18,16 +18,16 @@ struct capture {
 #define capture_has_field(type, field) bpf_core_field_exists(((type *)0)->field)
 
 #include "driver/capture/frames.h"
-#include "driver/capture/record.h"
+#include "driver/capture/path.h"
 
 #define MAX_PATH_STEPS 24
-#define MAX_NAME 256
 #define TRIAL_FRAMES 4
 #define USER32_CS 0x23
 #define VMEMMAP_ALIGNMENT (1UL << 30)
 
 const volatile struct bpf_setup setup SEC(".rodata.setup");
 struct capture_state state;
+u8 marks[TRACE_ID_LIMIT] SEC(".bss.marks");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -45,6 +45,11 @@ struct {
 capture_inline struct capture_state *capture_state(const struct capture *c)
 {
 	return &state;
+}
+
+capture_inline u8 *capture_marks(const struct capture *c)
+{
+	return marks;
 }
 
 capture_inline struct ring *capture_ring(const struct capture *c)
@@ -166,6 +171,49 @@ capture_inline struct request *capture_scsi_request(struct scsi_cmnd *cmd)
 	return (struct request *)((char *)cmd - bpf_core_type_size(struct request));
 }
 
+capture_inline u32 capture_task_state(struct task_struct *task)
+{
+	return task->__state;
+}
+
+/* Some of RHEL 9's kernels have both fields, and leave that of thread_info at 0. */
+capture_inline u32 capture_task_cpu(struct task_struct *task)
+{
+	struct task_struct___own_cpu *old = (void *)task;
+
+	return bpf_core_field_exists(old->cpu) ? old->cpu : task->thread_info.cpu;
+}
+
+capture_inline struct gendisk *capture_request_disk(struct request *rq)
+{
+	struct request___own_disk *old = (void *)rq;
+
+	if (capture_has_field(struct request_queue, disk))
+		return peek(peek(rq->q)->disk);
+	return peek(old->rq_disk);
+}
+
+capture_inline u8 *capture_scsi_command(struct scsi_cmnd *cmd)
+{
+	struct scsi_cmnd___pointer *old = (void *)cmd;
+
+	return bpf_core_field_exists(old->cmnd) ? peek(old->cmnd) : cmd->cmnd;
+}
+
+capture_inline struct address_space *capture_page_mapping(void *page)
+{
+	if (bpf_core_type_exists(struct folio))
+		return peek(((struct folio *)page)->mapping);
+	return peek(((struct page___cached *)page)->mapping);
+}
+
+capture_inline u64 capture_page_index(void *page)
+{
+	if (bpf_core_type_exists(struct folio))
+		return peek(((struct folio *)page)->index);
+	return peek(((struct page___cached *)page)->index);
+}
+
 capture_inline bool capture_read(void *to, u64 size, const void *from)
 {
 	return !bpf_probe_read_kernel(to, size, from);
@@ -186,48 +234,16 @@ capture_inline long capture_read_user_string(char *to, u64 size, u64 from)
 	return bpf_probe_read_user_str(to, size, (void *)from);
 }
 
-/* The size lives in the record, where the verifier does not tell one pass from another. */
-capture_inline bool add_part(struct trace_file_name *name, const char *part)
+capture_inline bool capture_mount_is_valid(struct mount *mount)
 {
-	u64 size = at_most(ring_once(name->size), TRACE_MAX_PATH);
-	long added;
-
-	if (size > TRACE_MAX_PATH - MAX_NAME)
-		return false;
-	added = capture_read_string(name->parts + size, MAX_NAME, part);
-	if (added < 1)
-		return false;
-	ring_once(name->size) = size + added;
 	return true;
 }
 
-/* Walks up through the mounts. Only a walk that reaches the root gives an absolute path. */
 capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd)
 {
-	struct dentry *dentry = peek(file->f_path.dentry);
-	struct mount *mount =
-		(void *)peek(file->f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
+	void *mount = (void *)peek(file->f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
 
-	ring_once(name->size) = 0;
-	for (int step = 0; step < MAX_PATH_STEPS; step++) {
-		struct dentry *parent = peek(dentry->d_parent);
-		struct mount *above;
-
-		if (dentry != peek(mount->mnt.mnt_root)) {
-			if (!add_part(name, peek(dentry->d_name.name)) || parent == dentry)
-				break;
-			dentry = parent;
-			continue;
-		}
-		above = peek(mount->mnt_parent);
-		if (above == mount) {
-			add_part(name, (const char *)state.zeros);
-			break;
-		}
-		dentry = peek(mount->mnt_mountpoint);
-		mount = above;
-	}
-	return at_most(ring_once(name->size), TRACE_MAX_PATH);
+	return path_walk(name, peek(file->f_path.dentry), mount, MAX_PATH_STEPS);
 }
 
 capture_inline u64 walked_by_kernel(const struct capture *c, u64 *frames, u64 most, u64 flags)

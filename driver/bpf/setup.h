@@ -17,6 +17,7 @@ struct bpf_setup {
 	u32 pid_namespace;
 	u32 ring_size;
 	u32 msr_present;
+	u32 switch_has_state; /* sched_switch has its fourth argument */
 	u32 hardirq_shift; /* where the preempt count has its hard interrupts, and then its NMIs */
 };
 

@@ -29,7 +29,9 @@ char licence[] SEC("license") = "GPL";
 TYPED(sched_process_fork, capture_fork(c, POINTER(0), POINTER(1)));
 TYPED(sched_process_exec, capture_exec(c, POINTER(0)));
 TYPED(sched_process_exit, capture_exit(c, POINTER(0)));
-TYPED(sched_switch, capture_switch(c, arg[0], POINTER(1), POINTER(2)));
+TYPED(sched_switch,
+      capture_switch(c, arg[0], POINTER(1), POINTER(2),
+		     setup.switch_has_state ? arg[3] : capture_task_state(POINTER(1))));
 TYPED(sched_waking, capture_wakeup(c, POINTER(0)));
 TYPED(sched_wakeup_new, capture_wakeup(c, POINTER(0)));
 TYPED(sched_migrate_task, capture_migrate(c, POINTER(0), arg[1]));

@@ -100,7 +100,7 @@ capture_inline void capture_block(const struct capture *c, u32 type, struct requ
 	/* The three layouts differ only in how many times lie between their two halves. */
 	const u32 times = type == KI_BLOCK_RQ_INSERT ? 0 : type == KI_BLOCK_RQ_ISSUE ? 1 : 2;
 	const u32 length = sizeof(struct ki_block_insert) + times * sizeof(u64);
-	struct gendisk *disk = peek(peek(rq->q)->disk);
+	struct gendisk *disk = capture_request_disk(rq);
 	u32 dev = disk ? KI_DEV(peek(disk->major), peek(disk->first_minor)) : 0;
 	u32 bytes = peek(rq->__data_len), matches = 0;
 	struct ki_block_complete *r;
@@ -139,8 +139,9 @@ capture_inline void capture_scsi(const struct capture *c, u32 type, struct scsi_
 {
 	const struct trace_config *config = &capture_state(c)->config;
 	struct request *rq = capture_scsi_request(cmd);
-	struct gendisk *disk = peek(peek(rq->q)->disk);
+	struct gendisk *disk = capture_request_disk(rq);
 	struct scsi_device *device = peek(cmd->device);
+	u8 *command = capture_scsi_command(cmd);
 	struct scsi_data_buffer *protection = peek(cmd->prot_sdb);
 	u32 matches = request_followed(c, rq, false) ? TASK_FILTERS : 0, *word;
 	struct ring_slot slot;
@@ -166,13 +167,13 @@ capture_inline void capture_scsi(const struct capture *c, u32 type, struct scsi_
 	*word++ = peek(device->lun);
 	if (type == KI_SCSI_DISPATCH_CMD_DONE)
 		*word++ = peek(cmd->result);
-	*word++ = peek(cmd->cmnd[0]);
+	*word++ = peek(*command);
 	*word++ = size;
 	*word++ = peek(cmd->sdb.table.nents);
 	*word++ = protection ? peek(protection->table.nents) : 0;
 	bytes = (u8 *)word;
 	*bytes++ = peek(cmd->prot_op);
-	capture_read(bytes, size, cmd->cmnd);
+	capture_read(bytes, size, command);
 	record_end_padded(c, &slot, (word - (u32 *)h) * sizeof(u32) + 1 + size);
 }
 

@@ -71,7 +71,7 @@ capture_inline u8 marks_of(const struct capture *c, s32 id)
 {
 	unsigned long index = at_most((u32)id, TRACE_ID_LIMIT);
 
-	return index < TRACE_ID_LIMIT ? capture_state(c)->marks[index] : 0;
+	return index < TRACE_ID_LIMIT ? capture_marks(c)[index] : 0;
 }
 
 capture_inline void set_marks(const struct capture *c, s32 id, u8 marks)
@@ -79,7 +79,7 @@ capture_inline void set_marks(const struct capture *c, s32 id, u8 marks)
 	unsigned long index = at_most((u32)id, TRACE_ID_LIMIT);
 
 	if (index < TRACE_ID_LIMIT)
-		capture_state(c)->marks[index] = marks;
+		capture_marks(c)[index] = marks;
 }
 
 capture_outline bool in_cgroup(struct task_struct *task, u64 id)

@@ -21,6 +21,7 @@
 #define capture_outline static __attribute__((__noinline__, unused))
 
 capture_inline struct capture_state *capture_state(const struct capture *c);
+capture_inline u8 *capture_marks(const struct capture *c); /* TRACE_ID_LIMIT of them */
 capture_inline struct ring *capture_ring(const struct capture *c); /* this CPU's, or NULL */
 capture_inline u32 capture_ring_size(const struct capture *c);
 /* Constants in BPF, where the verifier then skips the longest paths of every program. */
@@ -37,6 +38,15 @@ capture_inline s64 capture_rss(struct mm_struct *mm);
 capture_inline u64 capture_pfn(struct page *page);
 capture_inline void capture_msr(const struct capture *c, struct ki_msr *counters);
 capture_inline struct request *capture_scsi_request(struct scsi_cmnd *cmd);
+
+/* Fields that kernels keep in different places. */
+capture_inline u32 capture_task_state(struct task_struct *task);
+capture_inline u32 capture_task_cpu(struct task_struct *task);
+capture_inline struct gendisk *capture_request_disk(struct request *rq);
+capture_inline u8 *capture_scsi_command(struct scsi_cmnd *cmd);
+/* page is a struct folio on kernels that have those. */
+capture_inline struct address_space *capture_page_mapping(void *page);
+capture_inline u64 capture_page_index(void *page);
 
 /* These never fault. They return false, having stored zeros, if the source cannot be read. */
 capture_inline bool capture_read(void *to, u64 size, const void *from);

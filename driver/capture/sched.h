@@ -37,8 +37,12 @@ capture_inline void describe_prev(struct ki_switch *r, struct task_struct *prev,
 	r->total_rss = rss > 0 ? rss : 0;
 }
 
+/*
+ * state is what the scheduler acted on: by now a waker on another CPU may have stored TASK_WAKING
+ * in the task. But a task that a pending signal kept awake is running, whatever state says.
+ */
 capture_inline void capture_switch(const struct capture *c, bool preempted,
-				   struct task_struct *prev, struct task_struct *next)
+				   struct task_struct *prev, struct task_struct *next, u32 state)
 {
 	struct task_ids from, to;
 	struct ring_slot slot;
@@ -59,7 +63,7 @@ capture_inline void capture_switch(const struct capture *c, bool preempted,
 	if (!r)
 		return;
 
-	r->prev_state = preempted ? 0 : prev->__state;
+	r->prev_state = preempted || !capture_task_state(prev) ? 0 : state;
 	r->irq_time = r->softirq_time = 0;
 	r->prev_prio = prev->prio;
 	r->next_tid = to.tid;
@@ -101,7 +105,7 @@ capture_inline void capture_wakeup(const struct capture *c, struct task_struct *
 		return;
 	r->target_tid = ids.tid;
 	r->target_prio = target->prio;
-	r->target_cpu = target->thread_info.cpu;
+	r->target_cpu = capture_task_cpu(target);
 	r->success = 1;
 	record_end(c, &slot, sizeof(*r));
 }
@@ -125,7 +129,7 @@ capture_inline void capture_migrate(const struct capture *c, struct task_struct 
 		return;
 	r->target_tid = ids.tid;
 	r->target_prio = target->prio;
-	r->orig_cpu = target->thread_info.cpu;
+	r->orig_cpu = capture_task_cpu(target);
 	r->dest_cpu = dest_cpu;
 	r->depth = 0;
 	if (follows(c, mover, task_ids(c, mover)))

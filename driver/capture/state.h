@@ -36,7 +36,10 @@ struct capture_state {
 		s32 global_tid;
 		struct task_ids ids;
 	} exiting[CAPTURE_EXITING_TASKS];
-	u8 marks[TRACE_ID_LIMIT];
+#ifndef __bpf__
+	/* BPF has these in a second map, which the collector maps here. Keep them last. */
+	u8 marks[TRACE_ID_LIMIT] __attribute__((__aligned__(RING_PAGE)));
+#endif
 };
 
 /* In place of types, for hooks that write nothing and only keep the filters up to date. */
@@ -120,6 +123,7 @@ static inline void capture_configure(struct capture_state *state, const struct t
 		state->config.types = config->types;
 }
 
+#ifndef __bpf__
 /* False if the mark makes no sense. */
 static inline bool capture_mark(struct capture_state *state, const struct trace_mark *mark)
 {
@@ -136,5 +140,6 @@ static inline bool capture_mark(struct capture_state *state, const struct trace_
 			state->marks[id] &= ~mark->clear;
 	return true;
 }
+#endif
 
 #endif

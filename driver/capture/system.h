@@ -110,7 +110,7 @@ capture_inline void capture_listen(const struct capture *c, struct sock *sk)
 		capture_words(c, KI_LISTEN_OVERFLOW, 1, peek(sk->__sk_common.skc_flags), 0, 0);
 }
 
-capture_inline void capture_page_cache(const struct capture *c, u32 type, struct folio *folio)
+capture_inline void capture_page_cache(const struct capture *c, u32 type, void *page)
 {
 	struct ring_slot slot;
 	struct ki_cache_insert *r = record_begin_current(
@@ -121,12 +121,12 @@ capture_inline void capture_page_cache(const struct capture *c, u32 type, struct
 
 	if (!r)
 		return;
-	inode = peek(peek(folio->mapping)->host);
-	r->page = (unsigned long)folio;
+	inode = peek(capture_page_mapping(page)->host);
+	r->page = (unsigned long)page;
 	r->dev = peek(peek(inode->i_sb)->s_dev);
 	r->pad = 0;
 	r->inode = peek(inode->i_ino);
-	r->index = peek(folio->index);
+	r->index = capture_page_index(page);
 	if (type == KI_CACHE_EVICT)
 		record_end_with_stack(c, &slot, sizeof(struct ki_cache_evict));
 	else

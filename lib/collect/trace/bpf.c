@@ -9,6 +9,8 @@
 
 #include "collect/procfs.h"
 
+#define STATE_BYTES offsetof(struct capture_state, marks)
+
 #define HOOK(hook_name, hook_types) { .name = "on_" #hook_name, .types = (hook_types) },
 
 #define KERNEL_HOOKS CAPTURE_TRACEPOINTS(HOOK) CAPTURE_KPROBES(HOOK)
@@ -32,7 +34,8 @@ static bool is_attached(const struct bpf_backend *bpf, const struct hook *hook)
 	return hook->kind == HOOK_TIMED ? !!bpf->timers : !!hook->link;
 }
 
-static void attach(struct bpf_backend *bpf, struct hook *hook)
+/* A hook that the kernel refuses gets a reason why not, which is no failure. */
+static int attach(struct bpf_backend *bpf, struct hook *hook, struct err *err)
 {
 	int ret;
 
@@ -42,6 +45,8 @@ static void attach(struct bpf_backend *bpf, struct hook *hook)
 		hook->link = bpf_program__attach(hook->program);
 		ret = hook->link ? 0 : -errno;
 	}
+	if (bpf_ran_out(ret))
+		return fail_code(err, ret, "cannot attach the trace's BPF programs");
 	hook->why_not[0] = '\0';
 	if (ret == -ENOENT && bpf_program__type(hook->program) == BPF_PROG_TYPE_KPROBE)
 		snprintf(hook->why_not, sizeof(hook->why_not),
@@ -49,6 +54,7 @@ static void attach(struct bpf_backend *bpf, struct hook *hook)
 	else if (ret && ret != -ENOENT)
 		snprintf(hook->why_not, sizeof(hook->why_not), "cannot attach %s: %s", hook->name,
 			 strerror(-ret));
+	return 0;
 }
 
 static void detach(struct bpf_backend *bpf, struct hook *hook)
@@ -75,7 +81,9 @@ static int bpf_configure(struct trace_backend *backend, const struct trace_confi
 		return ret;
 	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++) {
 		if ((hook->types & needed) && hook->program && !is_attached(bpf, hook))
-			attach(bpf, hook);
+			ret = attach(bpf, hook, err);
+		if (ret)
+			return ret;
 		*(is_attached(bpf, hook) ? &present : &absent) |= hook->types;
 	}
 	if (needed & absent & CAPTURE_TASK_UPKEEP)
@@ -210,16 +218,15 @@ static int explain_map(int code, struct err *err)
 			    "tracing needs root, or CAP_BPF and CAP_PERFMON; "
 			    "run it with sudo, or leave out --trace");
 	if (code == -ENOSYS)
-		return fail(err, code,
-			    "this kernel has no BPF; load the driver with opcontrol --init");
+		return fail(err, code, "this kernel has no BPF; " BPF_USE_DRIVER);
 	return fail_code(err, code, "cannot make the trace's BPF maps");
 }
 
 static int create_map(struct bpf_backend *bpf, enum shared_map map, enum bpf_map_type type,
 		      u32 value_size, u32 count, struct err *err)
 {
-	static const char *const names[] = { "opki_state", "opki_rings", "opki_doorbell",
-					     "opki_counters" };
+	static const char *const names[] = { "opki_state", "opki_marks", "opki_rings",
+					     "opki_doorbell", "opki_counters" };
 	struct bpf_map_create_opts options = {
 		.sz = sizeof(options),
 		.map_flags = type == BPF_MAP_TYPE_ARRAY ? BPF_F_MMAPABLE : 0,
@@ -233,19 +240,37 @@ static int create_map(struct bpf_backend *bpf, enum shared_map map, enum bpf_map
 	return 0;
 }
 
-static void *map_memory(int fd, size_t size)
+static void *map_memory(void *address, int fd, size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+	void *memory = mmap(address, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_POPULATE | (address ? MAP_FIXED : 0), fd, 0);
 
 	return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* Before Linux 6.0 a map's value holds 4 MB at most, so the marks have a map of their own. */
+static struct capture_state *map_state(const struct bpf_backend *bpf)
+{
+	struct capture_state *state =
+		mmap(NULL, sizeof(*state), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (state == MAP_FAILED)
+		return NULL;
+	if (map_memory(state, bpf->maps[MAP_STATE], STATE_BYTES) &&
+	    map_memory(state->marks, bpf->maps[MAP_MARKS], sizeof(state->marks)))
+		return state;
+	munmap(state, sizeof(*state));
+	return NULL;
 }
 
 static int open_maps(struct bpf_backend *bpf, struct err *err)
 {
 	struct trace_backend *backend = &bpf->backend;
 	u32 ring_bytes = TRACE_RING_BYTES(backend->ring_size), cpus = backend->cpu_count;
-	int ret = create_map(bpf, MAP_STATE, BPF_MAP_TYPE_ARRAY, sizeof(*bpf->state), 1, err);
+	int ret = create_map(bpf, MAP_STATE, BPF_MAP_TYPE_ARRAY, STATE_BYTES, 1, err);
 
+	if (!ret)
+		ret = create_map(bpf, MAP_MARKS, BPF_MAP_TYPE_ARRAY, TRACE_ID_LIMIT, 1, err);
 	if (!ret)
 		ret = create_map(bpf, MAP_RINGS, BPF_MAP_TYPE_ARRAY, ring_bytes, cpus, err);
 	if (!ret)
@@ -255,8 +280,8 @@ static int open_maps(struct bpf_backend *bpf, struct err *err)
 				 cpus * BPF_MSR_COUNTERS, err);
 	if (ret)
 		return ret;
-	bpf->state = map_memory(bpf->maps[MAP_STATE], sizeof(*bpf->state));
-	bpf->ring_memory = map_memory(bpf->maps[MAP_RINGS], ring_memory_size(backend));
+	bpf->state = map_state(bpf);
+	bpf->ring_memory = map_memory(NULL, bpf->maps[MAP_RINGS], ring_memory_size(backend));
 	bpf->doorbell = ring_buffer__new(bpf->maps[MAP_DOORBELL], ignore_ring, NULL, NULL);
 	backend->rings = calloc(cpus, sizeof(*backend->rings));
 	if (!bpf->state || !bpf->ring_memory || !bpf->doorbell || !backend->rings)

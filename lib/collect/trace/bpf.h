@@ -8,6 +8,8 @@
 #include "driver/bpf/setup.h"
 #include "driver/capture/state.h"
 
+#define BPF_USE_DRIVER "use the driver, which opcontrol --init loads"
+
 struct bpf_link;
 struct bpf_object;
 struct bpf_program;
@@ -38,6 +40,7 @@ struct cpu_timer {
 
 enum shared_map {
 	MAP_STATE,
+	MAP_MARKS,
 	MAP_RINGS,
 	MAP_DOORBELL,
 	MAP_COUNTERS,
@@ -60,7 +63,13 @@ struct bpf_backend {
 	ARRAY(int) counter_fds;
 };
 
-/* Fills in what the programs must know of this kernel. Fails if it has no BTF. */
+/* Whether a failure is due to a limit of the process, and not to the kernel or a program. */
+static inline bool bpf_ran_out(int code)
+{
+	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
+}
+
+/* Fills in what the programs must know of this kernel. Fails if it lacks a feature they need. */
 int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err);
 
 /* Each hook of these types gets a program, or a reason why not. */

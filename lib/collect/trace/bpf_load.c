@@ -7,6 +7,7 @@
 #include "collect/trace/bpf.h"
 
 #define VERIFIER_LOG_SIZE (8 << 20)
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define PAGE_TYPES (KI_BIT(KI_MM_PAGE_ALLOC) | KI_BIT(KI_MM_PAGE_FREE))
 
 __asm__(".pushsection .rodata\n"
@@ -88,21 +89,59 @@ static void find_block_flags(struct trace_backend *backend, const struct btf *bt
 	}
 }
 
+/* The number of a tracepoint's arguments, or -1. */
+static int argument_count(const struct btf *btf, const char *tracepoint)
+{
+	char name[64];
+	int id;
+
+	snprintf(name, sizeof(name), "btf_trace_%s", tracepoint);
+	id = btf__find_by_name_kind(btf, name, BTF_KIND_TYPEDEF);
+	if (id <= 0)
+		return -1;
+	/* The type is a pointer to a function, whose first argument is the probe's own. */
+	id = btf__type_by_id(btf, btf__type_by_id(btf, id)->type)->type;
+	return btf_vlen(btf__type_by_id(btf, id)) - 1;
+}
+
+/* Vendors backport features, so this asks for those, and never for a version. */
+static int check_features(const struct btf *btf, struct err *err)
+{
+	/* A kernel that has the second also has the atomic exchange that the rings need. */
+	static const char *const helpers[] = { "get_current_task_btf", "task_pt_regs" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(helpers); i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "BPF_FUNC_%s", helpers[i]);
+		if (enum_value(btf, "bpf_func_id", name) < 0)
+			return fail(err, -EOPNOTSUPP,
+				    "this kernel lacks bpf_%s(), which tracing with BPF needs "
+				    "(Linux 5.15 has all that it needs); " BPF_USE_DRIVER,
+				    helpers[i]);
+	}
+	return 0;
+}
+
 int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err)
 {
-	struct btf *btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
-	int section;
+	struct btf *btf = btf__parse_raw(KERNEL_BTF);
+	int section, ret;
 
+	if (!btf && errno == ENOENT)
+		return fail(
+			err, -EOPNOTSUPP,
+			"this kernel has no BTF, which tracing with BPF needs; " BPF_USE_DRIVER);
 	if (!btf)
-		return fail(err, -EOPNOTSUPP,
-			    "this kernel has no BTF, which tracing with BPF needs; "
-			    "load the driver with opcontrol --init");
+		return fail_errno(err, "cannot read " KERNEL_BTF);
 	section = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
 	if (section > 0)
 		find_per_cpu(&bpf->setup, btf, btf__type_by_id(btf, section));
+	bpf->setup.switch_has_state = argument_count(btf, "sched_switch") > 3;
 	find_block_flags(&bpf->backend, btf);
+	ret = check_features(btf, err);
 	btf__free(btf);
-	return 0;
+	return ret;
 }
 
 static bool is_due(const struct hook *hook, u64 types)
@@ -112,7 +151,8 @@ static bool is_due(const struct hook *hook, u64 types)
 
 static int share_maps(const struct bpf_backend *bpf, struct bpf_object *object)
 {
-	static const char *const names[] = { ".bss", "rings", "doorbell", "counters" };
+	static const char *const names[NR_SHARED_MAPS] = { ".bss", ".bss.marks", "rings",
+							   "doorbell", "counters" };
 	struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata.setup");
 	int ret = map ? bpf_map__set_initial_value(map, &bpf->setup, sizeof(bpf->setup)) : -ENOENT;
 
@@ -173,11 +213,47 @@ static const char *verdict(char *log)
 	return last;
 }
 
+/* Fails if the refusal says nothing about one program, so that trying the others is pointless. */
+static int check_refusal(int code, const char *why, struct err *err)
+{
+	if (bpf_ran_out(code))
+		return fail_code(err, code, "cannot load the trace's BPF programs");
+	if (code == -EPERM && !why[0])
+		return fail(err, code,
+			    "the kernel does not let this user load BPF programs; "
+			    "run it with sudo, or leave out --trace");
+	/* Lockdown withdraws these helpers, and the verifier then claims not to know them. */
+	if (code == -EINVAL && strstr(why, "bpf_probe_read"))
+		return fail(
+			err, -EPERM,
+			"kernel lockdown forbids reading the kernel's memory, as any trace must; "
+			"boot with lockdown=integrity, or leave out --trace");
+	return 0;
+}
+
+static int load_alone(struct bpf_backend *bpf, struct hook *hook, u64 types, char *log,
+		      struct err *err)
+{
+	int refusal = load(bpf, hook, 1, types, log), ret;
+	const char *why = verdict(log);
+
+	ret = check_refusal(refusal, why, err);
+	if (ret || !refusal)
+		return ret;
+	if (why[0])
+		snprintf(hook->why_not, sizeof(hook->why_not),
+			 "the kernel's BPF verifier rejected %s (%.120s)", hook->name, why);
+	else
+		snprintf(hook->why_not, sizeof(hook->why_not), "cannot load %s: %s", hook->name,
+			 strerror(-refusal));
+	return 0;
+}
+
 int bpf_load_hooks(struct bpf_backend *bpf, u64 types, struct err *err)
 {
 	struct hook *end = bpf->hooks + bpf->hook_count, *hook = bpf->hooks;
 	__auto_free char *log = NULL;
-	int ret;
+	int ret = 0;
 
 	while (hook < end && !is_due(hook, types))
 		hook++;
@@ -189,22 +265,11 @@ int bpf_load_hooks(struct bpf_backend *bpf, u64 types, struct err *err)
 	if ((types & PAGE_TYPES) && !bpf->setup.vmemmap_base)
 		bpf->setup.vmemmap_base = kallsyms_address_of("vmemmap_base");
 
-	ret = load(bpf, hook, end - hook, types, log);
-	if (ret == -EPERM && !log[0])
-		return fail(err, ret,
-			    "the kernel does not let this user load BPF programs; "
-			    "run it with sudo, or leave out --trace");
+	if (!load(bpf, hook, end - hook, types, log))
+		return 0;
 	/* One refusal fails the whole object, so find out which, and keep the rest. */
-	for (; ret && hook < end; hook++) {
-		int refusal = is_due(hook, types) ? load(bpf, hook, 1, types, log) : 0;
-
-		if (refusal && log[0])
-			snprintf(hook->why_not, sizeof(hook->why_not),
-				 "the kernel's BPF verifier rejected %s (%.120s)", hook->name,
-				 verdict(log));
-		else if (refusal)
-			snprintf(hook->why_not, sizeof(hook->why_not), "cannot load %s: %s",
-				 hook->name, strerror(-refusal));
-	}
-	return 0;
+	for (; !ret && hook < end; hook++)
+		if (is_due(hook, types))
+			ret = load_alone(bpf, hook, types, log, err);
+	return ret;
 }

@@ -130,16 +130,34 @@ TEST(a_switch_has_both_stacks_and_then_the_counters)
 
 	boot(TRACE_MSR);
 	mock.current = &bob;
-	capture_switch(c, false, &bob, &alice);
+	capture_switch(c, false, &bob, &alice, bob.__state);
 	r = expect_record(KI_SCHED_SWITCH, sizeof(*r) + 7 * sizeof(u64) + sizeof(struct ki_msr));
 	EXPECT(!memcmp(r->stack, stack, sizeof(stack)));
 	EXPECT(!memcmp(r->prev_comm, (char[KI_COMM_LEN]){ "bob" }, KI_COMM_LEN));
 	EXPECT(r->prev_state == 1 && r->next_tid == 11 && r->next_pid == 10 && r->total_rss == 40);
 
 	mock.kernel_frames = mock.user_frames = 1000;
-	capture_switch(c, true, &bob, &alice);
+	capture_switch(c, true, &bob, &alice, bob.__state);
 	r = expect_record(KI_SCHED_SWITCH,
 			  sizeof(*r) + CAPTURE_STACK_BYTES + sizeof(struct ki_msr));
+	EXPECT_EQ(r->prev_state, 0);
+}
+
+TEST(a_switch_has_the_state_that_the_scheduler_acted_on)
+{
+	const u32 uninterruptible = 0x2, waking = 0x200;
+	const struct ki_switch *r;
+
+	boot(0);
+	bob.__state = waking;
+	capture_switch(c, false, &bob, &alice, uninterruptible);
+	REQUIRE(r = next_record());
+	EXPECT_EQ(r->prev_state, uninterruptible);
+
+	/* A pending signal kept it awake. */
+	bob.__state = 0;
+	capture_switch(c, false, &bob, &alice, 1);
+	REQUIRE(r = next_record());
 	EXPECT_EQ(r->prev_state, 0);
 }
 
@@ -152,7 +170,7 @@ TEST(throttling_leaves_out_stacks_but_no_record)
 	for (int i = 0; i < 100; i++) {
 		const struct ki_switch *r;
 
-		capture_switch(c, false, &alice, &bob);
+		capture_switch(c, false, &alice, &bob, alice.__state);
 		r = next_record();
 		REQUIRE(r);
 		stacks += !!r->depth;
@@ -171,11 +189,11 @@ TEST(a_filter_shows_the_waker_but_does_not_describe_it)
 	capture_wakeup(c, &alice);
 	wakeup = expect_record(KI_SCHED_WAKEUP, sizeof(*wakeup));
 	EXPECT(wakeup->h.tid == 20 && wakeup->target_tid == 11);
-	capture_switch(c, false, &bob, &alice);
+	capture_switch(c, false, &bob, &alice, bob.__state);
 	r = expect_record(KI_SCHED_SWITCH, sizeof(*r));
 	EXPECT(!r->prev_comm[0] && !r->total_vm && r->syscall == -1);
 
-	capture_switch(c, false, &bob, &idle);
+	capture_switch(c, false, &bob, &idle, bob.__state);
 	EXPECT_EQ(count_getppid(&bob), 0);
 	mock.preempt_count = IN_HARD_INTERRUPT;
 	capture_wakeup(c, &alice);
@@ -233,7 +251,7 @@ TEST(ids_are_those_of_the_namespace_to_the_last_switch)
 	alice.thread_pid = &foreign;
 	capture_exit(c, &bob);
 	bob.thread_pid = NULL;
-	capture_switch(c, false, &bob, &alice);
+	capture_switch(c, false, &bob, &alice, bob.__state);
 	r = next_record();
 	REQUIRE(r);
 	EXPECT(r->h.tid == 2 && r->h.pid == 2);

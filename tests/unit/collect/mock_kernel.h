@@ -35,6 +35,11 @@ capture_inline struct capture_state *capture_state(const struct capture *c)
 	return c->state;
 }
 
+capture_inline u8 *capture_marks(const struct capture *c)
+{
+	return c->state->marks;
+}
+
 capture_inline struct ring *capture_ring(const struct capture *c)
 {
 	return c->ring;
@@ -114,6 +119,36 @@ capture_inline void capture_msr(const struct capture *c, struct ki_msr *counters
 capture_inline struct request *capture_scsi_request(struct scsi_cmnd *cmd)
 {
 	return (struct request *)cmd - 1;
+}
+
+capture_inline u32 capture_task_state(struct task_struct *task)
+{
+	return task->__state;
+}
+
+capture_inline u32 capture_task_cpu(struct task_struct *task)
+{
+	return task->thread_info.cpu;
+}
+
+capture_inline struct gendisk *capture_request_disk(struct request *rq)
+{
+	return peek(peek(rq->q)->disk);
+}
+
+capture_inline u8 *capture_scsi_command(struct scsi_cmnd *cmd)
+{
+	return cmd->cmnd;
+}
+
+capture_inline struct address_space *capture_page_mapping(void *page)
+{
+	return ((struct folio *)page)->mapping;
+}
+
+capture_inline u64 capture_page_index(void *page)
+{
+	return ((struct folio *)page)->index;
 }
 
 capture_inline bool capture_read(void *to, u64 size, const void *from)
