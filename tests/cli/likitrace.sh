@@ -182,7 +182,7 @@ test_bad_input() {
 	seq 100000 >text
 	printf '12345678\0\0\0\0\7\0\0\0\0\0\0\0\0\0\0\0' >old
 	assert_error 'no recording in empty, and no ki.bin files' likitrace empty
-	assert_error 'cannot open absent' likitrace absent
+	assert_error 'no recording in absent' likitrace absent
 	assert_error 'not a regular file' likitrace fifo
 	assert_error 'not a ki.bin file' likimerge -o merged text
 	assert_error 'LiKI trace of version 7' likitrace old
