@@ -31,20 +31,24 @@ our_counts() {
 		(.cpus[] | "cpu \(.cpu) \(.records) \(.lost)"),
 		(.record_types | to_entries[] | "type \(.key) \(.value)"),
 		(.disks[] | .dev as $dev | .operations[] |
-			"disk \($dev) \({read: 0, write: 1, other: 2}[.op]) \(.count) \(.bytes / 512)"),
+			"disk \($dev) \({read: 0, write: 1, flush: 2}[.op]) \(.count) \(.bytes / 512)"),
 		(.tasks[] | .tid as $tid | .syscalls[] | "syscall \($tid) \(.nr) \(.count) \(.errors)")' \
 		report.json | sort
 }
 
+# counts.tsv counts completions. A write that is followed by a flush has a second, of no bytes.
 true_counts() {
-	awk '$1 == "total" && $2 != "time_reversals" || $1 == "cpu" || $1 == "disk" { $1 = $1; print }
+	likitrace --types=block_rq_complete "$trace" >completions 2>/dev/null
+	awk 'FILENAME == "completions" { if (/op=write .* bytes=0 /) empty[$7]++; next }
+		$1 == "disk" && $3 == 1 { $4 -= empty["dev=" $2] }
+		$1 == "total" && $2 != "time_reversals" || $1 == "cpu" || $1 == "disk" { $1 = $1; print }
 		$1 == "type" { print $1, $3, $4 }
-		$1 == "syscall" && $7 { print $1, $2, $4, $7, $8 }' "$trace/counts.tsv" | sort
+		$1 == "syscall" && $7 { print $1, $2, $4, $7, $8 }' completions "$trace/counts.tsv" | sort
 }
 
 books_balance() {
 	holds '.tasks[] | .span_ns == .run_ns + .runq_ns + .sleep_ns + .unknown_ns,
-		.run_ns == .user_ns + .system_ns + .irq_ns + .steal_ns,
+		.run_ns == .user_ns + .system_ns + .irq_ns + .steal_ns + .undivided_ns,
 		(.syscalls[] | .total_ns == .cpu_ns + .runq_ns + .sleep_ns + .unknown_ns)'
 	holds '.trace.span_ns as $span | .cpus[] | .busy_ns + .idle_ns + .unknown_ns == $span'
 }
@@ -71,7 +75,7 @@ intact_trace_is_right() {
 	diff <(true_counts) <(our_counts)
 	books_balance
 	agrees_with_kiinfo
-	holds '.trust.complete, .trust.lost == 0, .findings == []'
+	holds '.trust.complete, .trust.lost == 0, (.trust.inferred_lost // 0) == 0, .findings == []'
 }
 
 test_pingpong() {

@@ -31,6 +31,8 @@ static u64 post(struct trace *trace, struct tracked_task *task, struct trace_int
 	interval.stack = interval.state == TRACE_RUN ? NULL : task->stack;
 	if (interval.state != TRACE_SLEEP)
 		interval.cause = CAUSE_NONE;
+	if (interval.state != TRACE_RUNQ)
+		interval.rival = NULL;
 	task->since = task->pub.end = interval.end;
 	task->pub.state_ns[interval.state] += ns;
 	task->call.waited_ns[interval.state] += ns;
@@ -42,7 +44,8 @@ static u64 post(struct trace *trace, struct tracked_task *task, struct trace_int
 }
 
 /* Widens hull to take in the gaps, which are in order, that end after `since`. */
-static void widen(struct trace_gap *hull, const struct trace_gap *gaps, size_t count, u64 since)
+static void widen(struct trace_period *hull, const struct trace_period *gaps, size_t count,
+		  u64 since)
 {
 	size_t low = 0, high = count;
 
@@ -61,9 +64,9 @@ static void widen(struct trace_gap *hull, const struct trace_gap *gaps, size_t c
 }
 
 /* From the first to the last gap in the present interval, on the CPUs that the task has used. */
-static struct trace_gap blind_time(const struct trace *trace, const struct tracked_task *task)
+static struct trace_period blind_time(const struct trace *trace, const struct tracked_task *task)
 {
-	struct trace_gap hull = { KI_FOREVER, 0 };
+	struct trace_period hull = { KI_FOREVER, 0 };
 
 	if (likely(trace->blind_until <= task->since) || task->state == TRACE_RUN)
 		return hull;
@@ -95,7 +98,7 @@ struct trace_interval account_start(const struct tracked_task *task, enum trace_
 	};
 }
 
-static void cross_gap(struct trace *trace, struct tracked_task *task, struct trace_gap hull,
+static void cross_gap(struct trace *trace, struct tracked_task *task, struct trace_period hull,
 		      u64 end)
 {
 	struct trace_interval before = account_start(task, task->state, min(hull.from, end));
@@ -105,7 +108,6 @@ static void cross_gap(struct trace *trace, struct tracked_task *task, struct tra
 	task->open = true;
 	task->blocked = false;
 	task->stack = NULL;
-	task->rival = NULL;
 	post(trace, task, account_start(task, TRACE_UNKNOWN, min(hull.until, end)));
 	/* It may have left its call, and closed or opened anything. */
 	task->call.active = false;
@@ -118,7 +120,7 @@ static void cross_gap(struct trace *trace, struct tracked_task *task, struct tra
 u64 account_close(struct trace *trace, struct tracked_task *task,
 		  const struct trace_interval *ending)
 {
-	struct trace_gap hull = blind_time(trace, task);
+	struct trace_period hull = blind_time(trace, task);
 	struct trace_interval last = *ending;
 	bool agreed = task->state == last.state || (!task->seen && last.state == TRACE_SLEEP);
 	u64 ns;
@@ -140,8 +142,7 @@ void account_enter(struct trace *trace, struct tracked_task *task, enum trace_st
 	task->state = state;
 	task->seen = true;
 	task->open = false;
-	task->left_idle = false;
-	task->rival = NULL;
+	task->left_idle = task->preempted = false;
 	if (state == TRACE_RUNQ)
 		task->any_idle_ns = cpus_any_idle_ns(trace);
 }
@@ -152,7 +153,7 @@ void account_end_life(struct trace *trace, struct tracked_task *task)
 	if (task->state == TRACE_RUN) {
 		struct tracked_cpu *cpu = trace->cpus[task->pub.cpu];
 
-		cpu_lose_track(trace, cpu, cpu->last);
+		cpu_lose_track(trace, cpu, cpu->confirmed);
 	}
 	post(trace, task, account_start(task, TRACE_UNKNOWN, task->exited));
 	task->pub.dead = true;

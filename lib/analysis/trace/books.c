@@ -31,12 +31,9 @@ static void close_task(struct trace *trace, struct tracked_task *task)
 
 void books_close(struct trace *trace)
 {
-	for (u32 i = 0; i < trace->cpu_limit; i++) {
-		if (!trace->cpus[i])
-			continue;
-		cpu_end_slice(trace, trace->cpus[i], trace->now, 0, true);
-		cpu_close_power(trace, trace->cpus[i]);
-	}
+	for (u32 i = 0; i < trace->cpu_limit; i++)
+		if (trace->cpus[i])
+			cpu_close(trace, trace->cpus[i]);
 	for (size_t i = 0; i < trace->tasks.count; i++) {
 		struct tracked_task *task = trace->tasks.items[i];
 
@@ -56,6 +53,12 @@ static void sum_tallies(struct trace *trace, const struct tracked_task *task)
 			tally_sum(trace, kind, task);
 }
 
+static void list_as_disk_user(const struct tracked_task *task)
+{
+	tally_for_each(task->pub.tallies[TALLY_DISK], requests)
+		*array_push(&((struct trace_disk *)requests->of.disk)->users) = requests;
+}
+
 static void gather_tasks(struct trace *trace)
 {
 	const struct filter *filter = &trace->config.filter;
@@ -71,19 +74,22 @@ static void gather_tasks(struct trace *trace)
 		task->pub.selected &= (task->seen || trace_task_span(&task->pub)) &&
 				      (task->visited_cpu || !filter->cpus.count) &&
 				      (task->used_disk || !filter->devs.count);
-		if (!task->pub.selected || !trace_append(trace, &trace->result.tasks, &task->pub))
+		/* A disk's requests add up, though a worker that is not followed issued some. */
+		if (task->pub.selected || !filter_names_tasks(filter))
+			list_as_disk_user(task);
+		if (!task->pub.selected)
 			continue;
+		*array_push(&trace->result.tasks) = &task->pub;
 		sum_tallies(trace, task);
-		tally_for_each(task->pub.tallies[TALLY_DISK], requests)
-			trace_append(trace, &((struct trace_disk *)requests->of.disk)->users,
-				     requests);
 		if (task->process && !task->pub.dead && !map_get(&named, task->process->image)) {
 			descriptors_name(trace, task->process);
-			trace_remember(trace, &named, task->process->image, task);
+			must(map_set_pointer(&named, task->process->image, task));
 		}
 	}
-	if (!filter_names_tasks(filter))
+	if (!filter_names_tasks(filter)) {
 		sum_tallies(trace, &trace->nobody);
+		list_as_disk_user(&trace->nobody);
+	}
 	map_free(&named);
 }
 
@@ -118,9 +124,8 @@ static void gather_containers(struct trace *trace)
 						 NULL,
 			};
 
-			if (!trace_append(trace, &result->containers, container) ||
-			    !trace_check(trace, !map_set(&places, key, result->containers.count)))
-				break;
+			*array_push(&result->containers) = container;
+			must(map_set(&places, key, result->containers.count));
 		}
 		add_to_container(&result->containers.items[map_get(&places, key) - 1],
 				 result->tasks.items[i]);
@@ -130,8 +135,10 @@ static void gather_containers(struct trace *trace)
 
 static bool disk_is_used(const struct trace_disk *disk)
 {
-	return disk->ops[TRACE_READ].count || disk->ops[TRACE_WRITE].count ||
-	       disk->ops[TRACE_OTHER_OP].count;
+	for (int op = 0; op < TRACE_OPS; op++)
+		if (disk->ops[op].count)
+			return true;
+	return disk->unknown_requests;
 }
 
 static void gather_devices(struct trace *trace)
@@ -141,16 +148,17 @@ static void gather_devices(struct trace *trace)
 
 	for (u32 i = 0; i < trace->cpu_limit; i++)
 		if (trace->cpus[i] && filter_cpu(filter, i))
-			trace_append(trace, &result->cpus, &trace->cpus[i]->pub);
+			*array_push(&result->cpus) = &trace->cpus[i]->pub;
 	for (size_t i = 0; i < trace->irq_list.count; i++) {
 		struct trace_irq *irq = trace->irq_list.items[i];
 
 		if (irq->count && filter_cpu(filter, irq->cpu))
-			trace_append(trace, &result->irqs, irq);
+			*array_push(&result->irqs) = irq;
 	}
 	for (size_t i = 0; i < trace->disk_list.count; i++)
-		if (disk_is_used(&trace->disk_list.items[i]->pub))
-			trace_append(trace, &result->disks, &trace->disk_list.items[i]->pub);
+		if (disk_is_used(&trace->disk_list.items[i]->pub) &&
+		    filter_dev(filter, trace->disk_list.items[i]->pub.dev))
+			*array_push(&result->disks) = &trace->disk_list.items[i]->pub;
 }
 
 int trace_finish(struct trace *trace, const struct trace_result **result, struct err *err)
@@ -167,7 +175,7 @@ int trace_finish(struct trace *trace, const struct trace_result **result, struct
 	gather_devices(trace);
 	findings_make(trace);
 	*result = &trace->result;
-	return trace->out_of_memory ? fail_memory(err) : 0;
+	return 0;
 }
 
 void books_free_result(struct trace *trace)
@@ -184,10 +192,6 @@ void books_free_result(struct trace *trace)
 	array_free(&result->containers);
 }
 
-/* Zeroes a structure from one member to its end. */
-#define zero_from(object, member) \
-	memset(&(object)->member, 0, sizeof(*(object)) - offsetof(typeof(*(object)), member))
-
 static void restart_task(struct trace *trace, struct tracked_task *task)
 {
 	zero_from(&task->pub, start);
@@ -198,7 +202,7 @@ static void restart_task(struct trace *trace, struct tracked_task *task)
 	task->used_disk = false;
 	task->visited_cpu =
 		task->state == TRACE_RUN && filter_cpu(&trace->config.filter, task->pub.cpu);
-	task->rival = NULL;
+	task->mode_run_ns = 0;
 	task->any_idle_ns = cpus_any_idle_ns(trace);
 	/* A wakeup during the call must still be later than the call's new start. */
 	task->woken_running = task->woken_running > task->call.start ? trace->now + 1 : 0;
@@ -209,13 +213,14 @@ static void restart_task(struct trace *trace, struct tracked_task *task)
 
 static void restart_devices(struct trace *trace)
 {
-	for (u32 i = 0; i < trace->cpu_limit; i++)
-		if (trace->cpus[i])
-			zero_from(&trace->cpus[i]->pub, records);
+	for (u32 i = 0; i < trace->cpu_limit; i++) {
+		if (!trace->cpus[i])
+			continue;
+		zero_from(&trace->cpus[i]->pub, records);
+		trace->cpus[i]->slices.count = 0;
+	}
 	for (size_t i = 0; i < trace->irq_list.count; i++)
 		zero_from(trace->irq_list.items[i], count);
-	for (size_t i = 0; i < trace->disk_list.count; i++)
-		zero_from(&trace->disk_list.items[i]->pub, requeues);
 }
 
 void trace_restart(struct trace *trace)
@@ -234,7 +239,7 @@ void trace_restart(struct trace *trace)
 	};
 	trace->epoch = trace->now;
 	tally_clear(trace);
-	disks_forget_dead_tasks(trace);
+	disks_restart(trace);
 	for (size_t i = 0; i < trace->tasks.count; i++) {
 		struct tracked_task *task = trace->tasks.items[i];
 

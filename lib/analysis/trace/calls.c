@@ -2,155 +2,85 @@
 /* Pairs each system call's enter with its exit. Most records of a busy trace come through here. */
 #include "analysis/trace/state.h"
 
-#include <linux/futex.h>
-#include <pthread.h>
-
-#include "recording/ki/syscalls.h"
-
 /* The kernel's own numbers, for calls that it restarts after a signal. */
 #define FIRST_RESTART_ERRNO 512
 #define LAST_RESTART_ERRNO 516
 
-static const char *const calls_by_role[] = {
-	[ROLE_READ] = " read pread64 readv preadv preadv2 recvfrom recvmsg ",
-	[ROLE_WRITE] = " write pwrite64 writev pwritev pwritev2 sendto sendmsg ",
-	[ROLE_RECEIVE_MANY] = " recvmmsg recvmmsg_time64 ",
-	[ROLE_SEND_MANY] = " sendmmsg ",
-	[ROLE_SENDFILE] = " sendfile sendfile64 ",
-	[ROLE_SPLICE] = " splice copy_file_range ",
-	[ROLE_SYNC] = " fsync fdatasync sync_file_range ",
-	[ROLE_SUBMIT] = " io_submit ",
-	[ROLE_OPEN] = " open openat openat2 creat ",
-	[ROLE_NEW_DESCRIPTOR] = " socket accept accept4 eventfd2 timerfd_create memfd_create ",
-	[ROLE_CLOSE] = " close ",
-	[ROLE_CLOSE_RANGE] = " close_range ",
-	[ROLE_DUP] = " dup dup2 dup3 ",
-	[ROLE_FCNTL] = " fcntl fcntl64 ",
-	[ROLE_FUTEX] = " futex futex_time64 ",
-	[ROLE_FORK] = " fork vfork clone clone3 ",
-	[ROLE_EXEC] = " execve execveat ",
-	[ROLE_SLEEP] = " nanosleep clock_nanosleep ",
-	[ROLE_READLINK] = " readlink readlinkat ",
-};
-
-static enum call_role role_of(bool is32bit, int nr)
+/* The task is not in the mode that its record of a call implies, or is thought to be interrupted.
+ */
+static void correct_mode(struct trace *trace, struct tracked_cpu *cpu, enum trace_mode mode,
+			 bool needs_partner)
 {
-	const struct ki_syscall *call = ki_syscall(is32bit, nr);
-	char word[64];
+	struct tracked_task *task = cpu->task;
 
-	snprintf(word, sizeof(word), " %s ", call ? call->name : "");
-	for (size_t role = ROLE_NONE + 1; call && role < ARRAY_SIZE(calls_by_role); role++)
-		if (strstr(calls_by_role[role], word))
-			return role;
-	return ROLE_NONE;
-}
-
-u8 call_roles[2][KI_SYSCALL_LIMIT + 1];
-
-static void fill_roles(void)
-{
-	for (int nr = 0; nr < KI_SYSCALL_LIMIT; nr++)
-		call_roles[false][nr + 1] = role_of(false, nr);
-	for (int nr = 0; nr < KI_SYSCALL_LIMIT; nr++)
-		call_roles[true][nr + 1] = role_of(true, nr);
-}
-
-void calls_init(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, fill_roles);
+	cpu_abandon_interrupts(trace, cpu, 0);
+	if (needs_partner && cpu->mode != mode && cpu->mode != MODE_UNSURE &&
+	    trace_tells_modes(&trace->result) && trace->blind_until <= task->call.start) {
+		cpu_doubt_mode(trace, cpu);
+		if (task->process)
+			descriptors_forget(task->process, 0, ~0U);
+	}
+	cpu_settle_mode(cpu, mode);
 }
 
 /* The task was in mode `from` until now, and is now in the other. */
 static inline void change_mode(struct trace *trace, struct tracked_cpu *cpu, enum trace_mode from)
 {
-	if (unlikely(cpu->mode != from || cpu->depth))
-		cpu_settle_mode(cpu, from);
 	if (unlikely(!cpu->task->pub.followed))
 		task_follow(trace, cpu->task);
 	cpu->slice_ns[from] += trace->now - cpu->mark;
 	cpu->mark = trace->now;
 	cpu->mode = from == TRACE_USER ? TRACE_SYSTEM : TRACE_USER;
+	cpu->mode_base_ns = cpu->slice_ns[cpu->mode];
+	cpu->task->mode_run_ns = 0;
+}
+
+static void begin_special_call(struct trace *trace, struct tracked_task *task,
+			       const struct ki_syscall_enter *record)
+{
+	switch (task->call.role) {
+	case KI_ROLE_FORK:
+		trace->has_forked = true;
+		break;
+	/* Most paths that are tried do not exist, so only the exit of an open makes a file. */
+	case KI_ROLE_OPEN:
+	case KI_ROLE_FUTEX_WAITV:
+	case KI_ROLE_FUTEX_REQUEUE:
+		task->entered = g_realloc(task->entered, record->h.length);
+		memcpy(task->entered, record, record->h.length);
+		break;
+	case KI_ROLE_UNLINK:
+	case KI_ROLE_SUBMIT:
+		files_enter(trace, task, record);
+		break;
+	}
 }
 
 void call_enter(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_enter *record)
 {
 	struct tracked_task *task = cpu->task;
-	enum call_role role;
 
+	if (unlikely(cpu->mode != TRACE_USER || cpu->depth))
+		correct_mode(trace, cpu, TRACE_USER, task->call.active);
 	change_mode(trace, cpu, TRACE_USER);
 	task->call = (struct tracked_call){
 		.active = true,
 		.is32bit = record->is32bit,
+		.role = ki_syscall_role(record->is32bit, record->nr),
 		.cpu = record->h.cpu,
 		.nr = record->nr,
 		.start = trace->now,
-		.args = { record->args[0], record->args[1], record->args[2] },
+		.args = { record->args[0], record->args[1], record->args[2], record->args[3] },
 	};
-	role = call_role(task);
-	if (role == ROLE_FORK)
-		trace->has_forked = true;
-	else if (role == ROLE_OPEN || role == ROLE_SUBMIT)
-		files_enter(trace, task, record);
-}
-
-static const struct trace_futex *futex_of(struct trace *trace, const struct tracked_task *task,
-					  u64 ns)
-{
-	/* Processes that share a futex are taken to have it at the same address. */
-	const struct tracked_process *owner =
-		task->call.args[1] & FUTEX_PRIVATE_FLAG ? task->process : NULL;
-	u64 key = hash_mix(hash_mix(1, owner ? owner->image : 0), task->call.args[0]);
-	struct trace_futex *futex = map_get_pointer(&trace->futexes, key);
-
-	if (!futex && trace->futexes.count >= MOST_FUTEXES) {
-		trace->result.overflowed = true;
-		return NULL;
-	}
-	if (!futex) {
-		futex = pool_take(trace, &trace->pool, sizeof(*futex));
-		if (!futex || !trace_remember(trace, &trace->futexes, key, futex))
-			return NULL;
-		*futex = (struct trace_futex){
-			.pid = owner ? owner->pid : 0,
-			.address = task->call.args[0],
-		};
-	}
-	if (task->call.waited_ns[TRACE_SLEEP] && task->stack && ns > futex->longest_ns) {
-		futex->longest_ns = ns;
-		futex->stack = task->stack;
-	}
-	return futex;
-}
-
-static void futex_exit(struct trace *trace, struct tracked_task *task, s64 ret, u64 ns)
-{
-	struct trace_tally *tally = tally_of(trace, task, TALLY_FUTEX, futex_of(trace, task, ns));
-
-	switch ((int)task->call.args[1] & FUTEX_CMD_MASK) {
-	case FUTEX_WAIT:
-	case FUTEX_WAIT_BITSET:
-	case FUTEX_WAIT_REQUEUE_PI:
-	case FUTEX_LOCK_PI:
-	case FUTEX_LOCK_PI2:
-	case FUTEX_TRYLOCK_PI:
-		tally_time(tally, ns);
-		tally->errors += ret == -ETIMEDOUT;
-		tally->lock.retries += ret == -EAGAIN;
-		break;
-	default:
-		tally->lock.wakes++;
-		tally->lock.woken += ret > 0 ? ret : 0;
-	}
-	tally->lock.contenders = tally->count && tally->lock.wakes;
+	if (task->call.role >= KI_ROLE_SUBMIT)
+		begin_special_call(trace, task, record);
 }
 
 static bool is_everyday(const struct tracked_task *task, u32 error)
 {
 	/* That is how realpath() learns that each part of a path is no link. */
 	if (error == EINVAL)
-		return call_role(task) == ROLE_READLINK;
+		return call_role(task) == KI_ROLE_READLINK;
 	return error == EAGAIN || error == EINTR || error == ETIMEDOUT || error == EINPROGRESS ||
 	       error == ECHILD || (error >= FIRST_RESTART_ERRNO && error <= LAST_RESTART_ERRNO);
 }
@@ -192,21 +122,35 @@ static struct trace_tally *post_call(struct trace *trace, struct tracked_task *t
 	return tally;
 }
 
+void call_end(struct trace *trace, struct tracked_task *task, s64 ret)
+{
+	post_call(trace, task, ret);
+	task->call.active = false;
+}
+
+/* A call that seccomp refuses has no enter, and the exit of an ignored sigreturn has no number. */
+static bool must_have_entered(const struct ki_syscall_exit *record)
+{
+	return record->nr >= 0 && record->ret != -ENOSYS && record->ret != -EPERM;
+}
+
 void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_exit *record)
 {
 	struct tracked_task *task = cpu->task;
-	enum call_role role = call_role(task);
+	enum ki_role role = call_role(task);
 
+	if (unlikely(cpu->mode != TRACE_SYSTEM || cpu->depth))
+		correct_mode(trace, cpu, TRACE_SYSTEM, must_have_entered(record));
 	change_mode(trace, cpu, TRACE_SYSTEM);
 	if (likely(task->call.active && task->call.nr == record->nr)) {
 		struct trace_tally *tally = post_call(trace, task, record->ret);
 
-		if (role == ROLE_FUTEX)
-			futex_exit(trace, task, record->ret, trace->now - task->call.start);
-		else if (role_has_descriptors(role) && task->process)
+		if (ki_role_is_futex(role))
+			futex_exit(trace, task, record->ret);
+		else if (ki_role_has_descriptors(role) && task->process)
 			tally->call.bytes += files_exit(trace, task, record);
 	}
-	if (role == ROLE_EXEC && !record->ret)
+	if (role == KI_ROLE_EXEC && !record->ret)
 		task_exec(trace, task);
 	task->call.active = false;
 }

@@ -2,17 +2,18 @@
 /* The books of each CPU: who is on it and in which mode, its interrupts, idle states and clock. */
 #include "analysis/trace/state.h"
 
+/* A running task has a hardclock sample every 10 ms. */
+#define MAX_SILENT_RUN_NS (100 * NS_PER_MS)
+
 struct tracked_cpu *cpu_create(struct trace *trace, s32 number)
 {
-	struct tracked_cpu *cpu = calloc(1, sizeof(*cpu));
+	struct tracked_cpu *cpu = g_new0(struct tracked_cpu, 1);
 
-	if (!trace_check(trace, cpu))
-		return NULL;
 	cpu->pub.cpu = number;
 	cpu->pub.mode_ns[TRACE_UNSEEN] = trace->epoch - trace->result.start;
 	cpu->tid = TID_UNKNOWN;
 	cpu->mode = MODE_UNSURE;
-	cpu->last = cpu->mark = cpu->slice_start = trace->epoch;
+	cpu->confirmed = cpu->mark = cpu->slice_start = trace->epoch;
 	cpu->fresh = true;
 	trace->cpu_limit = max(trace->cpu_limit, number + 1U);
 	return trace->cpus[number] = cpu;
@@ -36,19 +37,48 @@ static void charge(struct tracked_cpu *cpu, u64 time)
 	cpu->nest[cpu->depth - 1].ns += ns;
 }
 
-/* The task turns out to be in this mode, and outside any interrupt. */
+/* The task turns out to be in this mode. */
 void cpu_settle_mode(struct tracked_cpu *cpu, enum trace_mode mode)
 {
 	cpu->slice_ns[mode] += cpu->slice_ns[MODE_UNSURE];
 	cpu->slice_ns[MODE_UNSURE] = 0;
 	cpu->mode = mode;
-	cpu->depth = 0;
 }
 
 static void move_time(u64 *ns, enum trace_mode from, enum trace_mode to, u64 amount)
 {
 	ns[from] -= amount;
 	ns[to] += amount;
+}
+
+/* A record is missing, so the time since the latest change of mode cannot be divided. */
+static void doubt_since_mark(struct trace *trace, struct tracked_cpu *cpu)
+{
+	cpu->slice_ns[TRACE_UNDIVIDED] += trace->now - cpu->mark;
+	cpu->mark = trace->now;
+	trace_infer_loss(trace);
+}
+
+/* A call's enter or exit is missing: the task changed mode at some time since its last one. */
+void cpu_doubt_mode(struct trace *trace, struct tracked_cpu *cpu)
+{
+	struct tracked_task *task = cpu->task;
+	enum trace_mode mode = cpu->mode;
+
+	move_time(cpu->slice_ns, mode, TRACE_UNDIVIDED, cpu->slice_ns[mode] - cpu->mode_base_ns);
+	move_time(task->pub.mode_ns, mode, TRACE_UNDIVIDED,
+		  min(task->mode_run_ns, task->pub.mode_ns[mode]));
+	move_time(cpu->pub.mode_ns, mode, TRACE_UNDIVIDED,
+		  min(task->mode_run_ns, cpu->pub.mode_ns[mode]));
+	doubt_since_mark(trace, cpu);
+}
+
+/* The interrupts that are nested deeper than `depth` have ended without a record. */
+void cpu_abandon_interrupts(struct trace *trace, struct tracked_cpu *cpu, u32 depth)
+{
+	for (; cpu->depth > depth; cpu->depth--)
+		if (!trace->preempts_interrupts)
+			doubt_since_mark(trace, cpu);
 }
 
 /* When the hypervisor took the CPU is not known, so both modes give up their share. */
@@ -71,6 +101,7 @@ static void post_run(struct trace *trace, struct tracked_cpu *cpu, u64 steal_ns,
 	struct trace_interval run = account_start(task, TRACE_RUN, cpu->mark);
 	u64 *ns = cpu->slice_ns;
 
+	task->mode_run_ns += ns[cpu->mode] - cpu->mode_base_ns;
 	move_time(ns, MODE_UNSURE, task->is_kernel ? TRACE_SYSTEM : TRACE_USER, ns[MODE_UNSURE]);
 	take_steal(ns, steal_ns);
 	run.open_ended = cut;
@@ -90,10 +121,13 @@ void cpu_end_slice(struct trace *trace, struct tracked_cpu *cpu, u64 time, u64 s
 	u64 *ns = cpu->slice_ns;
 
 	charge(cpu, time);
-	if (cpu->task)
+	rivals_note_slice(trace, cpu, cpu->mark);
+	if (cpu->task) {
 		post_run(trace, cpu, steal_ns, cut);
-	else if (seen)
+	} else if (seen) {
 		move_time(ns, MODE_UNSURE, TRACE_IDLE, ns[MODE_UNSURE]);
+		move_time(ns, TRACE_UNDIVIDED, TRACE_UNSEEN, ns[TRACE_UNDIVIDED]);
+	}
 	seen = seen && trace_has(trace, KI_SCHED_SWITCH);
 	for (int mode = 0; mode < TRACE_MODES; mode++) {
 		bool is_irq = mode == TRACE_HARDIRQ || mode == TRACE_SOFTIRQ;
@@ -102,6 +136,19 @@ void cpu_end_slice(struct trace *trace, struct tracked_cpu *cpu, u64 time, u64 s
 		ns[mode] = 0;
 	}
 	cpu->slice_start = cpu->mark;
+	cpu->mode_base_ns = 0;
+}
+
+/* Posts everything up to now. */
+void cpu_close(struct trace *trace, struct tracked_cpu *cpu)
+{
+	if (cpu->flush.disk)
+		disk_post_flush(trace, cpu, NULL);
+	/* No later record can show that the task's last switch is missing, but its silence does. */
+	if (cpu->task && trace->samples_tasks && trace->now - cpu->confirmed > MAX_SILENT_RUN_NS)
+		cpu_lose_track(trace, cpu, cpu->confirmed);
+	cpu_end_slice(trace, cpu, trace->now, 0, true);
+	cpu_close_power(trace, cpu);
 }
 
 u64 cpus_any_idle_ns(const struct trace *trace)
@@ -117,7 +164,7 @@ void cpu_occupy(struct trace *trace, struct tracked_cpu *cpu, s32 tid, struct tr
 	cpu->tid = tid;
 	cpu->task = task;
 	cpu->mode = task ? task->mode : MODE_UNSURE;
-	cpu->fresh = false;
+	cpu->fresh = cpu->loss_explains = false;
 	cpu->has_msr = false;
 }
 
@@ -131,24 +178,25 @@ void cpu_lose_track(struct trace *trace, struct tracked_cpu *cpu, u64 time)
 	}
 	cpu_occupy(trace, cpu, TID_UNKNOWN, NULL);
 	cpu->depth = 0;
+	cpu->knows_depth = false;
+	cpu->loss_explains = true;
 	cpu->idle_state = NULL;
 }
 
 void cpu_gap(struct trace *trace, struct tracked_cpu *cpu, const struct ki_gap *gap)
 {
-	struct trace_gap blind = { cpu->pub.records || !cpu->fresh ? trace->now : trace->epoch,
-				   gap->until };
+	struct trace_period blind = { cpu->pub.records || !cpu->fresh ? trace->now : trace->epoch,
+				      gap->until };
 
 	trace->result.lost += gap->lost;
 	cpu->pub.lost += gap->lost;
 	cpu_lose_track(trace, cpu, trace->now);
 	cpu_close_power(trace, cpu);
 	cpu->khz = 0;
-	disks_doubt_in_flight(trace);
-	if (!cpu->gaps.count && !trace_append(trace, &trace->lossy_cpus, cpu))
-		return;
-	if (trace_append(trace, &cpu->gaps, blind))
-		trace->blind_until = max(trace->blind_until, blind.until);
+	if (!cpu->gaps.count)
+		*array_push(&trace->lossy_cpus) = cpu;
+	*array_push(&cpu->gaps) = blind;
+	trace->blind_until = max(trace->blind_until, blind.until);
 }
 
 static enum trace_irq_kind irq_kind(u32 type)
@@ -168,10 +216,9 @@ static struct trace_irq *irq_of(struct trace *trace, const struct ki_header *rec
 
 	if (irq)
 		return irq;
-	irq = pool_take(trace, &trace->pool, sizeof(*irq));
-	if (!irq || !trace_remember(trace, &trace->irqs, key, irq) ||
-	    !trace_append(trace, &trace->irq_list, irq))
-		return NULL;
+	irq = pool_take(&trace->pool, sizeof(*irq));
+	must(map_set_pointer(&trace->irqs, key, irq));
+	*array_push(&trace->irq_list) = irq;
 	*irq = (struct trace_irq){ .kind = kind, .number = number, .cpu = record->cpu };
 	if (kind == TRACE_IRQ_HARD)
 		name = ((const struct ki_irq_entry *)record)->name;
@@ -185,12 +232,15 @@ void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki
 {
 	struct trace_irq *irq = irq_of(trace, record);
 
-	if (!irq)
-		return;
 	irq->count++;
 	/* Without its exit, the next type, an entry would make all that follows interrupt time. */
-	if (cpu->depth == MOST_NESTED_IRQS || !trace_has(trace, record->type + 1))
+	if (!trace_has(trace, record->type + 1))
 		return;
+	/* Only a hard interrupt can begin inside another, and only inside a soft one. */
+	cpu_abandon_interrupts(trace, cpu,
+			       irq->kind != TRACE_IRQ_SOFT && cpu->depth &&
+				       cpu->nest[0].irq->kind == TRACE_IRQ_SOFT);
+	cpu->knows_depth = true;
 	charge(cpu, record->time);
 	cpu->nest[cpu->depth].irq = irq;
 	cpu->nest[cpu->depth++].ns = 0;
@@ -198,11 +248,19 @@ void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki
 
 void cpu_irq_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record)
 {
-	struct trace_irq *irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
+	enum trace_irq_kind kind = irq_kind(record->type);
+	struct trace_irq *irq;
 
 	cpu->completed = 0;
-	if (!irq || irq->kind != irq_kind(record->type))
+	if (kind == TRACE_IRQ_SOFT && cpu->depth)
+		cpu_abandon_interrupts(trace, cpu, cpu->nest[0].irq->kind == TRACE_IRQ_SOFT);
+	irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
+	if (!irq || irq->kind != kind) {
+		if (cpu->knows_depth && !trace->preempts_interrupts &&
+		    trace_has_seen(trace, record->type - 1))
+			doubt_since_mark(trace, cpu);
 		return;
+	}
 	charge(cpu, record->time);
 	cpu->depth--;
 	irq->total_ns += cpu->nest[cpu->depth].ns;

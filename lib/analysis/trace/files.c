@@ -10,8 +10,6 @@
 #include <linux/close_range.h>
 #include <netinet/in.h>
 
-#include "recording/ki/syscalls.h"
-
 enum file_key {
 	KEY_PATH = 1,
 	KEY_INODE,
@@ -23,17 +21,36 @@ static struct tracked_file *file_create(struct trace *trace, u64 key, s32 pid, s
 {
 	struct tracked_file *file;
 
-	if (trace->nr_files >= MOST_FILES) {
+	if (trace->nr_files >= MAX_FILES) {
 		trace->result.overflowed = true;
 		return NULL;
 	}
-	file = pool_take(trace, &trace->pool, sizeof(*file));
-	if (!file || (key && !trace_remember(trace, &trace->files, key, file)))
-		return NULL;
+	file = pool_take(&trace->pool, sizeof(*file));
+	if (key)
+		must(map_set_pointer(&trace->files, key, file));
 	trace->nr_files++;
 	file->pub.pid = pid;
 	file->pub.fd = fd;
 	return file;
+}
+
+static u64 path_key(const struct tracked_task *task, const char *path, size_t length)
+{
+	/* The same relative path may be another file in another process. */
+	u64 scope = length && *path != '/' ? task->process->image : 0;
+
+	return hash_bytes(hash_mix(KEY_PATH, scope), path, length);
+}
+
+static void note_unlink(struct trace *trace, const struct tracked_task *task,
+			const struct ki_syscall_enter *record)
+{
+	size_t length = 0;
+	const char *path = ki_enter_path(record, &length);
+	struct tracked_file *file = map_get_pointer(&trace->files, path_key(task, path, length));
+
+	if (file)
+		file->unlinked = true;
 }
 
 static struct tracked_file *file_of_path(struct trace *trace, const struct tracked_task *task,
@@ -41,11 +58,11 @@ static struct tracked_file *file_of_path(struct trace *trace, const struct track
 {
 	size_t length = 0;
 	const char *path = ki_enter_path(record, &length);
-	/* The same relative path may be another file in another process. */
-	u64 scope = length && *path != '/' ? task->process->image : 0;
-	u64 key = hash_bytes(hash_mix(KEY_PATH, scope), path, length);
+	u64 key = path_key(task, path, length);
 	struct tracked_file *file = map_get_pointer(&trace->files, key);
 
+	if (file)
+		file->unlinked = false;
 	if (file || !path || !length)
 		return file;
 	file = file_create(trace, key, task->pub.pid, -1);
@@ -69,6 +86,7 @@ static struct tracked_file *inode_create(struct trace *trace, u32 dev, u64 inode
 		file->pub.dev = dev;
 		file->pub.inode = inode;
 		file->pub.path = ki_names_inode(trace->config.names, dev, inode, trace->now);
+		file->recorded_name = file->pub.path;
 	}
 	return file;
 }
@@ -79,6 +97,21 @@ struct tracked_file *file_of_inode(struct trace *trace, u32 dev, u64 inode)
 		       inode_create(trace, dev, inode);
 }
 
+/*
+ * File systems give a deleted file's inode to the next new one, but a second name may also be a
+ * link. Our collector names an inode afresh for each file that has it. Failing that, an inode is
+ * taken to be reused if its earlier name was unlinked.
+ */
+static bool inode_is_reused(const struct trace *trace, const struct tracked_file *file)
+{
+	const char *name =
+		ki_names_inode(trace->config.names, file->pub.dev, file->pub.inode, trace->now);
+
+	if (name && file->recorded_name && strcmp(name, file->recorded_name))
+		return true;
+	return file->opened_as->unlinked;
+}
+
 static struct tracked_file *identify_file(struct trace *trace, const struct tracked_file *opened,
 					  const struct ki_endpoint *endpoint)
 {
@@ -87,12 +120,12 @@ static struct tracked_file *identify_file(struct trace *trace, const struct trac
 
 	if (!file || !path)
 		return file;
-	/* File systems give a deleted file's inode to the next new one. */
-	if (file->opened_as && strcmp(basename(file->opened_as), basename(path)))
+	if (file->opened_as && strcmp(basename(file->opened_as->pub.path), basename(path)) &&
+	    inode_is_reused(trace, file))
 		file = inode_create(trace, endpoint->dev, endpoint->inode);
 	if (!file || file->opened_as)
 		return file;
-	file->opened_as = path;
+	file->opened_as = opened;
 	if (*path == '/' || !file->pub.path || strcmp(basename(file->pub.path), basename(path)))
 		file->pub.path = path;
 	return file;
@@ -141,10 +174,9 @@ static struct tracked_file *identify_socket(struct trace *trace, const struct tr
 	return file;
 }
 
-static void set_descriptor(struct trace *trace, struct tracked_process *process, u32 fd,
-			   struct tracked_file *file)
+static void set_descriptor(struct tracked_process *process, u32 fd, struct tracked_file *file)
 {
-	trace_remember(trace, &process->descriptors, fd, file);
+	must(map_set_pointer(&process->descriptors, fd, file));
 }
 
 static inline struct tracked_file *file_of_descriptor(struct trace *trace,
@@ -154,8 +186,21 @@ static inline struct tracked_file *file_of_descriptor(struct trace *trace,
 
 	if (unlikely(!file)) {
 		file = file_create(trace, 0, process->pid, fd);
-		set_descriptor(trace, process, fd, file);
+		set_descriptor(process, fd, file);
 	}
+	return file;
+}
+
+static struct tracked_file *identify(struct trace *trace, const struct tracked_task *task, u32 fd,
+				     const struct ki_endpoint *endpoint)
+{
+	struct tracked_file *file = map_get_pointer(&task->process->descriptors, fd);
+
+	if (endpoint->kind == KI_ENDPOINT_NONE)
+		return file_of_descriptor(trace, task->process, fd);
+	file = endpoint->kind == KI_ENDPOINT_FILE ? identify_file(trace, file, endpoint) :
+						    identify_socket(trace, task, fd, endpoint);
+	set_descriptor(task->process, fd, file);
 	return file;
 }
 
@@ -175,11 +220,8 @@ static struct tracked_file *file_of_call(struct trace *trace, const struct track
 	signature = hash_bytes(0, record->appendage, size);
 	if (file && file->signature == signature)
 		return file;
-	if (!ki_exit_endpoint(record, &endpoint))
-		return file_of_descriptor(trace, task->process, fd);
-	file = endpoint.kind == KI_ENDPOINT_FILE ? identify_file(trace, file, &endpoint) :
-						   identify_socket(trace, task, fd, &endpoint);
-	set_descriptor(trace, task->process, fd, file);
+	ki_exit_endpoint(record, &endpoint);
+	file = identify(trace, task, fd, &endpoint);
 	if (file)
 		file->signature = signature;
 	return file;
@@ -211,11 +253,17 @@ static inline u64 post_transfer(struct trace *trace, struct tracked_task *task,
 	return ret;
 }
 
-static u64 post_copy(struct trace *trace, struct tracked_task *task, u32 from,
-		     const struct tracked_file *to, s64 ret)
+static u64 post_copy(struct trace *trace, struct tracked_task *task,
+		     const struct ki_syscall_exit *record)
 {
-	post_transfer(trace, task, file_of_descriptor(trace, task->process, from), false, ret);
-	return post_transfer(trace, task, to, true, ret);
+	struct ki_copy_arguments places = ki_copy_arguments(task->call.is32bit, task->call.nr);
+	const struct tracked_file *first = file_of_call(trace, task, record), *second;
+	struct ki_endpoint endpoint;
+
+	ki_exit_second_endpoint(record, &endpoint);
+	second = identify(trace, task, task->call.args[places.from ?: places.to], &endpoint);
+	post_transfer(trace, task, places.from ? second : first, false, record->ret);
+	return post_transfer(trace, task, places.from ? first : second, true, record->ret);
 }
 
 static s64 bytes_of_messages(const struct ki_syscall_exit *record)
@@ -233,12 +281,8 @@ void files_enter(struct trace *trace, struct tracked_task *task,
 
 	if (!task->process)
 		return;
-	if (call_role(task) == ROLE_OPEN) {
-		/* Most paths that are tried do not exist, so only the exit makes a file of this. */
-		free(task->opening);
-		task->opening = malloc(record->h.length);
-		if (trace_check(trace, task->opening))
-			memcpy(task->opening, record, record->h.length);
+	if (call_role(task) == KI_ROLE_UNLINK) {
+		note_unlink(trace, task, record);
 		return;
 	}
 	for (size_t i = 0, count = ki_enter_iocbs(record, &iocbs); i < count; i++) {
@@ -262,55 +306,53 @@ void descriptors_forget(struct tracked_process *process, u32 first, u32 last)
 
 	map_for_each(&process->descriptors, slot)
 		if (slot->key < first || slot->key > last)
-			map_set(&kept, slot->key, slot->value);
+			must(map_set(&kept, slot->key, slot->value));
 	map_free(&process->descriptors);
 	process->descriptors = kept;
 }
 
-static void change_descriptors(struct trace *trace, struct tracked_task *task, enum call_role role,
+static void change_descriptors(struct trace *trace, struct tracked_task *task, enum ki_role role,
 			       u32 ret)
 {
 	struct tracked_process *process = task->process;
 	const u64 *args = task->call.args;
 
-	if (role == ROLE_OPEN && task->opening)
-		set_descriptor(trace, process, ret, file_of_path(trace, task, task->opening));
-	else if (role == ROLE_NEW_DESCRIPTOR)
+	if (role == KI_ROLE_OPEN)
+		set_descriptor(process, ret, file_of_path(trace, task, task->entered));
+	else if (role == KI_ROLE_NEW_DESCRIPTOR || role == KI_ROLE_SOCKET || role == KI_ROLE_ACCEPT)
 		map_remove(&process->descriptors, ret);
-	else if (role == ROLE_CLOSE)
+	else if (role == KI_ROLE_CLOSE)
 		map_remove(&process->descriptors, (u32)args[0]);
-	else if (role == ROLE_CLOSE_RANGE && !(args[2] & CLOSE_RANGE_CLOEXEC))
+	else if (role == KI_ROLE_CLOSE_RANGE && !(args[2] & CLOSE_RANGE_CLOEXEC))
 		descriptors_forget(process, args[0], args[1]);
-	else if (role == ROLE_DUP || (role == ROLE_FCNTL &&
-				      ((u32)args[1] == F_DUPFD || (u32)args[1] == F_DUPFD_CLOEXEC)))
-		set_descriptor(trace, process, ret,
-			       map_get_pointer(&process->descriptors, (u32)args[0]));
+	else if (role == KI_ROLE_DUP ||
+		 (role == KI_ROLE_FCNTL &&
+		  ((u32)args[1] == F_DUPFD || (u32)args[1] == F_DUPFD_CLOEXEC)))
+		set_descriptor(process, ret, map_get_pointer(&process->descriptors, (u32)args[0]));
 }
 
 /* Returns the bytes that the call moved. */
 u64 files_exit(struct trace *trace, struct tracked_task *task, const struct ki_syscall_exit *record)
 {
-	enum call_role role = call_role(task);
-	const u64 *args = task->call.args;
+	enum ki_role role = call_role(task);
 	s64 ret = record->ret;
 
 	if (ret == -EBADF)
 		return 0;
 	switch (role) {
-	case ROLE_RECEIVE_MANY:
-	case ROLE_SEND_MANY:
+	case KI_ROLE_RECEIVE_MANY:
+	case KI_ROLE_SEND_MANY:
 		ret = bytes_of_messages(record);
 		/* fall through */
-	case ROLE_READ:
-	case ROLE_WRITE:
+	case KI_ROLE_READ:
+	case KI_ROLE_WRITE:
 		return post_transfer(trace, task, file_of_call(trace, task, record),
-				     role == ROLE_WRITE || role == ROLE_SEND_MANY, ret);
-	case ROLE_SENDFILE:
-		return post_copy(trace, task, args[1], file_of_call(trace, task, record), ret);
-	case ROLE_SPLICE:
-		return post_copy(trace, task, args[0],
-				 file_of_descriptor(trace, task->process, args[2]), ret);
-	case ROLE_SYNC:
+				     role == KI_ROLE_WRITE || role == KI_ROLE_SEND_MANY, ret);
+	case KI_ROLE_VMSPLICE:
+		return post_transfer(trace, task, file_of_call(trace, task, record), true, ret);
+	case KI_ROLE_COPY:
+		return post_copy(trace, task, record);
+	case KI_ROLE_SYNC:
 		tally_time(tally_of_file(trace, task, file_of_call(trace, task, record)),
 			   trace->now - task->call.start);
 		return 0;

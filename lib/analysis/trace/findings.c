@@ -2,13 +2,9 @@
 /* What in the result deserves attention first. docs/trace-reports.md lists the thresholds. */
 #include "analysis/trace/state.h"
 
-#include <stdarg.h>
-
-#include "recording/ki/syscalls.h"
-
 /* Less lost time than this is never a finding, however short the trace. */
-#define LEAST_COST_NS (50 * NS_PER_MS)
-#define MOST_OF_A_KIND 3
+#define MIN_COST_NS (50 * NS_PER_MS)
+#define MAX_OF_A_KIND 3
 
 #define CROWDED_SHARE 0.25
 #define IDLE_ELSEWHERE_SHARE 0.5
@@ -31,17 +27,7 @@
 #define POLLED_SHARE 0.95
 #define STEAL_SHARE 0.25
 
-__printf(1, 2) static char *say(const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
-	va_end(args);
-	return text;
-}
+#define say g_strdup_printf
 
 static void finding_free(struct trace_finding *finding)
 {
@@ -54,11 +40,8 @@ static void finding_free(struct trace_finding *finding)
 static void add(struct trace *trace, const char *kind, u64 cost_ns, char *text, char *evidence,
 		char *command)
 {
-	struct trace_finding finding = { kind, cost_ns, text, evidence, command };
-
-	if (!trace_check(trace, text && evidence && command) ||
-	    !trace_append(trace, &trace->result.findings, finding))
-		finding_free(&finding);
+	*array_push(&trace->result.findings) =
+		(struct trace_finding){ kind, cost_ns, text, evidence, command };
 }
 
 static u64 span_of(const struct trace *trace)
@@ -68,7 +51,7 @@ static u64 span_of(const struct trace *trace)
 
 static bool is_costly(u64 ns, double share, u64 whole_ns)
 {
-	return ns >= LEAST_COST_NS && ns >= share * whole_ns;
+	return ns >= MIN_COST_NS && ns >= share * whole_ns;
 }
 
 static double per_second(const struct trace *trace, u64 count)
@@ -289,7 +272,7 @@ static void rank(struct trace_result *result)
 
 		for (size_t j = 0; j < kept; j++)
 			alike += !strcmp(findings[j].kind, findings[i].kind);
-		if (alike < MOST_OF_A_KIND)
+		if (alike < MAX_OF_A_KIND)
 			findings[kept++] = findings[i];
 		else
 			finding_free(&findings[i]);

@@ -2,7 +2,7 @@
 #include "analysis/trace/trace.h"
 
 const char *const trace_state_names[TRACE_STATES] = { "run", "runq", "sleep", "unknown" };
-const char *const trace_op_names[TRACE_OPS] = { "read", "write", "other" };
+const char *const trace_op_names[TRACE_OPS] = { "read", "write", "flush", "other" };
 const char *const trace_cause_names[TRACE_CAUSES] = {
 	NULL, "task", "disk", "network", "timer", "interrupt",
 };
@@ -13,6 +13,8 @@ struct figure trace_task_label(const struct trace_task *task)
 
 	if (*task->comm)
 		snprintf(label.text, sizeof(label.text), "%s (%d)", task->comm, task->tid);
+	else if (!task->tid)
+		snprintf(label.text, sizeof(label.text), "untraced tasks");
 	else
 		snprintf(label.text, sizeof(label.text), "%stask %d",
 			 task->followed ? "" : "untraced ", task->tid);

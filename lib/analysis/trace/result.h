@@ -23,6 +23,7 @@ enum trace_mode {
 	TRACE_HARDIRQ,
 	TRACE_SOFTIRQ,
 	TRACE_STEAL,
+	TRACE_UNDIVIDED, /* busy, but the record of a call or an interrupt is missing */
 	TRACE_IDLE,
 	TRACE_UNSEEN, /* records were lost, or the filter left out what ran */
 	TRACE_MODES,
@@ -48,7 +49,7 @@ enum trace_tally_kind {
 	TALLY_ALLOCATION, /* stack; count is of pages */
 	TALLY_WAKER, /* task, or NULL for an interrupt; total_ns is the sleep that it ended */
 	TALLY_WAKEE, /* task; likewise */
-	TALLY_RIVAL, /* task that took the CPU, or else had it last; total_ns is the wait */
+	TALLY_RIVAL, /* task; total_ns is how long it ran while this one waited for its CPU */
 	TALLY_FILE,
 	TALLY_SOCKET, /* also a file */
 	TALLY_DISK,
@@ -72,10 +73,13 @@ struct trace_tally {
 		const struct trace_futex *futex;
 	} of;
 	u64 count, total_ns, max_ns;
-	u64 errors; /* for a futex, timeouts */
+	u64 errors; /* for a futex, timeouts; for a disk, requests whose time is not known */
 	union {
 		u64 sums[5]; /* all of the members below, for adding them up */
-		struct trace_io_totals io;
+		struct {
+			struct trace_io_totals io;
+			u64 flushes;
+		};
 		struct {
 			u64 runq_ns, sleep_ns, unknown_ns, bytes;
 			u64 faults; /* errors other than the everyday EAGAIN, EINTR and the like */
@@ -142,6 +146,7 @@ struct trace_cpu {
 enum trace_io_op {
 	TRACE_READ,
 	TRACE_WRITE,
+	TRACE_FLUSH,
 	TRACE_OTHER_OP,
 	TRACE_OPS
 };
@@ -150,6 +155,7 @@ struct trace_disk {
 	u32 dev;
 	const char *name, *pci; /* or NULL */
 	u64 requeues, busy_ns, max_in_flight;
+	u64 unknown_requests; /* their issue or completion is missing, so they add no time */
 	ARRAY(const struct trace_tally *) users; /* each task is its top_task */
 	struct trace_disk_op {
 		u64 count, bytes, sequential, random;

@@ -8,22 +8,13 @@
 #define HELD_NS NS_PER_MS
 /* The default period of a cgroup's CPU quota. */
 #define QUOTA_PERIOD_NS (100 * NS_PER_MS)
-/* A wakeup this soon after a disk's completion is its result. */
-#define COMPLETION_NS (2 * NS_PER_MS)
-
-enum softirq {
-	SOFTIRQ_TIMER = 1,
-	SOFTIRQ_NET_TX,
-	SOFTIRQ_NET_RX,
-	SOFTIRQ_HRTIMER = 8
-};
 
 static void note_cpu(struct tracked_task *task, s32 cpu)
 {
 	task->cpu_bits |= 1ULL << (u32)cpu % 64;
 }
 
-static void start_running(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task)
+void sched_start_running(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task)
 {
 	account_enter(trace, task, TRACE_RUN);
 	if (task->pub.cpu != cpu->pub.cpu && task->pub.cpu >= 0) {
@@ -33,6 +24,9 @@ static void start_running(struct trace *trace, struct tracked_cpu *cpu, struct t
 	}
 	task->pub.cpu = cpu->pub.cpu;
 	task->woken_running = 0;
+	if (task->blocked)
+		task->unblocked = trace->now;
+	cpu->confirmed = trace->now;
 	task->visited_cpu |= filter_cpu(&trace->config.filter, cpu->pub.cpu);
 	cpu_occupy(trace, cpu, task->pub.tid, task);
 }
@@ -40,25 +34,65 @@ static void start_running(struct trace *trace, struct tracked_cpu *cpu, struct t
 /* The task has turned up here, so it has left the CPU that it was thought to be on. */
 static void leave_other_cpu(struct trace *trace, struct tracked_task *task)
 {
-	if (task->state == TRACE_RUN)
-		cpu_lose_track(trace, trace->cpus[task->pub.cpu], trace->cpus[task->pub.cpu]->last);
+	struct tracked_cpu *other;
+
+	if (task->state != TRACE_RUN)
+		return;
+	other = trace->cpus[task->pub.cpu];
+	if (task->pub.followed && other->has_switched)
+		trace_infer_loss(trace);
+	cpu_lose_track(trace, other, other->confirmed);
+	other->loss_explains = task->pub.followed;
+}
+
+/* The command was not followed before its exec, so its span begins at its first record. */
+static void join_if_new(struct trace *trace, struct tracked_task *task)
+{
+	if (unlikely(task->joins_at_exec) && !task->seen)
+		task_born(task, trace->now);
+}
+
+/* Whether a switch that put the task (or else the idle loop) on this CPU had to be recorded. */
+static bool switch_is_missing(const struct trace *trace, const struct tracked_cpu *cpu,
+			      const struct tracked_task *task)
+{
+	bool left = cpu->task && cpu->task->pub.followed;
+	bool came = task && task->pub.followed && task->seen;
+
+	if (cpu->loss_explains)
+		return false;
+	if (!cpu->has_switched)
+		return came && task->state == TRACE_RUNQ && trace_is_filtered(trace) &&
+		       !account_blind_until(trace, task);
+	return !trace_is_filtered(trace) || left || came;
 }
 
 /* A record shows who is on the CPU, and no switch had said so. */
 void sched_found_running(struct trace *trace, struct tracked_cpu *cpu,
 			 const struct ki_header *record)
 {
-	struct tracked_task *task = record->tid ? task_find(trace, record->tid, record->pid) : NULL;
-	bool from_start = cpu->fresh &&
-			  (!task || (task->state != TRACE_RUN && task->since <= cpu->slice_start));
 	struct trace_interval before;
+	struct tracked_task *task;
 
-	/* The other CPU's clock is behind: this is the end of a stay that is already closed. */
-	if (task && task->state == TRACE_RUN && trace->now - task->since < CLOCK_SKEW_NS &&
-	    record->type == KI_SCHED_SWITCH)
+	exec_note_record(trace, cpu, record);
+	if (cpu->tid == record->tid)
 		return;
-	if (!from_start) {
-		cpu_lose_track(trace, cpu, cpu->last);
+	task = record->tid ? task_find(trace, record->tid, record->pid) : NULL;
+	/*
+	 * The other CPU's clock is behind: this is the end of a stay that is already closed, and
+	 * the switch that seemed to be missing.
+	 */
+	if (task && task->state == TRACE_RUN && trace->now - task->since < CLOCK_SKEW_NS &&
+	    record->type == KI_SCHED_SWITCH && cpu->loss_explains) {
+		trace->result.inferred_lost -= !!trace->result.inferred_lost;
+		return;
+	}
+	if (task)
+		join_if_new(trace, task);
+	if (!cpu->fresh || (task && (task->state == TRACE_RUN || task->since > cpu->slice_start))) {
+		if (switch_is_missing(trace, cpu, task))
+			trace_infer_loss(trace);
+		cpu_lose_track(trace, cpu, cpu->confirmed);
 		cpu_end_slice(trace, cpu, trace->now, 0, true);
 	}
 	if (!task) {
@@ -69,7 +103,7 @@ void sched_found_running(struct trace *trace, struct tracked_cpu *cpu,
 	note_cpu(task, cpu->pub.cpu);
 	before = account_start(task, TRACE_UNKNOWN, cpu->slice_start);
 	account_close(trace, task, &before);
-	start_running(trace, cpu, task);
+	sched_start_running(trace, cpu, task);
 	task->open = true;
 }
 
@@ -118,6 +152,7 @@ static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struc
 	task->pub.preemptions += runnable;
 	task->pub.sleeps += !runnable && !task->pub.dead;
 	task->blocked = state == KI_TASK_BLOCKED;
+	task->preempted = runnable;
 	task->left_idle = runnable && !record->next_tid;
 	task->queue_cpu = cpu->pub.cpu;
 	if (task->left_idle)
@@ -125,6 +160,23 @@ static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struc
 	task->stack = NULL;
 	if (!task->pub.dead && (!runnable || trace->observes_intervals))
 		task->stack = stack_intern(trace, task, record->stack, record->depth);
+}
+
+/*
+ * The CPU for which a task queued before it ran on this one, or NULL if it only waited for this one
+ * to leave the idle loop. The CPU in a wakeup record is where the task last ran.
+ */
+static struct tracked_cpu *queue_of(struct trace *trace, struct tracked_cpu *cpu,
+				    const struct tracked_task *task, u64 idle_ns)
+{
+	struct tracked_cpu *former = task->queue_cpu >= 0 ? trace->cpus[task->queue_cpu] : NULL;
+
+	if (!idle_ns)
+		return task->preempted && former ? former : cpu;
+	if (former == cpu || (!task->preempted && trace->now - task->since < HELD_NS))
+		return NULL;
+	/* An idle CPU has pulled it from a crowded one. */
+	return former ?: cpu;
 }
 
 /* idle_ns is how long the CPU had been idle, and is 0 only if it was busy. */
@@ -135,11 +187,19 @@ static void post_wait(struct trace *trace, struct tracked_cpu *cpu, struct track
 	bool same_cpu = task->queue_cpu == cpu->pub.cpu;
 	/* A virtual CPU can be slow to wake, so an idle one alone is no sign of a quota. */
 	bool under_quota = trace->last_hold && trace->last_hold + QUOTA_PERIOD_NS > task->since;
+	struct tracked_cpu *queue = queue_of(trace, cpu, task, idle_ns);
+	struct rivals rivals;
 	u64 ns;
 
 	wait.cpu = cpu->pub.cpu;
 	wait.held = trace->now - task->since >= HELD_NS &&
 		    (task->left_idle || (under_quota && same_cpu && idle_ns >= HELD_NS));
+	rivals.count = 0;
+	if (queue && !wait.held && task->pub.followed && task->state == TRACE_RUNQ &&
+	    !account_blind_until(trace, task)) {
+		rivals_find(&rivals, trace, queue, task);
+		wait.rival = rivals_longest(&rivals);
+	}
 	ns = account_close(trace, task, &wait);
 	if (!ns)
 		return;
@@ -147,19 +207,18 @@ static void post_wait(struct trace *trace, struct tracked_cpu *cpu, struct track
 	task->pub.runq_max_ns = max(task->pub.runq_max_ns, ns);
 	task->pub.held_ns += wait.held ? ns : 0;
 	task->pub.holds += wait.held && task->left_idle;
-	if (task->rival && !wait.held)
-		tally_time(tally_of(trace, task, TALLY_RIVAL, task->rival), ns);
+	for (size_t i = 0; i < rivals.count; i++)
+		tally_time(tally_of(trace, task, TALLY_RIVAL, rivals.items[i].task),
+			   rivals.items[i].ns);
 	if (!task->pub.selected)
 		return;
 	histogram_add(&cpu->pub.runq, ns);
-	if (wait.held || (idle_ns && (same_cpu || ns < HELD_NS)))
+	if (wait.held || !queue)
 		return;
-	/* An idle CPU has pulled it from a crowded one. */
-	if (idle_ns && task->queue_cpu >= 0 && trace->cpus[task->queue_cpu])
-		cpu = trace->cpus[task->queue_cpu];
-	cpu->pub.crowded_ns += ns;
+	queue->pub.crowded_ns += ns;
 	if (!trace_is_filtered(trace))
-		cpu->pub.idle_elsewhere_ns += min(ns, cpus_any_idle_ns(trace) - task->any_idle_ns);
+		queue->pub.idle_elsewhere_ns +=
+			min(ns, cpus_any_idle_ns(trace) - task->any_idle_ns);
 }
 
 static void switch_in(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task,
@@ -167,6 +226,7 @@ static void switch_in(struct trace *trace, struct tracked_cpu *cpu, struct track
 {
 	leave_other_cpu(trace, task);
 	note_cpu(task, cpu->pub.cpu);
+	join_if_new(trace, task);
 	/* LinuxKI records no first wakeup, so this is how a new task appears there. */
 	if (!task->seen && task->open && trace->has_forked)
 		task_born(task, trace->now);
@@ -179,9 +239,12 @@ static void switch_in(struct trace *trace, struct tracked_cpu *cpu, struct track
 		struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
 
 		account_close(trace, task, &sleep);
+	} else if (task->state == TRACE_SLEEP && task->pub.followed &&
+		   trace->blind_until <= task->since && trace_has_seen(trace, KI_SCHED_WAKEUP)) {
+		trace_infer_loss(trace);
 	}
 	post_wait(trace, cpu, task, idle_ns);
-	start_running(trace, cpu, task);
+	sched_start_running(trace, cpu, task);
 }
 
 void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_switch *record)
@@ -190,6 +253,10 @@ void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	u64 idle_ns = cpu->tid ? 0 : trace->now - cpu->slice_start + 1;
 	struct tracked_task *prev = cpu->tid == record->h.tid ? cpu->task : NULL, *next = NULL;
 
+	if (unlikely(cpu->depth))
+		cpu_abandon_interrupts(trace, cpu, 0);
+	if (unlikely(cpu->flush.disk))
+		disk_post_flush(trace, cpu, NULL);
 	if (prev && msr && cpu->has_msr)
 		post_msr(trace, cpu, msr);
 	if (prev)
@@ -197,7 +264,7 @@ void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	else
 		cpu_lose_track(trace, cpu, trace->now);
 	cpu->pub.switches++;
-	cpu->depth = 0;
+	cpu->has_switched = cpu->knows_depth = true;
 	cpu->completed = 0;
 	if (record->next_tid > 0)
 		next = task_find(trace, record->next_tid, record->next_pid);
@@ -206,10 +273,7 @@ void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 			task_follow(trace, next);
 		next->pub.prio = record->next_prio;
 		next->pub.policy = record->next_policy;
-		next->rival = next->rival ?: prev;
 		switch_in(trace, cpu, next, idle_ns);
-		if (prev && prev->state == TRACE_RUNQ)
-			prev->rival = next;
 	} else {
 		cpu_occupy(trace, cpu, record->next_tid ? TID_UNKNOWN : 0, NULL);
 	}
@@ -220,52 +284,14 @@ void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	}
 }
 
-static enum trace_cause interrupt_cause(const struct trace *trace, const struct tracked_cpu *cpu,
-					const struct tracked_task *task)
-{
-	const struct trace_irq *irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;
-	s32 softirq = irq && irq->kind == TRACE_IRQ_SOFT ? irq->number : -1;
-
-	if (cpu->completed && trace->now - cpu->completed < COMPLETION_NS)
-		return CAUSE_DISK;
-	/* Over loopback, the sender itself runs the receiver's interrupt. */
-	if (softirq == SOFTIRQ_NET_RX && cpu->task && call_role(cpu->task) == ROLE_WRITE)
-		return CAUSE_TASK;
-	if (softirq == SOFTIRQ_NET_RX || softirq == SOFTIRQ_NET_TX)
-		return CAUSE_NETWORK;
-	if (softirq == SOFTIRQ_TIMER || softirq == SOFTIRQ_HRTIMER || call_role(task) == ROLE_SLEEP)
-		return CAUSE_TIMER;
-	/* The local timer is the one common interrupt that has no record. */
-	if (!irq && trace_has(trace, KI_IRQ_HANDLER_ENTRY) && trace_has(trace, KI_SOFTIRQ_ENTRY) &&
-	    !trace_is_filtered(trace))
-		return CAUSE_TIMER;
-	return CAUSE_INTERRUPT;
-}
-
-/*
- * A worker thread often passes a completion on. And a flush is issued by the kernel itself, so a
- * filtered trace has only the interrupt that ends it.
- */
-static bool waited_for_own_disk(const struct trace *trace, const struct tracked_task *task,
-				enum trace_cause cause)
-{
-	if (task->io_completed > task->since && trace->now - task->io_completed < COMPLETION_NS)
-		return true;
-	return cause == CAUSE_INTERRUPT && task->io_completed && call_role(task) == ROLE_SYNC;
-}
-
 static u64 end_sleep(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task,
-		     struct tracked_task *waker)
+		     const struct ki_wakeup *record)
 {
 	struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
 
-	sleep.cause = waker ? CAUSE_TASK : interrupt_cause(trace, cpu, task);
-	sleep.dev = cpu->completed_dev;
-	if (task->blocked && waited_for_own_disk(trace, task, sleep.cause)) {
-		sleep.cause = CAUSE_DISK;
-		sleep.dev = task->io_dev;
-	}
-	sleep.waker = sleep.cause == CAUSE_TASK ? &cpu->task->pub : NULL;
+	if (unlikely(cpu->flush.disk) && task->blocked)
+		disk_post_flush(trace, cpu, task);
+	cause_find(trace, cpu, task, record, &sleep);
 	return account_close(trace, task, &sleep);
 }
 
@@ -280,14 +306,15 @@ void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	if (!task)
 		return;
 	note_cpu(task, target_cpu);
-	if (!task->seen && task->open && waker && call_role(waker) == ROLE_FORK)
+	join_if_new(trace, task);
+	if (!task->seen && task->open && waker && call_role(waker) == KI_ROLE_FORK)
 		task_born(task, trace->now);
 	if (task->state == TRACE_RUN) {
 		task->woken_running = trace->now;
 	} else if (task->state != TRACE_RUNQ || account_blind_until(trace, task)) {
 		/* A task that has just been made has not slept. */
 		if (task->seen || task->open)
-			slept = end_sleep(trace, cpu, task, waker);
+			slept = end_sleep(trace, cpu, task, record);
 		account_enter(trace, task, TRACE_RUNQ);
 		task->queue_cpu = target_cpu;
 	}

@@ -10,20 +10,25 @@
 
 #include "analysis/trace/trace.h"
 #include "base/map.h"
+#include "base/must.h"
 #include "recording/ki/kernel.h"
 #include "recording/ki/record.h"
+#include "recording/ki/syscalls.h"
 
-/* Past these, further ones are counted together and without a name. */
-#define MOST_STACK_BYTES (48 << 20)
-#define MOST_FILES 200000
-#define MOST_FUTEXES 200000
-#define MOST_DISKS 4096
+/* Stacks, files, futexes and disks past these limits are counted together, without a name. */
+#define MAX_STACK_BYTES (48 << 20)
+#define MAX_FILES 200000
+#define MAX_FUTEXES 200000
+#define MAX_DISKS 4096
 
 /* Run time before a task's first call shows whether it was the user's or the system's. */
 #define MODE_UNSURE TRACE_UNSEEN
 /* In place of a thread id, for a CPU on which it is not known what runs. */
 #define TID_UNKNOWN (-2)
-#define MOST_NESTED_IRQS 4
+#define MAX_NESTED_IRQS 2
+#define MAX_RIVALS 32
+/* A wakeup this soon after a disk's completion is its result. */
+#define COMPLETION_NS (2 * NS_PER_MS)
 
 /* Memory that is given out in pieces, zeroed, and freed at once. */
 struct trace_pool {
@@ -42,10 +47,11 @@ struct tracked_process {
 struct tracked_call {
 	bool active;
 	bool is32bit;
+	u8 role; /* an enum ki_role */
 	u16 cpu;
 	s32 nr;
 	u64 start;
-	u64 args[3];
+	u64 args[4];
 	u64 waited_ns[TRACE_STATES];
 };
 
@@ -55,7 +61,7 @@ struct tracked_task {
 	struct tracked_call call;
 	/* The tallies last used, by the low bits of a call's number and of a descriptor. */
 	struct trace_tally *recent_calls[8], *recent_files[4];
-	struct ki_syscall_enter *opening; /* a copy of its latest call to open a path */
+	struct ki_syscall_enter *entered; /* a copy of its enter, where the exit needs that */
 	enum trace_state state;
 	u64 since; /* its time is posted up to here */
 	bool seen; /* a record has shown its state */
@@ -63,33 +69,53 @@ struct tracked_task {
 	bool blocked; /* the sleep is uninterruptible */
 	bool left_idle; /* it was preempted, yet nothing else ran */
 	bool is_kernel;
-	bool visited_cpu, used_disk; /* one that the report's filter names */
+	bool joins_at_exec; /* it is the recorded command, which is followed from its exec on */
+	bool is_remnant; /* of a first thread that another's exec has replaced; never reported */
+	bool visited_cpu, used_disk; /* a CPU or disk that the report's filter names */
 	enum trace_mode mode; /* in which it left the CPU */
+	u64 mode_run_ns; /* how long it has run in that mode since its latest call record */
 	s32 queue_cpu; /* where it began to wait, or -1 */
 	u64 cpu_bits; /* where it has been, modulo 64 */
 	const struct trace_stack *stack; /* on which it left the CPU, or NULL */
-	struct tracked_task *rival; /* whom its present wait for a CPU is put down to, or NULL */
-	u64 any_idle_ns; /* the trace's, when it began to wait */
-	u64 woken_running; /* when; 0 if not in this stay on the CPU */
+	bool preempted; /* its present wait for a CPU began at a switch, not at a wakeup */
+	u64 any_idle_ns; /* the trace's any_idle_ns when the task began to wait */
+	u64 woken_running; /* when it was woken during its present stay on a CPU, or 0 */
+	u64 unblocked; /* when it last ran again after an uninterruptible sleep */
 	u64 exited; /* the time of its exit among the task events, or 0 */
-	u64 io_completed; /* when its latest disk request did, on io_dev */
+	u64 io_completed; /* when its latest disk request completed, on io_dev */
 	u32 io_dev;
 };
 
-struct trace_gap {
+struct trace_period {
 	u64 from, until;
 };
 
+/* A slice is one task's, or the idle loop's, stay on the CPU. */
+struct cpu_slice {
+	u64 start, end;
+	const struct tracked_task *task;
+};
+
+/* A flush that has completed, until the next wakeup on that CPU shows who waited for it. */
+struct pending_flush {
+	struct tracked_disk *disk; /* NULL if there is none */
+	struct tracked_task *issuer;
+	struct trace_io io;
+};
+
 struct tracked_cpu {
-	/* A slice is one task's, or the idle loop's, stay on the CPU. */
 	s32 tid;
 	struct tracked_task *task;
 	enum trace_mode mode; /* outside interrupts */
 	u32 depth; /* of the interrupts in nest */
-	u64 last; /* the time of its latest record */
+	u64 confirmed; /* when a record last showed that tid was here */
 	u64 mark; /* slice_ns accounts for the time up to here */
 	u64 slice_ns[TRACE_MODES];
+	u64 mode_base_ns; /* slice_ns[mode] at the latest call record */
 	u64 slice_start;
+	bool has_switched; /* the trace has shown a switch here */
+	bool loss_explains; /* tid is unknown because of a loss that has been counted */
+	bool knows_depth; /* no interrupt can have begun unseen */
 	bool fresh; /* nothing has switched since tracing began */
 	bool has_msr; /* msr was read when the slice began */
 	struct ki_msr msr;
@@ -97,28 +123,40 @@ struct tracked_cpu {
 	struct {
 		struct trace_irq *irq;
 		u64 ns;
-	} nest[MOST_NESTED_IRQS];
+	} nest[MAX_NESTED_IRQS];
 	u64 completed; /* when the interrupt now running completed a disk request, or 0 */
 	u32 completed_dev;
 	struct trace_idle_state *idle_state;
 	u64 idle_since;
 	u64 khz, khz_since;
-	ARRAY(struct trace_gap) gaps;
+	ARRAY(struct trace_period) gaps;
+	ARRAY(struct cpu_slice) slices; /* since it was last idle */
+	struct pending_flush flush;
 	struct trace_cpu pub;
 };
 
 struct tracked_file {
 	struct trace_file pub;
 	u64 signature; /* of the appendage that last identified it */
-	const char *opened_as;
+	const struct tracked_file *opened_as; /* the path by which it was first opened */
+	const char *recorded_name; /* what the side files called its inode then, or NULL */
+	bool unlinked; /* of a path: it has been removed since it was last opened */
 	bool by_path; /* known only by the path that it was opened with */
+};
+
+struct disk_peak {
+	u64 time, depth;
 };
 
 struct tracked_disk {
 	struct trace_disk pub;
 	u64 next_sector;
-	u64 in_flight, busy_since;
-	u64 counted_since; /* in_flight leaves out what was issued before */
+	u64 in_flight;
+	u64 longest_ns, latest_retired_issue; /* of the requests that have left the device */
+	bool shows_flushes; /* the trace has the kernel's own flush requests */
+	ARRAY(struct trace_period) busy; /* in order, and apart */
+	u64 busy_floor; /* earlier periods have been dropped, or are before the window */
+	ARRAY(struct disk_peak) peaks; /* each time that in_flight was higher than ever */
 };
 
 struct trace {
@@ -126,8 +164,11 @@ struct trace {
 	u64 edge; /* the next edge of the time window; 0 before the first record */
 	u64 origin; /* the time of the first record */
 	u64 epoch; /* when tracing last began, or the figures were last zeroed */
+	u64 tracing_since; /* when tracing last began */
+	u64 seen_types; /* a bit for each type, but those of calls, that has had a record */
+	bool samples_tasks; /* the hardclock has sampled a task */
+	bool preempts_interrupts; /* a real-time kernel may switch tasks inside a handler */
 	bool in_window, past_window;
-	bool out_of_memory;
 	const struct trace_observer *observers; /* a list; NULL outside the window */
 	bool observes_calls, observes_intervals;
 	struct trace_setup config;
@@ -140,18 +181,18 @@ struct trace {
 	u64 any_idle_ns, any_idle_mark; /* a clock that runs while some CPU is idle */
 	u64 last_hold; /* when a runnable task last left a CPU to idle */
 	ARRAY(struct tracked_cpu *) lossy_cpus;
-	ARRAY(struct trace_gap) pauses;
+	ARRAY(struct trace_period) pauses;
 	u64 blind_until; /* the latest end of any gap or pause */
 
 	ARRAY(struct tracked_task *) tasks;
 	struct tracked_task nobody; /* what interrupts and the idle loop do is tallied here */
+	struct tracked_task untraced; /* stands for rivals that a filtered trace does not show */
 	struct map tids, pids;
 	u32 last_task_id, last_image;
 	bool has_forked;
 
-	struct map tallies[TALLY_KINDS]; /* those far down their lists, and the totals */
+	struct map tallies[TALLY_KINDS]; /* the totals, and tallies far down a task's list */
 	struct trace_pool tally_pool;
-	struct trace_tally spare_tally; /* written to when there is no memory */
 
 	/* What lasts as long as the analysis. */
 	struct trace_pool pool, stack_pool;
@@ -167,28 +208,33 @@ static inline bool trace_has(const struct trace *trace, enum ki_type type)
 	return trace->result.types & KI_BIT(type);
 }
 
+/* A collector may attach its probes one by one, so a type counts only from its first record. */
+static inline bool trace_has_seen(const struct trace *trace, enum ki_type type)
+{
+	return trace->seen_types & KI_BIT(type);
+}
+
+/* A record must have existed. Where only some CPUs were traced, it may have been on another. */
+static inline void trace_infer_loss(struct trace *trace)
+{
+	trace->result.inferred_lost += !(trace->result.features & KI_FILTER_CPU);
+}
+
+/* Zeroes a structure from one member to its end. */
+#define zero_from(object, member) \
+	memset(&(object)->member, 0, sizeof(*(object)) - offsetof(typeof(*(object)), member))
+
 static inline bool trace_is_filtered(const struct trace *trace)
 {
 	return trace->result.features & TRACE_TASK_FILTERS;
 }
 
-/* Notes a lack of memory, for trace_finish() to report. Returns ok. */
-static inline bool trace_check(struct trace *trace, bool ok)
-{
-	trace->out_of_memory |= !ok;
-	return ok;
-}
-
-#define trace_append(trace, array, item)                                 \
-	(trace_check(trace, array_reserve(array, (array)->count + 1)) && \
-	 ((array)->items[(array)->count++] = (item), true))
-
 /* Passes an item to each observer that has this function. */
-#define trace_notify(trace, function, item)                                                \
-	do {                                                                               \
+#define trace_notify(trace, function, item)                                                   \
+	do {                                                                                  \
 		for (const struct trace_observer *o_ = (trace)->observers; o_; o_ = o_->next) \
-			if (o_->function)                                                  \
-				o_->function(o_->context, item);                           \
+			if (o_->function)                                                     \
+				o_->function(o_->context, item);                              \
 	} while (0)
 
 static inline void trace_observe_sample(struct trace *trace, const struct tracked_task *task,
@@ -200,13 +246,8 @@ static inline void trace_observe_sample(struct trace *trace, const struct tracke
 		trace_notify(trace, sample, &sample);
 }
 
-static inline bool trace_remember(struct trace *trace, struct map *map, u64 key, void *pointer)
-{
-	return trace_check(trace, !map_set_pointer(map, key, pointer));
-}
-
-/* tally.c. Without memory these return NULL, but tally_of_key() returns the spare tally. */
-void *pool_take(struct trace *trace, struct trace_pool *pool, size_t size);
+/* tally.c */
+void *pool_take(struct trace_pool *pool, size_t size);
 char *pool_text(struct trace *trace, const char *text, size_t length);
 void pool_free(struct trace_pool *pool);
 u64 hash_bytes(u64 hash, const void *bytes, size_t size);
@@ -238,7 +279,7 @@ static inline void count_transfer(struct trace_io_totals *io, bool writes, u64 b
 	*(writes ? &io->write_bytes : &io->read_bytes) += bytes;
 }
 
-/* tasks.c. A pid of 0 is not known. NULL only for lack of memory. */
+/* tasks.c. A pid of 0 is not known. */
 struct tracked_task *task_find(struct trace *trace, s32 tid, s32 pid);
 void task_begin_span(struct tracked_task *task, u64 time);
 void task_born(struct tracked_task *task, u64 time);
@@ -263,6 +304,9 @@ void cpu_end_slice(struct trace *trace, struct tracked_cpu *cpu, u64 time, u64 s
 void cpu_occupy(struct trace *trace, struct tracked_cpu *cpu, s32 tid, struct tracked_task *task);
 void cpu_lose_track(struct trace *trace, struct tracked_cpu *cpu, u64 time);
 void cpu_settle_mode(struct tracked_cpu *cpu, enum trace_mode mode);
+void cpu_doubt_mode(struct trace *trace, struct tracked_cpu *cpu);
+void cpu_abandon_interrupts(struct trace *trace, struct tracked_cpu *cpu, u32 depth);
+void cpu_close(struct trace *trace, struct tracked_cpu *cpu);
 u64 cpus_any_idle_ns(const struct trace *trace);
 void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
 void cpu_irq_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
@@ -278,54 +322,50 @@ static inline struct tracked_cpu *cpu_get(struct trace *trace, s32 number)
 }
 
 /* sched.c */
+void sched_start_running(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *task);
 void sched_found_running(struct trace *trace, struct tracked_cpu *cpu,
 			 const struct ki_header *record);
 void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_switch *record);
 void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_wakeup *record);
 
-/* calls.c */
-enum call_role {
-	ROLE_NONE,
-	ROLE_READ,
-	ROLE_WRITE,
-	ROLE_RECEIVE_MANY,
-	ROLE_SEND_MANY,
-	ROLE_SENDFILE,
-	ROLE_SPLICE,
-	ROLE_SYNC,
-	ROLE_SUBMIT,
-	ROLE_OPEN,
-	ROLE_NEW_DESCRIPTOR,
-	ROLE_CLOSE,
-	ROLE_CLOSE_RANGE,
-	ROLE_DUP,
-	ROLE_FCNTL,
-	ROLE_FUTEX,
-	ROLE_FORK,
-	ROLE_EXEC,
-	ROLE_SLEEP,
-	ROLE_READLINK,
+/* rivals.c */
+struct rivals {
+	size_t count;
+	struct rival {
+		const struct tracked_task *task;
+		u64 ns;
+	} items[MAX_RIVALS + 1];
 };
 
-static inline bool role_has_descriptors(enum call_role role)
-{
-	return role >= ROLE_READ && role <= ROLE_FCNTL;
-}
+void rivals_note_slice(struct trace *trace, struct tracked_cpu *cpu, u64 end);
+/* Adds to an empty list those who had this CPU during the waiter's present interval. */
+void rivals_find(struct rivals *rivals, const struct trace *trace, const struct tracked_cpu *cpu,
+		 const struct tracked_task *waiter);
+const struct trace_task *rivals_longest(const struct rivals *rivals);
 
-/* By ABI and number plus one, once calls_init() has run. */
-extern u8 call_roles[2][KI_SYSCALL_LIMIT + 1];
+/* causes.c */
+void cause_find(const struct trace *trace, const struct tracked_cpu *cpu,
+		const struct tracked_task *task, const struct ki_wakeup *record,
+		struct trace_interval *sleep);
 
-void calls_init(void);
+/* exec.c. A process has called exec; a record is not of the task that was thought to be running. */
+void exec_note_event(struct trace *trace, s32 pid);
+void exec_note_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
+
+/* calls.c */
 void call_enter(struct trace *trace, struct tracked_cpu *cpu,
 		const struct ki_syscall_enter *record);
 void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_exit *record);
+/* Ends the task's call, which will have no exit record of its own. */
+void call_end(struct trace *trace, struct tracked_task *task, s64 ret);
 
-static inline enum call_role call_role(const struct tracked_task *task)
+static inline enum ki_role call_role(const struct tracked_task *task)
 {
-	const struct tracked_call *call = &task->call;
-
-	return call->active ? call_roles[call->is32bit][call->nr + 1] : ROLE_NONE;
+	return task->call.active ? task->call.role : KI_ROLE_NONE;
 }
+
+/* futexes.c */
+void futex_exit(struct trace *trace, struct tracked_task *task, s64 ret);
 
 /* files.c */
 void files_enter(struct trace *trace, struct tracked_task *task,
@@ -338,10 +378,11 @@ void descriptors_name(struct trace *trace, const struct tracked_process *process
 
 /* disks.c */
 void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_block *record);
+void disk_post_flush(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *woken);
 void disks_close(struct trace *trace);
-void disks_doubt_in_flight(struct trace *trace);
 void disks_forget_requests(struct trace *trace);
-void disks_forget_dead_tasks(struct trace *trace);
+void disks_restart(struct trace *trace);
+void disks_free(struct trace *trace);
 
 /* findings.c */
 void findings_make(struct trace *trace);

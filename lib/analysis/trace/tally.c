@@ -5,16 +5,11 @@
 #define POOL_BLOCK (256 << 10)
 #define TALLIES_WALKED 6
 
-void *pool_take(struct trace *trace, struct trace_pool *pool, size_t size)
+void *pool_take(struct trace_pool *pool, size_t size)
 {
 	size = KI_ROUND(size);
 	if (!pool->blocks.count || pool->used + size > POOL_BLOCK) {
-		char *block = calloc(1, max(size, (size_t)POOL_BLOCK));
-
-		if (!trace_check(trace, block) || !trace_append(trace, &pool->blocks, block)) {
-			free(block);
-			return NULL;
-		}
+		*array_push(&pool->blocks) = g_malloc0(max(size, (size_t)POOL_BLOCK));
 		pool->used = 0;
 	}
 	pool->used += size;
@@ -24,9 +19,7 @@ void *pool_take(struct trace *trace, struct trace_pool *pool, size_t size)
 
 char *pool_text(struct trace *trace, const char *text, size_t length)
 {
-	char *copy = pool_take(trace, &trace->pool, length + 1);
-
-	return copy ? memcpy(copy, text, length) : NULL;
+	return memcpy(pool_take(&trace->pool, length + 1), text, length);
 }
 
 void pool_free(struct trace_pool *pool)
@@ -62,13 +55,12 @@ const struct trace_stack *stack_intern(struct trace *trace, const struct tracked
 
 	if (stack || !depth)
 		return stack;
-	if (trace->stack_pool.total >= MOST_STACK_BYTES) {
+	if (trace->stack_pool.total >= MAX_STACK_BYTES) {
 		trace->result.overflowed = true;
 		return NULL;
 	}
-	stack = pool_take(trace, &trace->stack_pool, sizeof(*stack) + size);
-	if (!stack || !trace_remember(trace, &trace->stacks, key, stack))
-		return NULL;
+	stack = pool_take(&trace->stack_pool, sizeof(*stack) + size);
+	must(map_set_pointer(&trace->stacks, key, stack));
 	*stack = (struct trace_stack){ .pid = task->pub.pid, .time = trace->now, .depth = depth };
 	memcpy(stack->words, words, size);
 	return stack;
@@ -76,24 +68,22 @@ const struct trace_stack *stack_intern(struct trace *trace, const struct tracked
 
 static struct trace_tally *push(struct trace *trace, struct trace_tally **list, u64 key)
 {
-	struct trace_tally *tally = pool_take(trace, &trace->tally_pool, sizeof(*tally));
+	struct trace_tally *tally = pool_take(&trace->tally_pool, sizeof(*tally));
 
-	if (!tally)
-		return &trace->spare_tally;
 	tally->of.key = key;
 	tally->next = *list;
 	return *list = tally;
 }
 
-/* One-to-one for any one task, and all but so across tasks. */
+/* The key in trace->tallies. One task's never collide, and two tasks' almost never. */
 static u64 slot_of(const struct tracked_task *task, u64 key)
 {
 	return key ^ task->pub.id * 0xd6e8feb86659fd93ULL;
 }
 
 /*
- * The first few of a list are found by walking it, and only the rest are in the table. Most lists
- * are short, and with many tasks a walk misses the cache less than a large table would.
+ * The first few tallies of a list are found by walking it, and only the rest are in the table. Most
+ * lists are short, and with many tasks a walk misses the cache less than a large table would.
  */
 struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
 				 enum trace_tally_kind kind, u64 key)
@@ -111,7 +101,7 @@ struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
 		if (tally)
 			return tally;
 		/* The new tally pushes this one out of the walk's reach. */
-		trace_remember(trace, &trace->tallies[kind], slot_of(task, last->of.key), last);
+		must(map_set_pointer(&trace->tallies[kind], slot_of(task, last->of.key), last));
 	}
 	tally = push(trace, &task->pub.tallies[kind], key);
 	tally->tasks = 1;
@@ -137,7 +127,7 @@ void tally_merge(struct trace_tally *sum, const struct trace_tally *part)
 		sum->sums[i] += part->sums[i];
 }
 
-/* Adds a task's tallies to the totals. These have the slots of a task with id 0, as none has. */
+/* Adds a task's tallies to the totals, which use the slots of task id 0. No task has that id. */
 void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct tracked_task *task)
 {
 	tally_for_each(task->pub.tallies[kind], part) {
@@ -146,7 +136,7 @@ void tally_sum(struct trace *trace, enum trace_tally_kind kind, const struct tra
 
 		if (!sum) {
 			sum = push(trace, &trace->result.totals[kind], key);
-			trace_remember(trace, &trace->tallies[kind], key, sum);
+			must(map_set_pointer(&trace->tallies[kind], key, sum));
 		}
 		tally_merge(sum, part);
 	}

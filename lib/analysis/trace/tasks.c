@@ -17,12 +17,8 @@ static void join_process(struct trace *trace, struct tracked_task *task, s32 pid
 	struct tracked_process *process = map_get_pointer(&trace->pids, pid);
 
 	if (!process) {
-		process = calloc(1, sizeof(*process));
-		if (!trace_check(trace, process) ||
-		    !trace_remember(trace, &trace->pids, pid, process)) {
-			free(process);
-			return;
-		}
+		process = g_new0(struct tracked_process, 1);
+		must(map_set_pointer(&trace->pids, pid, process));
 		process->pid = pid;
 		process->image = ++trace->last_image;
 	}
@@ -45,7 +41,7 @@ void task_select(struct trace *trace, struct tracked_task *task)
 
 void task_follow(struct trace *trace, struct tracked_task *task)
 {
-	task->pub.followed = true;
+	task->pub.followed = !task->is_remnant;
 	task_select(trace, task);
 }
 
@@ -73,12 +69,9 @@ void task_born(struct tracked_task *task, u64 time)
 static struct tracked_task *task_create(struct trace *trace, s32 tid)
 {
 	const struct ki_task_name *name = ki_names_task(trace->config.names, tid);
-	struct tracked_task *task = calloc(1, sizeof(*task));
+	struct tracked_task *task = g_new0(struct tracked_task, 1);
 
-	if (!trace_check(trace, task) || !trace_append(trace, &trace->tasks, task)) {
-		free(task);
-		return NULL;
-	}
+	*array_push(&trace->tasks) = task;
 	task->pub.tid = tid;
 	task->pub.id = ++trace->last_task_id;
 	task->pub.cpu = task->pub.prio = task->pub.policy = task->queue_cpu = -1;
@@ -89,7 +82,8 @@ static struct tracked_task *task_create(struct trace *trace, s32 tid)
 	if (name && name->name)
 		task_rename(trace, task, name->name);
 	task_select(trace, task);
-	return trace_remember(trace, &trace->tids, tid, task) ? task : NULL;
+	must(map_set_pointer(&trace->tids, tid, task));
+	return task;
 }
 
 /* The thread id now belongs to a new task, whether or not the old one was seen to die. */
@@ -102,8 +96,7 @@ static struct tracked_task *task_replace(struct trace *trace, struct tracked_tas
 	if (old && old->pub.pid == tid)
 		map_remove(&trace->pids, tid);
 	task = task_create(trace, tid);
-	if (task)
-		task_born(task, trace->now);
+	task_born(task, trace->now);
 	return task;
 }
 
@@ -115,7 +108,7 @@ struct tracked_task *task_find(struct trace *trace, s32 tid, s32 pid)
 		task = task_create(trace, tid);
 	else if (task->pub.dead || (pid > 0 && task->pub.pid && task->pub.pid != pid))
 		task = task_replace(trace, task, tid);
-	if (task && !task->process && pid > 0)
+	if (!task->process && pid > 0)
 		join_process(trace, task, pid);
 	return task;
 }
@@ -134,7 +127,7 @@ void task_free(struct trace *trace, struct tracked_task *task)
 	if (map_get_pointer(&trace->tids, task->pub.tid) == task)
 		map_remove(&trace->tids, task->pub.tid);
 	process_put(trace, task->process);
-	free(task->opening);
+	free(task->entered);
 	free(task);
 }
 
@@ -145,9 +138,9 @@ static void take_fork(struct trace *trace, const struct rec_fork *event)
 	struct tracked_task *task = task_replace(trace, old, event->h.tid);
 
 	/* A flight recorder keeps forks from before its first record. */
-	if (task && event->h.time < trace->epoch)
+	if (event->h.time < trace->epoch)
 		task->open = true;
-	if (!task || !parent)
+	if (!parent)
 		return;
 	task->pub.cgroup = parent->pub.cgroup;
 	task_rename(trace, task, parent->pub.comm);
@@ -160,16 +153,17 @@ static const char *intern_cgroup(struct trace *trace, const char *path)
 
 	if (!copy) {
 		copy = pool_text(trace, path, strlen(path));
-		trace_remember(trace, &trace->cgroups, key, copy);
+		must(map_set_pointer(&trace->cgroups, key, copy));
 	}
 	return copy;
 }
 
 void trace_task_event(struct trace *trace, const struct rec_header *event)
 {
+	bool execs = event->type == REC_COMM && event->flags & REC_COMM_EXEC;
 	struct tracked_task *task;
 
-	/* Those from before the first record only say what was already there. */
+	/* Events from before the first record only say what was already there. */
 	if (trace->edge)
 		trace_advance(trace, event->time);
 	if (event->tid <= 0 || trace->past_window)
@@ -182,16 +176,18 @@ void trace_task_event(struct trace *trace, const struct rec_header *event)
 	}
 	if (event->type == REC_FORK)
 		take_fork(trace, (const void *)event);
+	if (execs)
+		exec_note_event(trace, event->pid);
 	task = task_find(trace, event->tid, event->pid);
-	if (!task)
-		return;
 	if (!trace->config.events_of_bystanders ||
 	    id_list_has(&trace->config.traced_tids, event->tid))
 		task_follow(trace, task);
 	if (event->type == REC_COMM)
 		task_rename(trace, task, ((const struct rec_comm *)event)->comm);
-	if (event->type == REC_COMM && event->flags & REC_COMM_EXEC)
+	if (execs) {
 		task_exec(trace, task);
+		task->joins_at_exec = !task->seen && task->open && trace_is_filtered(trace);
+	}
 	if (event->type == REC_CGROUP)
 		task->pub.cgroup = intern_cgroup(trace, ((const struct rec_cgroup *)event)->path);
 }

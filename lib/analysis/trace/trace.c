@@ -6,16 +6,14 @@
 
 struct trace *trace_new(const struct trace_setup *config)
 {
-	struct trace *trace = calloc(1, sizeof(*trace));
+	struct trace *trace = g_new0(struct trace, 1);
 
-	if (!trace)
-		return NULL;
 	trace->config = *config;
 	trace->kernel = ki_names_kernel(config->names);
 	trace->result.types = config->types ?: ~0ULL;
 	trace->result.features = config->features;
 	trace->nobody.pub.id = ~0U;
-	calls_init();
+	trace->preempts_interrupts = strstr(ki_names_uname(config->names) ?: "", "PREEMPT_RT");
 	return trace;
 }
 
@@ -23,13 +21,15 @@ void trace_free(struct trace *trace)
 {
 	if (!trace)
 		return;
-	disks_forget_requests(trace);
+	disks_free(trace);
 	books_free_result(trace);
 	for (size_t i = 0; i < trace->tasks.count; i++)
 		task_free(trace, trace->tasks.items[i]);
 	for (u32 i = 0; i < trace->cpu_limit; i++) {
-		if (trace->cpus[i])
-			array_free(&trace->cpus[i]->gaps);
+		if (!trace->cpus[i])
+			continue;
+		array_free(&trace->cpus[i]->gaps);
+		array_free(&trace->cpus[i]->slices);
 		free(trace->cpus[i]);
 	}
 	tally_clear(trace);
@@ -58,6 +58,7 @@ static void pass_edge(struct trace *trace, u64 time)
 
 	if (!trace->edge) {
 		trace->origin = trace->now = trace->epoch = trace->result.start = time;
+		trace->tracing_since = time;
 		trace->edge = max(time, filter->from);
 		for (size_t i = 0; i < trace->tasks.count; i++)
 			task_begin_span(trace->tasks.items[i], time);
@@ -100,11 +101,12 @@ void trace_pause(struct trace *trace, u64 until)
 		cpu_lose_track(trace, trace->cpus[i], trace->now);
 		trace->cpus[i]->khz = 0;
 	}
+	disks_close(trace);
 	disks_forget_requests(trace);
-	if (trace_append(trace, &trace->pauses, ((struct trace_gap){ trace->now, until })))
-		trace->blind_until = max(trace->blind_until, until);
+	*array_push(&trace->pauses) = (struct trace_period){ trace->now, until };
+	trace->blind_until = max(trace->blind_until, until);
 	trace_advance(trace, until);
-	trace->epoch = trace->now;
+	trace->epoch = trace->tracing_since = trace->now;
 	for (u32 i = 0; i < trace->cpu_limit; i++) {
 		if (!trace->cpus[i])
 			continue;
@@ -121,6 +123,7 @@ static void take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 
 	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
 		task_follow(trace, task);
+	trace->samples_tasks |= record->h.tid > 0;
 	if (ki_hardclock_mode(record) == KI_MODE_IDLE ||
 	    !filter_cpu(&trace->config.filter, cpu->pub.cpu))
 		return;
@@ -200,6 +203,7 @@ static void take_other(struct trace *trace, struct tracked_cpu *cpu, const struc
 	default:
 		break;
 	}
+	trace->seen_types |= record->type < KI_NR_TYPES ? KI_BIT(record->type) : 0;
 }
 
 static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
@@ -208,9 +212,11 @@ static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
 	u32 type = record->type;
 
 	/* A collector may write the startup record, or its own types, on any CPU's behalf. */
-	if (unlikely(record->tid != cpu->tid) && record->tid >= 0 && type != KI_STARTUP &&
-	    type < KI_NR_TYPES)
-		sched_found_running(trace, cpu, record);
+	if (likely(record->tid >= 0 && type != KI_STARTUP && type < KI_NR_TYPES)) {
+		if (unlikely(record->tid != cpu->tid))
+			sched_found_running(trace, cpu, record);
+		cpu->confirmed = trace->now;
+	}
 	if (type == KI_SYSCALL_ENTER && cpu->task)
 		call_enter(trace, cpu, (const void *)record);
 	else if (type == KI_SYSCALL_EXIT && cpu->task)
@@ -219,12 +225,11 @@ static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
 		take_other(trace, cpu, record);
 	trace->result.type_counts[min(type, 0U + KI_NR_TYPES)]++;
 	cpu->pub.records++;
-	cpu->last = trace->now;
 }
 
 bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count)
 {
-	for (size_t i = 0; i < count && likely(!trace->out_of_memory); i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct ki_header *record = records[i];
 		struct tracked_cpu *cpu;
 
@@ -242,5 +247,5 @@ bool trace_feed(struct trace *trace, const struct ki_header *const *records, siz
 		else
 			take_record(trace, cpu, record);
 	}
-	return !trace->past_window && !trace->out_of_memory;
+	return !trace->past_window;
 }

@@ -32,6 +32,7 @@ struct trace_interval {
 	u64 start, end;
 	bool open_ended; /* cut by an edge of the trace or by lost records */
 	bool held; /* runq: its CPU idled meanwhile */
+	const struct trace_task *rival; /* runq: who had the CPU for longest, or NULL */
 	s32 cpu; /* where it ran, or was about to; -1 if not known */
 	const struct trace_stack *stack; /* off the CPU: where it left. May be NULL */
 	/* What ended a sleep, at `end`. */
@@ -93,7 +94,6 @@ struct trace_setup {
 	id_list traced_tids; /* those that are followed even so */
 };
 
-/* NULL if there is no memory. */
 struct trace *trace_new(const struct trace_setup *config);
 void trace_free(struct trace *trace);
 

@@ -4,10 +4,11 @@
 #include <stdint.h>
 
 #include "base/map.h"
+#include "base/must.h"
 
 /* The latest intervals of all tasks are kept, in a ring; a longer sleep is explained in part. */
 #define HISTORY_SIZE (1U << 20)
-#define MOST_NODES 200000
+#define MAX_NODES 200000
 
 /* Entries are numbered from 1, and 0 is none. */
 struct entry {
@@ -29,7 +30,6 @@ struct explainer {
 	u64 entries;
 	struct map latest; /* by task id */
 	struct map nodes;
-	bool out_of_memory;
 };
 
 static const struct entry *entry_at(const struct explainer *explainer, u64 number)
@@ -57,15 +57,11 @@ static struct why_node *add_node(struct explainer *explainer, struct why_node *p
 	struct why_node *node = map_get_pointer(&explainer->nodes, key);
 
 	if (!node) {
-		node = array_reserve(list, list->count + 1) ? malloc(sizeof(*node)) : NULL;
-		if (!node || map_set_pointer(&explainer->nodes, key, node)) {
-			explainer->out_of_memory = true;
-			free(node);
-			return NULL;
-		}
+		node = g_new(struct why_node, 1);
+		must(map_set_pointer(&explainer->nodes, key, node));
 		*node = *like;
 		node->id = explainer->nodes.count;
-		list->items[list->count++] = node;
+		*array_push(list) = node;
 	}
 	node->count++;
 	node->total_ns += ns;
@@ -87,7 +83,7 @@ static void explain(struct explainer *explainer, struct why_node *parent,
 		.stack = entry->stack,
 		.cause = entry->cause,
 	};
-	bool has_room = explainer->nodes.count < MOST_NODES;
+	bool has_room = explainer->nodes.count < MAX_NODES;
 	struct why_node *node;
 
 	from = max(from, entry->start);
@@ -99,7 +95,7 @@ static void explain(struct explainer *explainer, struct why_node *parent,
 		like.dev = entry->dev;
 	explainer->why.forgot |= !has_room;
 	node = add_node(explainer, parent, &like, entry->end - from);
-	if (node && like.waker && hops < WHY_MOST_HOPS && has_room) {
+	if (like.waker && hops < WHY_MOST_HOPS && has_room) {
 		explain_sleep(explainer, node, entry, from, hops + 1);
 		return;
 	}
@@ -142,10 +138,7 @@ static void take_interval(void *context, const struct trace_interval *interval)
 	size_t place = (explainer->entries + 1) % HISTORY_SIZE;
 	struct entry *entry;
 
-	if (!array_reserve(&explainer->history, place + 1)) {
-		explainer->out_of_memory = true;
-		return;
-	}
+	must(!array_reserve(&explainer->history, place + 1));
 	explainer->entries++;
 	entry = &explainer->history.items[place];
 	*entry = (struct entry){
@@ -163,8 +156,7 @@ static void take_interval(void *context, const struct trace_interval *interval)
 	} else {
 		entry->dev = interval->dev;
 	}
-	if (map_set(&explainer->latest, interval->task->id, explainer->entries))
-		explainer->out_of_memory = true;
+	must(map_set(&explainer->latest, interval->task->id, explainer->entries));
 	if (interval->task->tid != explainer->why.tid)
 		return;
 	explainer->why.root.total_ns += entry->end - entry->start;
@@ -173,10 +165,8 @@ static void take_interval(void *context, const struct trace_interval *interval)
 
 struct why *why_new(s32 tid)
 {
-	struct explainer *explainer = calloc(1, sizeof(*explainer));
+	struct explainer *explainer = g_new0(struct explainer, 1);
 
-	if (!explainer)
-		return NULL;
 	explainer->why.tid = tid;
 	return &explainer->why;
 }
@@ -208,8 +198,6 @@ struct trace_observer why_observer(struct why *why)
 
 int why_finish(const struct why *why, struct err *err)
 {
-	if (container_of(why, struct explainer, why)->out_of_memory)
-		return fail_memory(err);
 	if (!why->root.children.count)
 		return fail(err, -ESRCH,
 			    "task %d is not in the trace; 'likireport tasks' lists those that are",

@@ -33,7 +33,6 @@ struct why {
 	bool forgot; /* some sleeps were too long, or the ways too many, to explain in full */
 };
 
-/* NULL if there is no memory. */
 struct why *why_new(s32 tid);
 void why_free(struct why *why);
 struct trace_observer why_observer(struct why *why);

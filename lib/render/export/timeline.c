@@ -161,9 +161,10 @@ static json_t *describe_histograms(const struct timeline *t, const struct trace_
 	for (size_t i = 0; i < min(result->disks.count, (size_t)MOST_DISKS); i++) {
 		const struct trace_disk *disk = result->disks.items[i];
 
-		for (int op = TRACE_READ; op <= TRACE_WRITE; op++) {
-			snprintf(title, sizeof(title), "Disk %s %ss",
-				 trace_dev_text(disk->dev).text, trace_op_names[op]);
+		for (int op = TRACE_READ; op < TRACE_OPS; op++) {
+			snprintf(title, sizeof(title), "Disk %s %s%s",
+				 trace_dev_text(disk->dev).text, trace_op_names[op],
+				 op == TRACE_FLUSH ? "es" : "s");
 			add_histogram(list, title, &disk->ops[op].service);
 		}
 	}

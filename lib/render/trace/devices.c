@@ -84,6 +84,7 @@ static void fill_cpu(struct row *row, const void *item)
 	cell_share(row, "irq_ns", "IRQ", ns[TRACE_HARDIRQ] + ns[TRACE_SOFTIRQ], true);
 	cell_ns(row, "softirq_ns", NULL, ns[TRACE_SOFTIRQ]);
 	cell_share(row, "steal_ns", "STEAL", ns[TRACE_STEAL], true);
+	cell_share(row, "undivided_ns", "UNDIVIDED", ns[TRACE_UNDIVIDED], true);
 	cell_share(row, "idle_ns", "IDLE", ns[TRACE_IDLE], true);
 	cell_share(row, "unknown_ns", "UNSEEN", ns[TRACE_UNSEEN], true);
 	cell_count(row, "switches", "SWITCHES", cpu->switches);
@@ -158,9 +159,11 @@ void section_irqs(struct row *row)
 void cells_requests(struct row *row, const struct trace_tally *requests)
 {
 	cells_io(row, &requests->io);
+	cell_rare_count(row, "flushes", "FLUSHES", requests->flushes);
 	cell_count(row, "requests", NULL, requests->count);
 	cell_ns(row, "total_ns", "TIME", requests->total_ns);
-	cell_mean(row, "mean_ns", "AVERAGE", requests->total_ns, requests->count);
+	cell_mean(row, "mean_ns", "AVERAGE", requests->total_ns,
+		  requests->count - requests->errors);
 	cell_ns(row, "max_ns", "LONGEST", requests->max_ns);
 }
 
@@ -245,7 +248,9 @@ static void fill_disk(struct row *row, const void *item)
 	cell_text(row, "pci", NULL, disk->pci);
 	cells_io(row, &(struct trace_io_totals){ reads->count, writes->count, reads->bytes,
 						 writes->bytes });
-	cell_count(row, "others", NULL, disk->ops[TRACE_OTHER_OP].count);
+	cell_rare_count(row, "flushes", "FLUSHES", disk->ops[TRACE_FLUSH].count);
+	cell_count(row, "others", NULL, all.count - reads->count - writes->count);
+	cell_rare_count(row, "unknown_requests", "UNKNOWN", disk->unknown_requests);
 	cell_rare_count(row, "requeues", "REQUEUED", disk->requeues);
 	cell_share(row, "busy_ns", "BUSY", disk->busy_ns, false);
 	cell_count(row, "max_in_flight", NULL, disk->max_in_flight);

@@ -15,11 +15,9 @@ int page_render(FILE *out, const struct trace_view *view, const struct trace_rep
 		.result = report->result,
 		.brief = !view->sections && options.format == TABLE_TEXT,
 	};
-	int ret;
 
 	options.context = &page;
-	ret = table_render(out, &options, fill, item, err);
-	return !ret && page.out_of_memory ? fail_memory(err) : ret;
+	return table_render(out, &options, fill, item, err);
 }
 
 static void fill_trace(struct row *row, const void *item)
@@ -62,12 +60,8 @@ void page_tallies(struct row *row, const struct table *table, const struct trace
 
 	if (!is_wanted(row, table))
 		return;
-	tally_for_each(list, tally) {
-		if (array_add(&tallies))
-			tallies.items[tallies.count - 1] = tally;
-		else
-			page_of(row)->out_of_memory = true;
-	}
+	tally_for_each(list, tally)
+		*array_push(&tallies) = tally;
 	page_list(row, table, tallies.items, tallies.count);
 	array_free(&tallies);
 }
@@ -79,8 +73,7 @@ void page_stacks(struct row *row, const struct table *table, const struct trace_
 
 	if (!is_wanted(row, table))
 		return;
-	if (!trace_tallies_by_name(&merged, page_of(row)->report->symbols, list, depth))
-		page_of(row)->out_of_memory = true;
+	must(!trace_tallies_by_name(&merged, page_of(row)->report->symbols, list, depth));
 	page_list(row, table, merged.items, merged.count);
 	array_free(&merged);
 }

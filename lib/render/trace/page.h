@@ -4,6 +4,7 @@
 
 /* Inside the trace reports: what every section can see, and the cells that several share. */
 #include "analysis/trace/stacks.h"
+#include "base/must.h"
 #include "render/trace/report.h"
 
 /* In text: the rows of a section, of a list of stacks, and of a list inside a row. */
@@ -16,7 +17,6 @@ struct trace_page {
 	const struct trace_report *report;
 	const struct trace_result *result;
 	bool brief; /* the text overview: no details, and no empty sections */
-	bool out_of_memory;
 };
 
 static inline struct trace_page *page_of(const struct row *row)

@@ -12,13 +12,8 @@ static void fill_finding(struct row *row, const void *item)
 {
 	const struct trace_finding *finding = item;
 	const char *source = page_of(row)->view->source;
-	__auto_free char *command = NULL;
+	g_autofree char *command = g_strjoin(" ", "likireport", finding->command, source, NULL);
 
-	if (asprintf(&command, "likireport %s%s%s", finding->command, source ? " " : "",
-		     source ?: "") < 0) {
-		command = NULL;
-		page_of(row)->out_of_memory = true;
-	}
 	cell_name(row, "kind", NULL, finding->kind);
 	cell_text(row, "text", NULL, finding->text);
 	cell_text(row, "evidence", NULL, finding->evidence);
@@ -27,7 +22,7 @@ static void fill_finding(struct row *row, const void *item)
 	row_note(row, "%td. %s", finding - page_of(row)->result->findings.items + 1, finding->text);
 	row_note(row, "   %s", finding->evidence);
 	/* As one word, so that it is never wrapped and can be pasted. */
-	cell_words_at(row, NULL, "", (const char *const[]){ command ?: "" }, 1, strlen("1. "));
+	cell_words_at(row, NULL, "", (const char *const[]){ command }, 1, strlen("1. "));
 }
 
 static void section_findings(struct row *row)

@@ -139,6 +139,7 @@ static void cells_books(struct row *row, const struct trace_task *task)
 	cell_rare_ns(row, "irq_ns", "IRQ", mode_ns[TRACE_HARDIRQ] + mode_ns[TRACE_SOFTIRQ]);
 	cell_ns(row, "softirq_ns", NULL, mode_ns[TRACE_SOFTIRQ]);
 	cell_rare_ns(row, "steal_ns", "STEAL", mode_ns[TRACE_STEAL]);
+	cell_rare_ns(row, "undivided_ns", "UNDIVIDED", mode_ns[TRACE_UNDIVIDED]);
 	cell_ns(row, "runq_ns", "QUEUE", task->state_ns[TRACE_RUNQ]);
 	cell_ns(row, "throttled_ns", NULL, task->held_ns);
 	cell_ns(row, "runq_max_ns", NULL, task->runq_max_ns);

@@ -90,17 +90,12 @@ static int by_time(const void *first, const void *second)
 	return compare(b->node->total_ns, a->node->total_ns) ?: compare(a->node->id, b->node->id);
 }
 
-static branch_array sorted(struct row *row, const why_nodes *nodes, u64 whole_ns, unsigned int hop)
+static branch_array sorted(const why_nodes *nodes, u64 whole_ns, unsigned int hop)
 {
 	branch_array branches = { 0 };
 
-	if (!array_reserve(&branches, nodes->count)) {
-		page_of(row)->out_of_memory = true;
-		return branches;
-	}
 	for (size_t i = 0; i < nodes->count; i++)
-		branches.items[branches.count++] =
-			(struct branch){ nodes->items[i], whole_ns, hop };
+		*array_push(&branches) = (struct branch){ nodes->items[i], whole_ns, hop };
 	array_sort(&branches, by_time);
 	return branches;
 }
@@ -109,7 +104,7 @@ static branch_array sorted(struct row *row, const why_nodes *nodes, u64 whole_ns
 static void flatten(struct row *row, branch_array *chain, const struct branch *parent,
 		    unsigned int hop)
 {
-	branch_array children = sorted(row, &parent->node->children, parent->whole_ns, hop);
+	branch_array children = sorted(&parent->node->children, parent->whole_ns, hop);
 	size_t top = page_of(row)->view->table.top;
 	bool pruned = !top && row_format(row) == TABLE_TEXT;
 
@@ -121,11 +116,7 @@ static void flatten(struct row *row, branch_array *chain, const struct branch *p
 		child->same_stack = child->node->stack == parent->node->stack;
 		if (pruned && child->node->total_ns < LEAST_SHARE_SHOWN * child->whole_ns)
 			break;
-		if (!array_add(chain)) {
-			page_of(row)->out_of_memory = true;
-			break;
-		}
-		chain->items[chain->count - 1] = *child;
+		*array_push(chain) = *child;
 		flatten(row, chain, child, hop + 1);
 	}
 	array_free(&children);
@@ -193,7 +184,7 @@ static void fill_why(struct row *row, const void *item)
 		.whole = true,
 	};
 	const struct why *why = item;
-	branch_array ends = sorted(row, &why->ends, why->root.total_ns, 0), chain = { 0 };
+	branch_array ends = sorted(&why->ends, why->root.total_ns, 0), chain = { 0 };
 	__auto_free char *text = verdict(row, why);
 
 	flatten(row, &chain, &(struct branch){ &why->root, why->root.total_ns }, 0);

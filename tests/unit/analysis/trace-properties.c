@@ -12,7 +12,10 @@
 #define FIRST_TID 100
 #define STEPS 1500
 #define SEEDS 40
+#define REMOVALS 12 /* for each seed */
 #define START NS_PER_S
+#define DISK KI_DEV(8, 0)
+#define DISK_DEPTH 4
 
 struct change {
 	u64 time;
@@ -24,6 +27,7 @@ struct sim_task {
 	s32 cpu;
 	bool in_call;
 	u64 calls;
+	u64 mode_ns[TRACE_IDLE];
 	ARRAY(struct change) changes;
 	u64 observed_until;
 };
@@ -31,6 +35,12 @@ struct sim_task {
 struct faults {
 	bool loss, filter;
 	u64 skew_ns; /* how far CPU 1's clock is ahead */
+	u64 withheld; /* the number of a record that is left out without a gap; 0 is none */
+};
+
+struct sim_request {
+	u64 sector, allocated, issued; /* issued is 0 for a free slot */
+	bool is_spoiled;
 };
 
 static struct sim {
@@ -41,6 +51,11 @@ static struct sim {
 	struct sim_task tasks[TASKS];
 	struct sim_task *running[CPUS];
 	unsigned int losing[CPUS];
+	bool in_softirq[CPUS];
+	bool may_withhold, has_withheld;
+	u64 records;
+	struct sim_request requests[DISK_DEPTH];
+	u64 in_flight, max_in_flight, busy_ns, completed, service_ns, spoiled_ns;
 	u64 wrong_intervals, unknown_ns;
 } sim;
 
@@ -59,11 +74,29 @@ static bool is_followed(const struct sim_task *task)
 	return !sim.faults.filter || (task && tid_of(task) % 2);
 }
 
+static void pass_time(u64 ns)
+{
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		struct sim_task *task = sim.running[cpu];
+
+		if (task && sim.in_softirq[cpu])
+			task->mode_ns[TRACE_SOFTIRQ] += ns;
+		else if (task)
+			task->mode_ns[task->in_call ? TRACE_SYSTEM : TRACE_USER] += ns;
+	}
+	sim.busy_ns += sim.in_flight ? ns : 0;
+	sim.now += ns;
+}
+
 /* Moves time on, and says whether the record reaches the file. */
 static bool record(s32 cpu, bool passes_filter, struct ki_at *at)
 {
-	sim.now += 1 + pick(pick(8) ? 1500 : 400000);
+	pass_time(1 + pick(pick(8) ? 1500 : 400000));
 	*at = KI_AT(sim.now + (cpu == 1 ? sim.faults.skew_ns : 0), cpu, tid_of(sim.running[cpu]));
+	if (passes_filter && sim.may_withhold && ++sim.records == sim.faults.withheld) {
+		sim.has_withheld = true;
+		return false;
+	}
 	if (!passes_filter || !sim.losing[cpu])
 		return passes_filter;
 	sim.losing[cpu]--;
@@ -83,9 +116,12 @@ static void set_state(struct sim_task *task, enum trace_state state)
 static void wake(s32 cpu, struct sim_task *task)
 {
 	struct ki_at at;
+	bool by_interrupt = pick(2);
 
-	if (record(cpu, is_followed(task), &at))
+	if (record(cpu, is_followed(task), &at)) {
+		at.tid = by_interrupt ? KI_INTERRUPT : at.tid;
 		ki_build_wakeup(sim.builder, at, tid_of(task), task->cpu);
+	}
 	set_state(task, TRACE_RUNQ);
 }
 
@@ -109,10 +145,11 @@ static void call(s32 cpu)
 {
 	struct sim_task *task = sim.running[cpu];
 	struct ki_at at;
+	bool recorded = record(cpu, is_followed(task), &at);
 
 	task->calls += task->in_call;
 	task->in_call = !task->in_call;
-	if (!record(cpu, is_followed(task), &at))
+	if (!recorded)
 		return;
 	if (task->in_call)
 		ki_build_enter(sim.builder, at, __NR_getppid, NULL, 0);
@@ -124,9 +161,38 @@ static void interrupt(s32 cpu)
 {
 	struct ki_at at;
 
-	for (u32 type = KI_SOFTIRQ_ENTRY; type <= KI_SOFTIRQ_EXIT; type++)
+	for (u32 type = KI_SOFTIRQ_ENTRY; type <= KI_SOFTIRQ_EXIT; type++) {
 		if (record(cpu, is_followed(sim.running[cpu]), &at))
 			ki_build(sim.builder, at, type, sizeof(struct ki_vector));
+		sim.in_softirq[cpu] = type == KI_SOFTIRQ_ENTRY;
+	}
+}
+
+/* Issues a request in this slot, or completes the one that is there. */
+static void use_disk(s32 cpu, struct sim_request *request)
+{
+	u32 type = request->issued ? KI_BLOCK_RQ_COMPLETE : KI_BLOCK_RQ_ISSUE;
+	struct ki_at at;
+	bool recorded = record(cpu, true, &at);
+
+	if (!request->issued)
+		*request = (struct sim_request){ 8ULL * pick(8), sim.now };
+	at.tid = KI_INTERRUPT;
+	request->is_spoiled |= !recorded;
+	if (recorded)
+		((struct ki_block_issue *)ki_build_block(sim.builder, at, type, DISK,
+							 request->sector, 4096, 0))
+			->start_time = request->allocated;
+	if (!request->issued) {
+		request->issued = sim.now;
+		sim.in_flight++;
+		sim.max_in_flight = max(sim.max_in_flight, sim.in_flight);
+		return;
+	}
+	*(request->is_spoiled ? &sim.spoiled_ns : &sim.service_ns) += sim.now - request->issued;
+	sim.completed += recorded;
+	sim.in_flight--;
+	request->issued = 0;
 }
 
 static void step(void)
@@ -138,6 +204,8 @@ static void step(void)
 		sim.losing[cpu] = 1 + pick(40);
 	if (!pick(10))
 		interrupt(cpu);
+	else if (!pick(8))
+		use_disk(cpu, &sim.requests[pick(DISK_DEPTH)]);
 	else if (current && !pick(2))
 		call(cpu);
 	else if (task->state == TRACE_SLEEP)
@@ -162,8 +230,30 @@ static void introduce_tasks(void)
 		wake(i % CPUS, &sim.tasks[i / CPUS]);
 		switch_to(i % CPUS, &sim.tasks[i / CPUS], false);
 		call(i % CPUS);
+		interrupt(i % CPUS);
 		switch_to(i % CPUS, NULL, true);
 	}
+	use_disk(0, sim.requests);
+}
+
+/* Everything leaves a last few records, which prove the loss of any earlier one. */
+static void wind_down(void)
+{
+	for (s32 cpu = 0; cpu < CPUS; cpu++)
+		switch_to(cpu, NULL, false);
+	for (struct sim_task *task = sim.tasks; task < sim.tasks + TASKS; task++) {
+		if (task->state == TRACE_SLEEP)
+			wake(0, task);
+		switch_to(0, task, false);
+		call(0);
+		switch_to(0, NULL, true);
+	}
+	for (struct sim_request *slot = sim.requests; slot < sim.requests + DISK_DEPTH; slot++)
+		if (slot->issued)
+			use_disk(0, slot);
+	use_disk(0, sim.requests);
+	use_disk(0, sim.requests);
+	pass_time(2 * (sim.now - START));
 }
 
 static void simulate(unsigned int seed, struct faults faults)
@@ -172,9 +262,13 @@ static void simulate(unsigned int seed, struct faults faults)
 		array_free(&sim.tasks[i].changes);
 	sim = (struct sim){ faults, ki_builder_new("trace"), { seed, seed, 1 }, START };
 	introduce_tasks();
+	sim.may_withhold = true;
 	for (int i = 0; i < STEPS; i++)
 		step();
-	sim.now += NS_PER_MS;
+	sim.may_withhold = false;
+	if (faults.withheld)
+		wind_down();
+	pass_time(NS_PER_MS);
 	for (s32 cpu = 0; cpu < CPUS; cpu++)
 		ki_build_hardclock(sim.builder, KI_AT(sim.now, cpu, KI_INTERRUPT), 0, NULL);
 	ki_builder_finish(sim.builder);
@@ -238,9 +332,27 @@ static void check_task(const struct trace_task *task, const struct trace_result 
 		EXPECT(calls->call.runq_ns + calls->call.sleep_ns <= calls->total_ns);
 	if (sim.faults.loss || sim.faults.skew_ns)
 		return;
+	for (int mode = 0; is_whole && mode <= TRACE_SOFTIRQ; mode++)
+		EXPECT(task->mode_ns[mode] <= truth->mode_ns[mode]);
+	if (sim.has_withheld) {
+		EXPECT(calls_of(task) + 1 >= truth->calls);
+		return;
+	}
+	EXPECT_EQ(task->mode_ns[TRACE_UNDIVIDED], 0);
 	for (int state = 0; state < TRACE_STATES; state++)
 		EXPECT_EQ(task->state_ns[state], true_ns(truth, state, result->start, result->end));
 	EXPECT(!is_whole || calls_of(task) == truth->calls);
+}
+
+/* A request with a missing record adds nothing; every other counts in full. */
+static void check_disk(const struct trace_disk *disk)
+{
+	EXPECT_EQ(disk->ops[TRACE_READ].count, sim.completed);
+	EXPECT_EQ(disk->ops[TRACE_READ].service.total, sim.service_ns);
+	EXPECT_EQ(disk->unknown_requests, !!sim.spoiled_ns);
+	EXPECT(disk->busy_ns <= sim.busy_ns && disk->busy_ns + sim.spoiled_ns >= sim.busy_ns);
+	EXPECT(disk->max_in_flight <= sim.max_in_flight &&
+	       disk->max_in_flight + !!sim.spoiled_ns >= sim.max_in_flight);
 }
 
 static void check(u64 from, u64 to)
@@ -263,6 +375,10 @@ static void check(u64 from, u64 to)
 		EXPECT_EQ(sum(result->cpus.items[i]->mode_ns, TRACE_MODES),
 			  result->end - result->start);
 	EXPECT(sim.faults.skew_ns || !sim.wrong_intervals);
+	if (!sim.faults.skew_ns && !to)
+		EXPECT_EQ(result->inferred_lost, sim.has_withheld);
+	if (sim.faults.withheld)
+		check_disk(result->disks.items[0]);
 }
 
 static void check_seeds(struct faults faults)
@@ -290,6 +406,37 @@ TEST(after_loss_every_known_interval_is_true)
 {
 	check_seeds((struct faults){ .loss = true });
 	check_seeds((struct faults){ .loss = true, .filter = true });
+}
+
+static void check_removals(bool filter)
+{
+	for (unsigned int seed = 1; seed <= SEEDS; seed++) {
+		u64 records;
+
+		simulate(seed, (struct faults){ .filter = filter, .withheld = ~0ULL });
+		check(0, 0);
+		records = sim.records;
+		for (u64 i = 0; i < REMOVALS; i++) {
+			simulate(seed,
+				 (struct faults){ .filter = filter,
+						  .withheld = 1 + (seed + i * records / REMOVALS) %
+									  records });
+			REQUIRE(sim.has_withheld);
+			check(0, 0);
+			/* The doubt must stay near the missing record. */
+			EXPECT(sim.unknown_ns < (sim.now - START) / 8);
+		}
+	}
+}
+
+TEST(a_withheld_record_is_inferred_and_makes_no_figure_wrong)
+{
+	check_removals(false);
+}
+
+TEST(so_it_is_in_a_filtered_trace)
+{
+	check_removals(true);
 }
 
 TEST(skewed_clocks_give_no_wild_times)

@@ -1,103 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Small traces with one situation each. Times are in milliseconds from the start. */
-#include <asm/unistd_64.h>
-#include <linux/futex.h>
+/* Small traces with one situation each. */
 #include <math.h>
 
-#include "render/trace/report.h"
-#include "tests/support/inputs.h"
-#include "tests/support/ki_builder.h"
-#include "tests/unit/unit.h"
-
-#define MS(ms) ((u64)((ms)*NS_PER_MS))
-#define TIME(ms) (NS_PER_S + MS(ms))
-#define DISK KI_DEV(8, 0)
-
-enum {
-	PREEMPTED = 0,
-	ASLEEP = 1,
-	BLOCKED = 2,
-	DEAD = 0x80
-};
-
-static struct ki_builder *builder;
-static struct trace_report *report;
-
-static struct ki_at at(double ms, s32 cpu, s32 tid)
-{
-	return KI_AT(TIME(ms), cpu, tid);
-}
-
-static struct ki_startup *begin(u64 features)
-{
-	struct ki_startup *startup;
-
-	builder = ki_builder_new("trace");
-	startup = ki_build(builder, at(0, 0, 0), KI_STARTUP, sizeof(*startup));
-	startup->types = ~0ULL;
-	startup->features = features;
-	return startup;
-}
-
-static const struct trace_result *end_with(double ms, struct trace_setup config)
-{
-	struct err err;
-
-	ki_build_hardclock(builder, at(ms, 0, KI_INTERRUPT), 0, NULL);
-	ki_builder_finish(builder);
-	trace_report_free(take_ptr(report));
-	REQUIRE(!trace_load(&report, test_input("trace", &config.filter), &config.observer, 1,
-			    &err));
-	return report->result;
-}
-
-static const struct trace_result *end(double ms)
-{
-	return end_with(ms, (struct trace_setup){ 0 });
-}
-
-static struct ki_switch *leave(struct ki_at when, s64 state, s32 next)
-{
-	struct ki_switch *record = ki_build_switch(builder, when, "task", state, next, NULL);
-
-	record->total_vm = 1;
-	return record;
-}
-
-/* Wakes a task from an interrupt, and puts it on an idle CPU at once. */
-static void start(double ms, s32 cpu, s32 tid)
-{
-	ki_build_wakeup(builder, at(ms, cpu, KI_INTERRUPT), tid, cpu);
-	leave(at(ms, cpu, 0), PREEMPTED, tid);
-}
-
-static void enter(struct ki_at when, s32 nr, u64 first, u64 second)
-{
-	struct ki_syscall_enter *record = ki_build_enter(builder, when, nr, NULL, 0);
-
-	record->args[0] = first;
-	record->args[1] = second;
-}
-
-static void call(struct ki_at when, s32 nr, u64 first, u64 second, s64 ret)
-{
-	enter(when, nr, first, second);
-	ki_build_exit(builder, when, nr, ret, NULL, 0);
-}
-
-static const struct trace_task *task(size_t index)
-{
-	REQUIRE(index < report->result->tasks.count);
-	return report->result->tasks.items[index];
-}
-
-#define EXPECT_BOOKS(task, run, runq, sleep, unknown)                    \
-	do {                                                             \
-		EXPECT_EQ((task)->state_ns[TRACE_RUN], MS(run));         \
-		EXPECT_EQ((task)->state_ns[TRACE_RUNQ], MS(runq));       \
-		EXPECT_EQ((task)->state_ns[TRACE_SLEEP], MS(sleep));     \
-		EXPECT_EQ((task)->state_ns[TRACE_UNKNOWN], MS(unknown)); \
-	} while (0)
+#include "tests/unit/analysis/trace-script.h"
 
 static const char *verdict(const struct trace_result *result)
 {
@@ -236,6 +141,8 @@ TEST(a_reused_descriptor_or_inode_is_another_file)
 		start(0, 0, 10);
 		open_and_read(1, "/a", inode);
 		open_and_read(2, "/a", inode);
+		ki_build_enter(builder, at(2, 0, 10), __NR_unlink, "/a", sizeof("/a"));
+		ki_build_exit(builder, at(2, 0, 10), __NR_unlink, 0, NULL, 0);
 		open_and_read(3, "/b", inode);
 		end(4);
 		files = task(0)->tallies[TALLY_FILE];
@@ -245,6 +152,17 @@ TEST(a_reused_descriptor_or_inode_is_another_file)
 		EXPECT_STR(files->next->of.file->path, "/a");
 		EXPECT_EQ(files->next->io.read_bytes, 200);
 	}
+}
+
+TEST(a_file_with_two_names_has_one_row)
+{
+	begin(0);
+	start(0, 0, 10);
+	for (int i = 0; i < 400; i++)
+		open_and_read(i, i % 2 ? "/link" : "/file", 7);
+	end(400);
+	REQUIRE(!task(0)->tallies[TALLY_FILE]->next);
+	EXPECT_EQ(task(0)->tallies[TALLY_FILE]->io.reads, 400);
 }
 
 static void switch_with_counters(struct ki_at when, s32 next, struct ki_msr counters)
