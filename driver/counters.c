@@ -3,6 +3,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/perf_event.h>
 #include <linux/random.h>
+#include <linux/reboot.h>
 #include <linux/slab.h>
 #include <linux/suspend.h>
 
@@ -132,7 +133,8 @@ int counters_set_mode(struct counters *counters, struct opki_set_mode *request)
 		return -EINVAL;
 	mutex_lock(&counters->lock);
 	if (counters->suspended && request->mode != OPKI_MODE_OFF) {
-		error = counters_refuse(request, -EAGAIN, -1, "the machine is being suspended");
+		error = counters_refuse(request, -EAGAIN, -1,
+					"the machine is being suspended or shut down");
 	} else {
 		leave_mode(counters);
 		if (request->mode != OPKI_MODE_OFF)
@@ -231,6 +233,17 @@ static int power_changes(struct notifier_block *block, unsigned long event, void
 	return NOTIFY_OK;
 }
 
+/* kexec resets no register, and the next kernel would blame the firmware for a running counter. */
+static int reboot_begins(struct notifier_block *block, unsigned long event, void *unused)
+{
+	struct counters *counters = container_of(block, struct counters, reboot);
+
+	mutex_lock(&counters->lock);
+	suspend(counters);
+	mutex_unlock(&counters->lock);
+	return NOTIFY_OK;
+}
+
 /* Creation */
 
 static bool event_is_valid(const struct opki_event *event, const struct opki_counting *config)
@@ -240,6 +253,9 @@ static bool event_is_valid(const struct opki_event *event, const struct opki_cou
 
 	if (event->kind >= OPKI_EVENT_KINDS || (event->flags & ~OPKI_EVENT_FLAGS) ||
 	    event->reserved || fields->user > 1 || fields->kernel > 1)
+		return false;
+	if (event->precise && (event->precise > OPKI_MAX_PRECISE ||
+			       event->kind != OPKI_EVENT_COUNTER || !fields->period))
 		return false;
 	if (software != (event->type == PERF_TYPE_SOFTWARE) ||
 	    event->type == PERF_TYPE_TRACEPOINT || event->type == PERF_TYPE_BREAKPOINT)
@@ -256,7 +272,7 @@ static bool event_is_valid(const struct opki_event *event, const struct opki_cou
 
 static bool config_is_valid(const struct session *session, const struct opki_counting *config)
 {
-	if (config->event_count > OPKI_MAX_EVENTS || config->msr > 1 || config->reserved ||
+	if (config->event_count > OPKI_MAX_EVENTS || config->msr > 1 || config->host_only > 1 ||
 	    (config->event_count && !sample_config_is_valid(config, session)))
 		return false;
 	for (u32 index = 0; index < config->event_count; index++)
@@ -288,6 +304,7 @@ struct counters *counters_create(struct session *session, const struct opki_coun
 	mutex_init(&counters->lock);
 	INIT_WORK(&counters->reattach, reattach_cpus);
 	counters->power.notifier_call = power_changes;
+	counters->reboot.notifier_call = reboot_begins;
 	counters->cpus = alloc_percpu(struct counters_cpu);
 	if (!counters->cpus)
 		goto free;
@@ -297,10 +314,15 @@ struct counters *counters_create(struct session *session, const struct opki_coun
 	error = register_pm_notifier(&counters->power);
 	if (error)
 		goto free;
+	error = register_reboot_notifier(&counters->reboot);
+	if (error)
+		goto unregister_power;
 	error = cpuhp_state_add_instance(hotplug_state, &counters->hotplug);
 	if (!error)
 		return counters;
 
+	unregister_reboot_notifier(&counters->reboot);
+unregister_power:
 	unregister_pm_notifier(&counters->power);
 	cancel_work_sync(&counters->reattach);
 free:
@@ -314,6 +336,7 @@ void counters_stop(struct counters *counters)
 	leave_mode(counters);
 	mutex_unlock(&counters->lock);
 	cpuhp_state_remove_instance_nocalls(hotplug_state, &counters->hotplug);
+	unregister_reboot_notifier(&counters->reboot);
 	unregister_pm_notifier(&counters->power);
 	cancel_work_sync(&counters->reattach);
 	/* The interrupt that removed a software event may have landed in that event's handler. */

@@ -55,6 +55,7 @@ struct counters {
 	struct hlist_node hotplug;
 	struct work_struct reattach;
 	struct notifier_block power;
+	struct notifier_block reboot;
 };
 
 int counters_init(void);

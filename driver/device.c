@@ -62,6 +62,7 @@ static int get_info(struct opki_info *info)
 
 	info->cpu_count = nr_cpu_ids;
 	info->cpu_khz = cpu_khz;
+	info->watchdog_counts = IS_ENABLED(CONFIG_HARDLOCKUP_DETECTOR_PERF);
 	for (size_t bit = 0; bit < ARRAY_SIZE(flags); bit++)
 		if (flags[bit])
 			strscpy(info->block_flags[bit], flags[bit], sizeof(info->block_flags[bit]));

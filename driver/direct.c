@@ -158,7 +158,9 @@ static int make_plan(struct direct *direct, const struct pmu_info *info,
 
 		if (!event || event->kind != OPKI_EVENT_COUNTER)
 			continue;
-		if (event->flags & OPKI_EVENT_HAS_FIELDS) {
+		if (event->precise) {
+			reason = "only the kernel's PMU driver takes precise samples";
+		} else if (event->flags & OPKI_EVENT_HAS_FIELDS) {
 			if (count < PMU_MAX_EVENTS) {
 				fields[count] = fields_of(info, event);
 				status = pmu_assign(info, fields, count + 1, &direct->plan,

@@ -1,25 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/perf_event.h>
 
+#include "direct.h"
 #include "lease.h"
 #include "sample.h"
 
 /* What perf puts in hw.interrupts when it stops an event until the next tick. */
 #define THROTTLED (~0ULL)
 #define IBS_PERIOD_UNIT 16
+/* perf's timers never fire sooner, whatever their period. */
+#define MIN_TIMER_NS 10000
+
+/* AMD has no PEBS, so perf hands a precise event to IBS. */
+static bool uses_ibs(const struct opki_event *event)
+{
+	return event->kind == OPKI_EVENT_IBS || (event->precise && boot_cpu_has(X86_FEATURE_IBS));
+}
+
+static u64 fit_period(const struct opki_event *event, u64 period)
+{
+	if (event->kind == OPKI_EVENT_TIMER)
+		return max_t(u64, period, MIN_TIMER_NS);
+	if (uses_ibs(event))
+		return round_down(period + IBS_PERIOD_UNIT / 2, IBS_PERIOD_UNIT);
+	return period;
+}
 
 /* perf reads sample_period at each reload, so a store to it is enough. */
 static void vary_period(struct counter *counter, struct perf_event *lease)
 {
 	const struct opki_event *event = counter->event;
-	u64 period;
 
-	if (lease->attr.freq)
-		return;
-	period = pmu_random_period(&counter->random, event->fields.period);
-	if (event->kind == OPKI_EVENT_IBS)
-		period = round_down(period + IBS_PERIOD_UNIT / 2, IBS_PERIOD_UNIT);
-	lease->hw.sample_period = period;
+	if (!lease->attr.freq)
+		lease->hw.sample_period = fit_period(
+			event, pmu_random_period(&counter->random, event->fields.period));
 }
 
 /* The period that has just ended. perf's own figure lags when the period changes. */
@@ -27,15 +41,15 @@ static u64 ended_period(struct counter *counter, struct perf_event *lease, u64 p
 {
 	u64 before = counter->sampled;
 
-	switch (counter->event->kind) {
-	case OPKI_EVENT_COUNTER:
-		counter->sampled = local64_read(&lease->count);
-		return counter->sampled - before;
-	case OPKI_EVENT_TIMER:
+	if (counter->event->kind == OPKI_EVENT_TIMER)
 		return lease->hw.sample_period;
-	default:
+	if (uses_ibs(counter->event))
 		return perf_period;
-	}
+	/* Newer kernels bring a PEBS event's count up to date only after its sample. */
+	if (counter->event->precise)
+		lease->pmu->read(lease);
+	counter->sampled = local64_read(&lease->count);
+	return counter->sampled - before;
 }
 
 static void overflow(struct perf_event *lease, struct perf_sample_data *data, struct pt_regs *regs)
@@ -60,7 +74,10 @@ static void fill_attr(const struct counters *counters, const struct opki_event *
 		.config = event->config[0],
 		.config1 = event->config[1],
 		.config2 = event->config[2],
-		.sample_period = event->fields.period,
+		.sample_period = fit_period(event, event->fields.period),
+		.precise_ip = event->precise,
+		/* Otherwise PEBS would buffer many samples, and pass us only the last. */
+		.wakeup_events = 1,
 		.pinned = 1,
 		.disabled = 1,
 	};
@@ -68,12 +85,14 @@ static void fill_attr(const struct counters *counters, const struct opki_event *
 		attr->freq = 1;
 		attr->sample_freq = event->frequency;
 	}
-	if (event->kind != OPKI_EVENT_IBS) {
-		attr->exclude_user = !event->fields.user;
-		attr->exclude_kernel = !event->fields.kernel;
+	if (event->kind == OPKI_EVENT_IBS)
+		attr->sample_type = PERF_SAMPLE_RAW;
+	/* IBS refuses every exclusion, so sample_take() filters its samples by level. */
+	if (uses_ibs(event))
 		return;
-	}
-	attr->sample_type = PERF_SAMPLE_RAW;
+	attr->exclude_user = !event->fields.user;
+	attr->exclude_kernel = !event->fields.kernel;
+	attr->exclude_guest = event->kind == OPKI_EVENT_COUNTER && counters->config.host_only;
 }
 
 /* A type is only a number. Other PMUs cannot be read in an NMI, or pass other data. */
@@ -81,14 +100,10 @@ static bool has_expected_pmu(const struct perf_event *lease, const struct opki_e
 {
 	const char *name = lease->pmu->name ? lease->pmu->name : "";
 
-	switch (event->kind) {
-	case OPKI_EVENT_COUNTER:
-		return !strcmp(name, "cpu") || str_has_prefix(name, "cpu_");
-	case OPKI_EVENT_IBS:
+	if (uses_ibs(event))
 		return str_has_prefix(name, "ibs_");
-	default:
-		return true;
-	}
+	return event->kind != OPKI_EVENT_COUNTER || !strcmp(name, "cpu") ||
+	       str_has_prefix(name, "cpu_");
 }
 
 static int take_lease(struct counter *counter, unsigned int cpu)
@@ -128,8 +143,12 @@ static void return_lease(struct counter *counter)
 		perf_event_release_kernel(lease);
 }
 
-static const char *explain(int error)
+static const char *explain(const struct opki_event *event, int error)
 {
+	if (event->precise && (error == -ENOENT || error == -EOPNOTSUPP || error == -EINVAL))
+		return uses_ibs(event) ?
+			       "on AMD, only cycles and retired ops (rc1) are precise, with :p or :pp" :
+			       "this CPU, or its hypervisor, cannot sample it that precisely";
 	switch (error) {
 	case -ENOSPC:
 		return "no counter is free for it, with one left for the NMI watchdog";
@@ -145,25 +164,38 @@ static const char *explain(int error)
 	}
 }
 
-static bool needs_lease(const struct counters *counters, const struct opki_event *event)
+/* perf would count a northbridge event on every core of the node, or refuse it on the fifth. */
+static bool needs_lease(const struct counters *counters, const struct opki_event *event,
+			const struct pmu_info *info)
 {
-	return event && (counters->mode == OPKI_MODE_LEASE || event->kind != OPKI_EVENT_COUNTER);
+	if (!event || event->kind != OPKI_EVENT_COUNTER)
+		return event;
+	return counters->mode == OPKI_MODE_LEASE &&
+	       (!(event->flags & OPKI_EVENT_HAS_FIELDS) || pmu_counts_here(info, &event->fields));
+}
+
+static void identify_here(void *info)
+{
+	direct_identify(info);
 }
 
 static int take_leases(struct counters *counters, unsigned int cpu, struct opki_set_mode *request)
 {
+	struct pmu_info info = {};
+
+	smp_call_function_single(cpu, identify_here, &info, true);
 	for (u32 index = 0; index < MAX_EVENTS; index++) {
 		const struct opki_event *event = counters_event(counters, index);
 		int error;
 
-		if (!needs_lease(counters, event))
+		if (!needs_lease(counters, event, &info))
 			continue;
 		error = take_lease(&per_cpu_ptr(counters->cpus, cpu)->counter[index], cpu);
 		if (!error || (error == -ENOENT && (event->flags & OPKI_EVENT_SOME_CPUS)))
 			continue;
 		/* ENODEV: the CPU is going offline, which says nothing of the event. */
 		if (error == -ENODEV || !counters_give_up(counters, index))
-			return counters_refuse(request, error, index, explain(error));
+			return counters_refuse(request, error, index, explain(event, error));
 	}
 	return 0;
 }

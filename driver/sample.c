@@ -18,6 +18,7 @@ static_assert(sizeof(struct opki_sample) + MOST_WORDS * sizeof(u64) +
 struct draft {
 	struct counters *counters;
 	struct pt_regs *regs;
+	bool tagged; /* regs have the address and level of an earlier instruction */
 	const struct perf_sample_data *ibs;
 	u64 values[OPKI_MAX_VALUES];
 	u64 *words;
@@ -80,6 +81,21 @@ bool sample_has_ring(const struct counters *counters, unsigned int cpu)
 	       counters->session->rings[OPKI_RING_SAMPLES].cpu[cpu];
 }
 
+static bool is_tagged(const struct opki_event *event)
+{
+	return event->kind == OPKI_EVENT_IBS || event->precise;
+}
+
+/*
+ * An interrupt that ends a guest's run is taken in KVM's code. As in the kernel's accounting, the
+ * time is the guest's unless the host was already serving another interrupt.
+ */
+static bool interrupted_guest(void)
+{
+	return current->flags & PF_VCPU && hardirq_count() == HARDIRQ_OFFSET &&
+	       !in_serving_softirq();
+}
+
 static bool is_wanted(const struct counters *counters, const struct opki_event *event,
 		      struct pt_regs *regs)
 {
@@ -90,13 +106,12 @@ static bool is_wanted(const struct counters *counters, const struct opki_event *
 	    (regs->ip < config->address_start || regs->ip >= config->address_end))
 		return false;
 	/* IBS cannot be told to leave out either level. */
-	if (event->kind == OPKI_EVENT_IBS &&
-	    !(user_mode(regs) ? event->fields.user : event->fields.kernel))
+	if (is_tagged(event) && !(user_mode(regs) ? event->fields.user : event->fields.kernel))
 		return false;
 	return !filter || opki_trace_selects(filter);
 }
 
-/* IBS's registers hold the tagged instruction's address with a later stack, and cannot unwind. */
+/* A tagged instruction's address comes with a later stack, so those registers cannot unwind. */
 static unsigned int tagged_stack(const struct draft *draft, u64 *frames, unsigned int most)
 {
 	struct pt_regs *interrupted = stack_nmi_regs();
@@ -122,8 +137,8 @@ static void add_stack(struct draft *draft, struct pt_regs *user)
 	u64 *frames = draft->words + 1;
 
 	if (!user_mode(draft->regs))
-		depth = draft->ibs ? tagged_stack(draft, frames, room) :
-				     stack_kernel(draft->regs, frames, room);
+		depth = draft->tagged ? tagged_stack(draft, frames, room) :
+					stack_kernel(draft->regs, frames, room);
 	add_frames(draft, KI_STACK_KERNEL, depth);
 	room -= depth;
 
@@ -171,15 +186,19 @@ static u32 add_ibs(struct draft *draft)
 static u32 fill_sample(struct draft *draft, struct opki_sample *sample)
 {
 	const struct opki_counting *config = &draft->counters->config;
-	/* IBS's registers claim the mode of the tagged instruction, not that of the interrupt. */
-	struct pt_regs *user = stack_user_regs(draft->ibs ? NULL : draft->regs);
+	bool guest = interrupted_guest();
+	struct pt_regs *user = guest ? NULL : stack_user_regs(draft->tagged ? NULL : draft->regs);
 	u32 length;
 
-	if (!user_mode(draft->regs))
+	if (guest)
+		draft->flags |= OPKI_SAMPLE_GUEST;
+	else if (!user_mode(draft->regs))
 		draft->flags |= OPKI_SAMPLE_KERNEL;
+	if (draft->tagged && draft->regs->flags & PERF_EFLAGS_EXACT)
+		draft->flags |= OPKI_SAMPLE_EXACT;
 	if (user && !user_64bit_mode(user))
 		draft->flags |= OPKI_SAMPLE_32BIT;
-	if (config->depth)
+	if (config->depth && !guest)
 		add_stack(draft, user);
 	sample->depth = draft->count;
 	memcpy(draft->words + draft->count, draft->values, config->value_count * sizeof(u64));
@@ -230,7 +249,7 @@ void sample_take(struct counter *counter, u64 period, struct pt_regs *regs,
 {
 	const struct opki_event *event = counter->event;
 	struct counters *counters = counter->counters;
-	struct draft draft = { .counters = counters, .regs = regs };
+	struct draft draft = { .counters = counters, .regs = regs, .tagged = is_tagged(event) };
 	struct session *session = counters->session;
 	bool ibs = event->kind == OPKI_EVENT_IBS;
 	struct opki_sample *sample;

@@ -14,7 +14,7 @@
 
 #include "models/model.h"
 
-#define OPKI_DRIVER_VERSION 1
+#define OPKI_DRIVER_VERSION 2
 #define OPKI_DRIVER_NAME "opki"
 
 #define OPKI_MAX_EVENTS 64
@@ -22,11 +22,14 @@
 #define OPKI_MAX_DEPTH 127
 #define OPKI_MAX_STACK_COPY 65536
 #define OPKI_MAX_IBS_WORDS 16
+#define OPKI_MAX_PRECISE 3
 #define OPKI_MAX_FREQUENCY 100000
 
 struct opki_info {
 	u32 cpu_count; /* one more than the highest CPU number there can be */
 	u32 cpu_khz;
+	u32 watchdog_counts; /* 0 if the NMI watchdog needs no counter, as the buddy kind does not
+			      */
 	char block_flags[32][24]; /* what this kernel calls each bit of a request's flags */
 };
 
@@ -74,7 +77,8 @@ struct opki_event {
 	u8 kind;
 	u8 flags;
 	u16 id; /* what its samples carry; or its place among their values */
-	u32 reserved;
+	u16 precise; /* perf's precise_ip, for a counter that samples; only a lease can have it */
+	u16 reserved;
 };
 
 struct opki_counting {
@@ -86,7 +90,7 @@ struct opki_counting {
 	u8 value_count;
 	u8 register_count; /* the first values are these registers, by perf's numbers */
 	u8 msr; /* 1: also keep the counters of struct ki_msr */
-	u8 reserved;
+	u8 host_only; /* 1: leased counters stop while a KVM guest runs */
 	u8 registers[OPKI_MAX_VALUES];
 	u8 cpus[KI_MAX_CPUS / 8];
 	struct opki_event events[OPKI_MAX_EVENTS];
@@ -125,7 +129,9 @@ enum opki_sample_flag {
 	OPKI_SAMPLE_KERNEL = 0x1,
 	OPKI_SAMPLE_TRUNCATED = 0x2,
 	OPKI_SAMPLE_32BIT = 0x4,
-	OPKI_SAMPLE_USER_STATE = 0x8 /* a struct opki_user_state follows the words */
+	OPKI_SAMPLE_USER_STATE = 0x8, /* a struct opki_user_state follows the words */
+	OPKI_SAMPLE_EXACT = 0x10, /* ip is the instruction that caused the event */
+	OPKI_SAMPLE_GUEST = 0x20 /* the CPU was running a KVM guest, and there is no stack */
 };
 
 /* The words are the stack, with its markers; then the values; then IBS's capabilities and data. */

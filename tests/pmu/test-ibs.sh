@@ -48,6 +48,39 @@ test_opreport_ranks_the_planted_values() {
 test_the_driver_records_the_same() {
 	load_driver
 	record --backend=driver
+	records oprofile_data samples >listing
+	assert_equal "$(grep -c ' exact' listing)" "$(grep -c '^sample' listing)" "exact samples"
+}
+
+# Linux hands precise cycles to IBS. It knows no levels, and takes only multiples of 16.
+test_precise_cycles_through_a_lease() {
+	local spin=("$WORKLOADS/split" 1)
+
+	hide_kernel_symbols
+	load_driver
+	operf --backend=driver --callgraph --unwind=fp \
+		-e cycles:4000001:0:0:1:pp,instructions:9000000 "${spin[@]}"
+	opreport -l --json >profile.json
+	assert_json '.trust.pmu == "lease" and (.events[0] |
+		(.symbols | max_by(.samples).symbol) == "hot" and
+		(.event_count / .samples | . > 3.8e6 and . < 4.2e6))' profile.json
+	records oprofile_data samples >listing
+	grep ' event=0 ' listing >precise
+	grep ' event=1 ' listing >plain
+	assert_equal "$(grep -c ' user.* exact' precise)" "$(wc -l <precise)" "exact user samples"
+	assert_no_grep ' exact' plain
+
+	assert_error 'only cycles and retired ops' operf --backend=driver -e instructions:p true
+	assert_error 'only cycles and retired ops' operf --backend=driver -e cycles:ppp true
+}
+
+# The registers that perf passes with a tagged instruction cannot be unwound.
+test_precise_samples_have_whole_kernel_stacks() {
+	load_driver
+	operf --backend=driver --callgraph --unwind=fp -e cycles:6000000:p \
+		dd if=/dev/urandom of=/dev/null bs=1M count=30
+	opexport --format=folded >stacks
+	assert_grep 'do_syscall_64.*;vfs_read.*;.*chacha' stacks
 }
 
 test_the_libibs_example_reports_the_planted_values() {

@@ -87,6 +87,7 @@ test_msr_beside_the_watchdog() {
 }
 
 test_foreign_nmis_pass() {
+	[[ $PMU != zen* ]] || skip "on AMD, any NMI soon after an overflow may be that overflow's"
 	hide_kernel_symbols
 	load_driver
 	load_helper
@@ -95,6 +96,29 @@ test_foreign_nmis_pass() {
 	echo 100 >$HELPER/nmis
 	# Now and then one arrives together with one of ours, and the CPU makes them one.
 	assert_between "$(<$HELPER/unclaimed)" 80 100
+}
+
+# QEMU emulates AMD's virtualization, but not Intel's.
+test_kvm_guests_get_their_time_and_counters() {
+	local guest=("$WORKLOADS/kvm-guest" 1)
+
+	[[ $PMU == zen* ]] || skip "the emulator has no VMX"
+	hide_kernel_symbols
+	load_driver
+	watchdog_off
+	guest_modprobe kvm_amd
+	record --pmu=timer --callgraph "${guest[@]}"
+	assert_profile 'samples("[guest]") > .events[0].samples / 4'
+
+	start_collection
+	assert_grep '"pmu": *"direct"' $MANIFEST
+	"$WORKLOADS/kvm-guest" 1000 &
+	defer end_job $!
+	wait_until grep -q "made way for KVM's guests" $MANIFEST
+	control --shutdown
+	record "${guest[@]}"
+	assert_profile '.trust.pmu == "lease" and samples("[guest]") > 10'
+	assert_grep "guests may need counters" $MANIFEST
 }
 
 test_hotplug_in_direct_mode() {
@@ -148,13 +172,17 @@ test_kill_cycles_restore_registers() {
 
 build_helper 6.12
 build_helper 6.1
+build_helper newest
 if (($#)); then
 	pmu_tests 'skylake zen4:6.1' "$@"
-else
-	# Each runs once, to fit the time. Name a test to run it on both.
-	pmu_tests skylake lease_beside_the_watchdog foreign_nmis_pass hotplug_in_direct_mode \
-		kill_cycles_restore_registers
-	intel=$?
-	pmu_tests zen4:6.1 watchdog_switched_on_in_direct_mode watchdog_keeps_a_counter \
-		suspend_in_direct_mode msr_beside_the_watchdog && ((intel == 0))
+	exit
 fi
+# To fit the time, only the watchdog's tests run twice. Name a test to run it on both parts.
+status=0
+pmu_tests skylake lease_beside_the_watchdog foreign_nmis_pass hotplug_in_direct_mode \
+	kill_cycles_restore_registers || status=1
+pmu_tests zen4:6.1 watchdog_switched_on_in_direct_mode watchdog_keeps_a_counter \
+	suspend_in_direct_mode msr_beside_the_watchdog || status=1
+pmu_tests zen4:newest lease_beside_the_watchdog watchdog_switched_on_in_direct_mode \
+	watchdog_keeps_a_counter kvm_guests_get_their_time_and_counters || status=1
+exit $status

@@ -112,7 +112,7 @@ static void bad_counting(void)
 	REFUSES(register_count, 2);
 	REFUSES(registers[0], 200);
 	REFUSES(msr, 2);
-	REFUSES(reserved, 1);
+	REFUSES(host_only, 2);
 	REFUSES(events[0].kind, OPKI_EVENT_KINDS);
 	REFUSES(events[0].kind, OPKI_EVENT_IBS);
 	REFUSES(events[0].type, PERF_TYPE_TRACEPOINT);
@@ -120,6 +120,7 @@ static void bad_counting(void)
 	REFUSES(events[0].flags, 0x80);
 	REFUSES(events[0].flags, OPKI_EVENT_VALUE);
 	REFUSES(events[0].frequency, OPKI_MAX_FREQUENCY + 1);
+	REFUSES(events[0].precise, 1);
 	REFUSES(events[0].reserved, 1);
 	REFUSES(events[0].fields.period, 0);
 	REFUSES(events[0].fields.period, ~0ULL);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "collect/driver/counting.h"
+#include "collect/driver/kvm.h"
 #include "collect/driver/watchdog.h"
 
 /* The first event of a kind that takes samples, or NULL. */
@@ -46,16 +47,37 @@ static int refused(const struct driver_counting *counting, int code, const char 
 		    counting->origins[answer->event].event->name, mode, answer->reason, remedy);
 }
 
+static bool watchdog_wants_counter(const struct device *device)
+{
+	return device->info.watchdog_counts && watchdog_is_on();
+}
+
+/* A watchdog that is on has its counter already, unless direct mode was holding them all. */
+static int take_leases(struct device *device)
+{
+	bool was_direct = device->mode.mode == OPKI_MODE_DIRECT;
+
+	return device_set_mode(device, OPKI_MODE_LEASE,
+			       device->info.watchdog_counts && (was_direct || !watchdog_is_on()));
+}
+
+static const char *lease_remedy(const struct driver_counting *counting, int code)
+{
+	u32 refused = counting->device->mode.event;
+
+	if (code == -ENOSPC || code == -EBUSY)
+		return "choose fewer events, or stop the other users of the PMU";
+	if (refused < counting->config.event_count && counting->config.events[refused].precise)
+		return "end the event with fewer p's, or none";
+	return "use --pmu=timer, or see opcontrol --check";
+}
+
 static int begin_lease(struct driver_counting *counting, const char *reason, struct err *err)
 {
-	int ret = device_set_mode(counting->device, OPKI_MODE_LEASE, !watchdog_is_on());
+	int ret = take_leases(counting->device);
 
 	if (ret)
-		return refused(counting, ret, "lease",
-			       ret == -ENOSPC || ret == -EBUSY ?
-				       "choose fewer events, or stop the other users of the PMU" :
-				       "use --pmu=timer, or see opcontrol --check",
-			       err);
+		return refused(counting, ret, "lease", lease_remedy(counting, ret), err);
 	note_mode(counting, reason);
 	return 0;
 }
@@ -64,13 +86,12 @@ static int begin_direct(struct driver_counting *counting, const char *reason, st
 {
 	int ret = device_set_mode(counting->device, OPKI_MODE_DIRECT, false);
 
-	if (ret == -EBUSY && watchdog_is_on())
+	if (ret == -EBUSY && watchdog_wants_counter(counting->device))
 		manifest_set_text(counting->device->mode.reason,
 				  "the NMI watchdog holds the counters");
 	if (ret)
 		return refused(counting, ret, "direct", "use --pmu=auto", err);
 	note_mode(counting, reason);
-	driver_counting_watch(counting);
 	return 0;
 }
 
@@ -82,6 +103,8 @@ static int begin_best(struct driver_counting *counting, struct err *err)
 		return begin_lease(counting, "IBS is sampled through the kernel's IBS PMUs", err);
 	if (!sampled(counting, OPKI_EVENT_COUNTER))
 		return begin_lease(counting, "no samples need a counter", err);
+	if (kvm_has_guests())
+		return begin_lease(counting, "KVM's guests may need counters too", err);
 	if (!begin_direct(counting, "every counter was free", err))
 		return 0;
 	memcpy(reason, counting->device->mode.reason, sizeof(reason));
@@ -93,6 +116,7 @@ int driver_counting_begin(struct driver_counting *counting, struct device *devic
 	const struct event *hardware = sampled_hardware(counting);
 	const struct event *ibs = sampled(counting, OPKI_EVENT_IBS);
 	enum collect_pmu wanted = counting->setup->config->pmu;
+	int ret;
 
 	if (!counting->config.event_count && !counting->config.msr)
 		return 0;
@@ -105,10 +129,14 @@ int driver_counting_begin(struct driver_counting *counting, struct device *devic
 		return fail_errno(err, "the driver refuses the settings for sampling");
 	counting->device = device;
 	if (wanted == COLLECT_PMU_DIRECT)
-		return begin_direct(counting, "it was asked for", err);
-	if (wanted == COLLECT_PMU_LEASE)
-		return begin_lease(counting, "it was asked for", err);
-	return begin_best(counting, err);
+		ret = begin_direct(counting, "it was asked for", err);
+	else if (wanted == COLLECT_PMU_LEASE)
+		ret = begin_lease(counting, "it was asked for", err);
+	else
+		ret = begin_best(counting, err);
+	if (!ret)
+		driver_counting_watch(counting, false);
+	return ret;
 }
 
 static void rearm_watchdog(struct driver_counting *counting, const char *how)
@@ -131,27 +159,66 @@ static void rearm_watchdog(struct driver_counting *counting, const char *how)
 static bool starves_watchdog(const struct driver_counting *counting)
 {
 	return counting->device && counting->device->mode.mode == OPKI_MODE_DIRECT &&
-	       watchdog_is_on();
+	       watchdog_wants_counter(counting->device);
 }
 
-void driver_counting_watch(struct driver_counting *counting)
+/* Returns the mode that results: direct again if the leases do not fit, or at worst none. */
+static enum opki_mode leave_direct_mode(struct driver_counting *counting, const char *reason)
 {
 	struct device *device = counting->device;
 
-	if (counting->watchdog_starved || !starves_watchdog(counting))
-		return;
-	if (!device_set_mode(device, OPKI_MODE_LEASE, true)) {
-		note_mode(counting, "it began in direct mode, and made way for the NMI watchdog");
+	if (!take_leases(device))
+		note_mode(counting, reason);
+	else if (device_set_mode(device, OPKI_MODE_DIRECT, false))
+		sink_warn(counting->setup->sink, "sampling ended early: %s", device->mode.reason);
+	return device->mode.mode;
+}
+
+static void make_way_for_watchdog(struct driver_counting *counting)
+{
+	switch (leave_direct_mode(counting,
+				  "it began in direct mode, and made way for the NMI watchdog")) {
+	case OPKI_MODE_LEASE:
 		rearm_watchdog(counting, "after sampling moved to lease mode");
-	} else if (!device_set_mode(device, OPKI_MODE_DIRECT, false)) {
+		break;
+	case OPKI_MODE_DIRECT:
 		counting->watchdog_starved = true;
 		sink_warn(
 			counting->setup->sink,
 			"the NMI watchdog was switched on, but these events leave it no counter; it does not work until collection stops");
-	} else {
-		sink_warn(counting->setup->sink, "sampling ended early: %s", device->mode.reason);
+		break;
+	default:
 		rearm_watchdog(counting, "after sampling ended");
 	}
+}
+
+static void make_way_for_guests(struct driver_counting *counting)
+{
+	const struct opki_set_mode *mode = &counting->device->mode;
+
+	counting->knows_of_guests = true;
+	if (mode->mode == OPKI_MODE_DIRECT && counting->setup->config->pmu == COLLECT_PMU_AUTO &&
+	    !counting->watchdog_starved)
+		leave_direct_mode(counting,
+				  "it began in direct mode, and made way for KVM's guests");
+	if (mode->mode == OPKI_MODE_DIRECT)
+		sink_warn(
+			counting->setup->sink,
+			"direct mode keeps the counters from KVM's guests, which stops their profilers and NMI watchdogs; use --pmu=lease");
+	else if (counting->config.host_only && sampled(counting, OPKI_EVENT_COUNTER))
+		sink_warn(
+			counting->setup->sink,
+			"KVM's guests have the whole PMU while they run, so their time is not sampled; use --pmu=timer to see it");
+}
+
+void driver_counting_watch(struct driver_counting *counting, bool saw_guest)
+{
+	if (!counting->device)
+		return;
+	if (!counting->watchdog_starved && starves_watchdog(counting))
+		make_way_for_watchdog(counting);
+	if (!counting->knows_of_guests && (saw_guest || kvm_has_guests()))
+		make_way_for_guests(counting);
 }
 
 void driver_counting_end(struct driver_counting *counting)

@@ -2,7 +2,7 @@
 #ifndef OPKI_COLLECT_DRIVER_COUNTING_H
 #define OPKI_COLLECT_DRIVER_COUNTING_H
 
-/* A run's events in the driver: which mode counts them, why, and how the watchdog is kept alive. */
+/* A run's events in the driver: which mode counts them, and how it yields to other users. */
 #include "collect/driver/device.h"
 #include "collect/source.h"
 
@@ -18,6 +18,7 @@ struct driver_counting {
 	const char *mode; /* with reason, for the manifest */
 	char reason[256];
 	bool watchdog_starved;
+	bool knows_of_guests;
 };
 
 /* Translates the setup, touching no device. */
@@ -26,8 +27,8 @@ int driver_counting_describe(struct driver_counting *counting, const struct sour
 
 /* Takes the counters in the mode that was asked for, or the best that is free. */
 int driver_counting_begin(struct driver_counting *counting, struct device *device, struct err *err);
-/* Call it now and then: it makes way for a watchdog that has been switched on. */
-void driver_counting_watch(struct driver_counting *counting);
+/* Call it now and then: it makes way for a watchdog or a KVM guest that has been started. */
+void driver_counting_watch(struct driver_counting *counting, bool saw_guest);
 /* Gives the counters back. It may be repeated, and may follow a failure to begin. */
 void driver_counting_end(struct driver_counting *counting);
 

@@ -4,6 +4,7 @@
 
 #include "collect/driver/counting.h"
 #include "collect/driver/driver.h"
+#include "collect/driver/kvm.h"
 
 #define FIRST_GUESS 100000
 #define IBS_PERIOD_UNIT 16
@@ -101,6 +102,7 @@ static int add_sampled(struct driver_counting *counting, size_t index, u32 cpu_k
 		if (ret)
 			return ret;
 		set_period(new, event, setup->frequency ?: COLLECT_DEFAULT_FREQUENCY, cpu_khz);
+		new->precise = event->kind == EVENT_COUNTER ? event->precise : 0;
 		counting->origins[new->id].manifest_id = setup->event_ids[index][code];
 	}
 	return 0;
@@ -151,6 +153,7 @@ int driver_counting_describe(struct driver_counting *counting, const struct sour
 		.depth = min(wanted->callgraph, (u32)OPKI_MAX_DEPTH),
 		.stack_size = min(setup->stack_size, (u32)OPKI_MAX_STACK_COPY) & ~7U,
 		.msr = wanted->msr && wanted->trace_types,
+		.host_only = kvm_mediates_pmu(),
 	};
 	choose_cpus(&counting->config, &wanted->filter.cpus);
 	for (size_t i = 0; !ret && i < setup->event_count; i++)

@@ -67,7 +67,9 @@ static u16 record_flags(u16 flags)
 {
 	return (flags & OPKI_SAMPLE_KERNEL ? REC_SAMPLE_KERNEL : 0) |
 	       (flags & OPKI_SAMPLE_TRUNCATED ? REC_SAMPLE_TRUNCATED : 0) |
-	       (flags & OPKI_SAMPLE_32BIT ? REC_SAMPLE_32BIT : 0);
+	       (flags & OPKI_SAMPLE_32BIT ? REC_SAMPLE_32BIT : 0) |
+	       (flags & OPKI_SAMPLE_EXACT ? REC_SAMPLE_EXACT : 0) |
+	       (flags & OPKI_SAMPLE_GUEST ? REC_SAMPLE_GUEST : 0);
 }
 
 static int take_sample(struct sample_reader *reader, u32 cpu, const struct opki_sample *in,
@@ -97,6 +99,7 @@ static int take_sample(struct sample_reader *reader, u32 cpu, const struct opki_
 		parts.user_stack_size = state->stack_size;
 	}
 	sample_fill(reader->sample, &parts);
+	reader->saw_guest |= in->flags & OPKI_SAMPLE_GUEST;
 	if (event_is_ibs(origin->event))
 		return collect_ibs_sample(reader->counting->setup, reader->ibs_part,
 					  origin->event->kind, out, &reader->samples, err);

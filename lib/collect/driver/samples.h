@@ -14,6 +14,7 @@ struct sample_reader {
 	struct ibs_part ibs_part;
 	u64 samples;
 	u64 lost;
+	bool saw_guest;
 };
 
 /* Makes the rings. Close the reader even if it fails. */

@@ -95,7 +95,7 @@ static void tick(struct source *source)
 {
 	struct driver_source *driver = driver_source(source);
 
-	driver_counting_watch(&driver->counting);
+	driver_counting_watch(&driver->counting, driver->reader.saw_guest);
 	tell_troubles(driver);
 	TRACE_DO(driver, tick);
 }
