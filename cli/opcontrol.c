@@ -353,6 +353,7 @@ static int run(struct call *call, struct err *err)
 		ret = remembered_check(remembered, call->typed.events_typed, err);
 	if (ret)
 		return ret;
+	daemonrc_warn(&remembered->next);
 	call->session_dir =
 		call->typed.values[SET_SESSION_DIR] ?: session_dir_of(&remembered->present);
 	ret = act(call, err);

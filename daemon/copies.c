@@ -10,7 +10,6 @@
 
 /* A program of the user's own is apt to be rebuilt, so one of modest size is copied at once. */
 #define MODEST_SIZE (4 << 20)
-#define STAT_START_TIME 22
 #define CLOCK_SLACK_S 2
 
 static int copy_vdso(const struct dir *dir, struct err *err)

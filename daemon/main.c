@@ -118,6 +118,7 @@ static int serve_alone(const struct arguments *arguments, struct err *err)
 		ret = settings_apply(&settings, &arguments->typed, err);
 	if (ret)
 		return ret;
+	daemonrc_warn(&settings);
 	ret = open_session(&state, &settings, err);
 	/* Options that are given now must hold when opcontrol starts it later. */
 	if (!ret && arguments->start)

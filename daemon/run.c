@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "daemon/run.h"
 
+#include <fnmatch.h>
+
+#include "collect/perf/access.h"
 #include "daemon/writer.h"
 #include "recording/recording.h"
 
@@ -80,6 +83,20 @@ static void set_aside(struct run *run, const char *because)
 	tell_user(run, text.message);
 }
 
+/* A new run lists the files afresh, which must not hide that some have gone since the last. */
+static void note_missing_segments(struct run *run)
+{
+	for (size_t i = 0; i < run->manifest.files.count; i++) {
+		const struct manifest_file *file = &run->manifest.files.items[i];
+		bool is_segment = !fnmatch(STREAM_SAMPLES ".*", file->name, 0) ||
+				  !fnmatch(STREAM_TASKS ".*", file->name, 0);
+
+		if (is_segment && dir_file_size(&run->dir, file->name) < (s64)file->size)
+			sink_damage(&run->sink, "%s was deleted or cut between two runs",
+				    file->name);
+	}
+}
+
 /* Returns 1 if the run cannot be added to the current recording. */
 static int open_current(struct run *run, struct err *err)
 {
@@ -103,6 +120,7 @@ static int open_current(struct run *run, struct err *err)
 	}
 	for (size_t i = 0; i < names.count; i++)
 		run->earlier.file_bytes += max(dir_file_size(&run->dir, names.items[i]), 0);
+	note_missing_segments(run);
 	run->earlier.lost_samples = run->manifest.lost_samples;
 	run->earlier.lost_task_events = run->manifest.lost_task_events;
 	run->earlier.lost_trace_records = run->manifest.lost_records;
@@ -312,12 +330,24 @@ struct source_totals run_totals(const struct run *run)
 	return totals;
 }
 
+/* The time before a flight recorder's oldest generation has gone with its samples. */
+static void note_cpu_time(struct run *run)
+{
+	struct manifest_run *stored = manifest_last_run(&run->manifest);
+	struct cpu_time before = run->writer.generations.items[0].cpu_time, all;
+
+	stored->has_cpu_time = collector_cpu_time(run->collector, &all);
+	stored->cpu_time.user_ns = all.user_ns - min(before.user_ns, all.user_ns);
+	stored->cpu_time.system_ns = all.system_ns - min(before.system_ns, all.system_ns);
+}
+
 static void update_manifest(struct run *run)
 {
 	struct source_totals totals = run_totals(run);
 	struct manifest *manifest = &run->manifest;
 
 	collector_describe(run->collector);
+	note_cpu_time(run);
 	manifest->kept_since = max(manifest->samples_kept_since, manifest->trace_kept_since);
 	manifest->lost_samples = run->earlier.lost_samples + totals.lost_samples;
 	manifest->lost_task_events = run->earlier.lost_task_events + totals.lost_task_events;
@@ -354,8 +384,12 @@ static int flush(struct run *run, struct err *err)
 	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
 	run->next_disk_check = 0;
 	writer_flush(&run->writer);
-	if (!ret && share && writer_trim(&run->writer, share, &run->manifest.samples_kept_since))
+	if (!ret && writer_check_files(&run->writer, &run->sink))
 		ret = collector_snapshot(run->collector, err);
+	if (!ret && share && writer_trim(&run->writer, share, &run->manifest.samples_kept_since)) {
+		ret = collector_snapshot(run->collector, err);
+		collector_cpu_time(run->collector, &writer_newest(&run->writer)->cpu_time);
+	}
 	if (ret || ++run->flushes % FLUSHES_PER_SAVE)
 		return ret;
 	return save_manifest(run, err);
@@ -468,11 +502,8 @@ static int finish(struct run *run, struct source_totals *totals, struct err *err
 	collector_halt(run->collector);
 	manifest->stopped_at = now_ns();
 	if (!run->broken && collector_finish(run->collector, &why))
-		sink_warn(&run->sink, "the end of the recording is missing: %s", why.message);
+		sink_damage(&run->sink, "the end of the recording is missing: %s", why.message);
 	writer_finish(&run->writer, &run->sink);
-	if (run->writer.failure && !*manifest->end_reason)
-		sink_warn(&run->sink, "the end of the recording is missing: %s",
-			  run->writer.why.message);
 	update_manifest(run);
 	if (totals)
 		*totals = run_totals(run);
@@ -514,5 +545,6 @@ bool run_traces(const struct run *run)
 bool run_needs_admin(const struct run *run)
 {
 	return !filter_has_tasks(&run->config.filter) || run->config.trace_types ||
-	       strcmp(run->manifest.backend, "builtin");
+	       strcmp(run->manifest.backend, "builtin") ||
+	       perf_sysctl("paranoid", 0) > PERF_MAX_MAINLINE_PARANOID;
 }

@@ -90,8 +90,10 @@ int writer_start(struct writer *writer, const struct copy_terms *terms, struct e
 	if (!array_reserve(&writer->generations, 2))
 		return fail_memory(err);
 	/* What earlier runs left is the oldest generation. */
-	writer->generations.items[0] = (struct generation){ 0, stream_size(dir, STREAM_SAMPLES "."),
-							    stream_size(dir, STREAM_TASKS ".") };
+	writer->generations.items[0] = (struct generation){
+		.sample_bytes = stream_size(dir, STREAM_SAMPLES "."),
+		.task_bytes = stream_size(dir, STREAM_TASKS "."),
+	};
 	writer->generations.items[1] = (struct generation){ 0 };
 	if (writer->generations.items[0].sample_bytes)
 		writer->generations.items[1].since = now_ns();
@@ -117,6 +119,45 @@ void writer_flush(struct writer *writer)
 	note(writer, stream_flush(writer->samples, &err), &err);
 }
 
+static bool check_stream(struct writer *w, struct stream_writer *stream, const char *records,
+			 bool every_segment, struct sink *sink)
+{
+	struct stream_loss loss;
+	struct err err;
+	bool found = false;
+
+	while (stream_find_loss(stream, every_segment, &loss)) {
+		found = true;
+		if (loss.is_earlier)
+			sink_damage(sink,
+				    "%s, of an earlier run, was deleted or cut while recording",
+				    loss.segment);
+		else
+			sink_damage(sink, "%s was deleted or cut while recording, with %llu %s",
+				    loss.segment, loss.records, records);
+		if (loss.is_current && !every_segment)
+			note(w, stream_rotate(stream, &err), &err);
+	}
+	return found;
+}
+
+bool writer_check_files(struct writer *writer, struct sink *sink)
+{
+	check_stream(writer, writer->samples, "samples", false, sink);
+	return check_stream(writer, writer->tasks, "task events", false, sink);
+}
+
+static void report_losses(struct writer *w, struct sink *sink)
+{
+	u64 samples = stream_unwritten(w->samples), task_events = stream_unwritten(w->tasks);
+
+	if (samples || task_events)
+		sink_damage(sink, "%llu samples and %llu task events could not be stored: %s",
+			    samples, task_events, w->why.message);
+	check_stream(w, w->samples, "samples", true, sink);
+	check_stream(w, w->tasks, "task events", true, sink);
+}
+
 void writer_finish(struct writer *writer, struct sink *sink)
 {
 	while (writer_owes(writer, ~0ULL)) {
@@ -132,6 +173,7 @@ void writer_finish(struct writer *writer, struct sink *sink)
 			"%llu samples were not unwound, as the unwinder fell behind or failed, and their stacks are marked as cut; sample less often, or use --unwind=fp",
 			unwind_client_missed(writer->unwinder));
 	writer_flush(writer);
+	report_losses(writer, sink);
 	copies_finish(&writer->copies, sink);
 }
 
@@ -174,20 +216,20 @@ static void drop_old_generations(struct writer *w, u64 bytes, u64 *kept_since)
 
 bool writer_is_overdue(const struct writer *writer, u64 bytes)
 {
-	const struct generation *newest = &writer->generations.items[writer->generations.count - 1];
+	const struct generation *newest = writer_newest(writer);
 
 	return stream_segment_size(writer->samples) - newest->sample_bytes > bytes / GENERATIONS;
 }
 
 bool writer_trim(struct writer *writer, u64 bytes, u64 *kept_since)
 {
-	struct generation *newest = &writer->generations.items[writer->generations.count - 1];
+	struct generation *newest = writer_newest(writer);
 	struct err err;
 
 	newest->sample_bytes = stream_segment_size(writer->samples);
 	newest->task_bytes = stream_segment_size(writer->tasks);
 	drop_old_generations(writer, bytes, kept_since);
-	newest = &writer->generations.items[writer->generations.count - 1];
+	newest = writer_newest(writer);
 	/* Each generation starts with a snapshot of the tasks, and must outweigh that. */
 	if (!newest->snapshot_bytes)
 		newest->snapshot_bytes = newest->task_bytes;

@@ -12,6 +12,7 @@
 /* For a flight recorder: one segment of each stream, which together can be read alone. */
 struct generation {
 	u64 since;
+	struct cpu_time cpu_time; /* the run's, up to `since` */
 	u64 sample_bytes;
 	u64 task_bytes;
 	u64 snapshot_bytes; /* of the task events that it began with */
@@ -42,6 +43,14 @@ bool writer_owes(const struct writer *writer, u64 time);
 void writer_flush(struct writer *writer);
 /* Waits for the unwinder, flushes, and makes the last copies. */
 void writer_finish(struct writer *writer, struct sink *sink);
+
+/* Counts the records of segments that somebody has deleted. True if task events were among them. */
+bool writer_check_files(struct writer *writer, struct sink *sink);
+
+static inline struct generation *writer_newest(const struct writer *writer)
+{
+	return &writer->generations.items[writer->generations.count - 1];
+}
 
 /* Whether so much has been written that a flight recorder of that size should not wait to trim. */
 bool writer_is_overdue(const struct writer *writer, u64 bytes);

@@ -90,7 +90,7 @@ share() {
 prepare_users() {
 	need_root
 	mkdir -p prefix/{bin,share/opki} home
-	cp "$BUILD"/bin/{operf,opkid,opcontrol,opreport} "$WORKLOADS"/{split,tasks} prefix/bin
+	cp "$BUILD"/bin/{operf,opkid,opcontrol,opreport} "$WORKLOADS"/{split,tasks,elusive} prefix/bin
 	cp -rL "$BUILD/libexec" prefix
 	cp -rL "$BUILD/share/opki/events" prefix/share/opki
 	chmod -R a+rX prefix
@@ -108,4 +108,21 @@ as_sudo() { SUDO_UID=$USER_ID SUDO_GID=$USER_ID "$@"; }
 
 need_paranoid() {
 	(($(</proc/sys/kernel/perf_event_paranoid) == $1)) || skip "perf_event_paranoid is not $1"
+}
+
+accounted_ms() { jq '[.runs[] | .user_ns + .system_ns] | add / 1e6 | round' $MANIFEST; }
+
+# The time that a timer's samples stand for, without the idle task's.
+sampled_ms() {
+	records $CURRENT samples |
+		awk '$1 == "sample" && $4 { sub("period=", "", $8); ns += $8 } END { printf "%.0f", ns / 1e6 }'
+}
+
+# The samples stand for the accounted time. A timer also runs while a hypervisor has the CPU.
+assert_all_sampled() {
+	local accounted
+
+	accounted=$(accounted_ms)
+	assert_between "$(sampled_ms)" $((accounted * 85 / 100 - 10)) $((accounted * 3 / 2 + 30)) \
+		"ms sampled, of $accounted"
 }

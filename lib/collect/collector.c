@@ -2,6 +2,7 @@
 #include "collect/collector.h"
 
 #include "collect/cgroup_filter.h"
+#include "collect/cpu_account.h"
 #include "collect/driver/driver.h"
 #include "collect/perf/access.h"
 #include "collect/perf/sources.h"
@@ -29,6 +30,8 @@ struct collector {
 		*filter; /* the gate of the samples, where there is no trace to serve as one */
 	bool filters_cgroup;
 	struct cgroup_filter cgroup;
+	struct cpu_account account;
+	u64 watched_before_ns; /* by the task events, which start before the account does */
 	bool cpu_has_returned;
 	u64 drained_until;
 	u64 next_tick;
@@ -77,6 +80,7 @@ static int filter_record(struct sink *inlet, const struct rec_header *record, st
 
 	if (c->filters_cgroup)
 		cgroup_filter_see(&c->cgroup, record);
+	cpu_account_see(&c->account, record);
 	if (record->type == REC_CPU && ((const struct rec_cpu *)record)->online)
 		c->cpu_has_returned = true;
 	if (!is_sample || is_wanted(c, (const struct rec_sample *)record))
@@ -247,8 +251,28 @@ int collector_open(struct collector **collector, const struct collect_config *co
 
 int collector_start(struct collector *collector, struct err *err)
 {
+	int ret;
+
 	collector->drained_until = now_ns();
-	return call_sources(collector, start, err);
+	ret = call_sources(collector, start, err);
+	if (ret || !collector->tasks)
+		return ret;
+	cpu_account_start(&collector->account, &collector->plan.setup);
+	collector->watched_before_ns = perf_tasks_watched_ns(collector->tasks);
+	return 0;
+}
+
+static void read_account(struct collector *c)
+{
+	u64 watched = c->account.kind == ACCOUNT_TASKS ? perf_tasks_watched_ns(c->tasks) : 0;
+
+	cpu_account_read(&c->account, watched - min(watched, c->watched_before_ns));
+}
+
+bool collector_cpu_time(const struct collector *collector, struct cpu_time *time)
+{
+	*time = collector->account.spent;
+	return collector->account.kind != ACCOUNT_NONE;
 }
 
 int collector_wait(struct collector *collector, struct pollfd *fds, size_t count, int timeout_ms)
@@ -298,6 +322,7 @@ int collector_flush(struct collector *collector, struct err *err)
 			if (source->ops->tick)
 				source->ops->tick(source);
 	}
+	cpu_account_poll(&collector->account);
 	return call_sources(collector, flush, err);
 }
 
@@ -310,12 +335,14 @@ int collector_snapshot(struct collector *collector, struct err *err)
 {
 	if (!collector->tasks)
 		return 0;
+	read_account(collector);
 	return perf_tasks_snapshot(collector->tasks, collector->drained_until, err);
 }
 
-/* Task events stop last, as they started first. */
+/* Sources stop in the reverse of their start, and the account spans no more than the samples. */
 void collector_halt(struct collector *collector)
 {
+	read_account(collector);
 	for (size_t i = collector->source_count; i--;)
 		if (collector->sources[i]->ops->stop)
 			collector->sources[i]->ops->stop(collector->sources[i]);
@@ -335,6 +362,7 @@ void collector_close(struct collector *collector)
 	for_each_source(collector, source)
 		source->ops->close(source);
 	tracer_close(collector->filter);
+	cpu_account_free(&collector->account);
 	cgroup_filter_free(&collector->cgroup);
 	plan_free(&collector->plan);
 	free(collector);

@@ -43,6 +43,11 @@ int collector_finish(struct collector *collector, struct err *err);
 void collector_close(struct collector *collector);
 
 struct source_totals collector_totals(const struct collector *collector);
+/*
+ * The CPU time that the kernel has accounted to what is recorded, as of about the latest flush, and
+ * exactly as of a snapshot or the halt. False if the kernel keeps no such account.
+ */
+bool collector_cpu_time(const struct collector *collector, struct cpu_time *time);
 /* Brings the manifest's account of the back end up to date. Losses are left to the caller. */
 void collector_describe(const struct collector *collector);
 bool collector_samples_kernel(const struct collector *collector);

@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/map.h"
 
-#define STAT_PARENT 4
 #define MAX_GENERATIONS 4096
 
 bool proc_is_ours(void)
@@ -122,18 +121,39 @@ bool proc_tasks_ended(const id_list *pids, const id_list *tids)
 	return pids->count || tids->count;
 }
 
-s64 proc_stat_number(u32 tid, unsigned int field)
+bool proc_read_stat(u32 id, bool thread_only, struct proc_stat *stat)
 {
-	__auto_fclose FILE *file = open_task_file(tid, "stat");
-	char text[1024] = "";
-	const char *at;
+	__auto_close int fd = -1;
+	char own[24], text[1024], *at;
+	ssize_t size;
 
-	if (!file || !fread(text, 1, sizeof(text) - 1, file))
-		return -1;
+	snprintf(own, sizeof(own), "task/%u/stat", id);
+	fd = open(proc_path(id, thread_only ? own : "stat").text, O_RDONLY | O_CLOEXEC);
+	size = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
+	text[max(size, (ssize_t)0)] = 0;
 	at = strrchr(text, ')'); /* the name before it may hold anything */
-	for (unsigned int i = 2; at && i < field; i++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoll(at, NULL, 10) : -1;
+	if (!at || strlen(at) < strlen(") S "))
+		return false;
+	stat->state = at[2];
+	at += strlen(") S");
+	for (int field = STAT_PARENT; field < STAT_FIELDS; field++)
+		stat->fields[field] = strtoull(at, &at, 10);
+	return true;
+}
+
+s64 proc_stat_number(u32 tid, enum proc_stat_field field)
+{
+	struct proc_stat stat;
+
+	return proc_read_stat(tid, false, &stat) ? (s64)stat.fields[field] : -1;
+}
+
+u64 thread_cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
 s64 proc_parent_of(u32 pid)

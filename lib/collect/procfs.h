@@ -23,8 +23,28 @@ int proc_family(const id_list *roots, id_list *pids);
 
 /* The last number on a line of /proc/TID/status, such as "Tgid" or "NSpid"; or -1. */
 s64 proc_status_number(u32 tid, const char *key);
-/* A numeric field of /proc/TID/stat, counted from 1 as in proc(5); or -1. */
-s64 proc_stat_number(u32 tid, unsigned int field);
+
+/* The numbers in a stat file, counted from 1 as in proc(5). Times are in clock ticks. */
+enum proc_stat_field {
+	STAT_PARENT = 4,
+	STAT_USER = 14,
+	STAT_SYSTEM,
+	STAT_CHILDREN_USER,
+	STAT_CHILDREN_SYSTEM,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
+	STAT_FIELDS
+};
+
+struct proc_stat {
+	char state;
+	u64 fields[STAT_FIELDS];
+};
+
+/* The stat file of a process, or of one thread alone. False if the task has gone. */
+bool proc_read_stat(u32 id, bool thread_only, struct proc_stat *stat);
+/* One field of a process's, or -1. */
+s64 proc_stat_number(u32 tid, enum proc_stat_field field);
 
 /* These two return -1 if there is no such task. */
 s64 proc_process_of(u32 tid);
@@ -35,6 +55,9 @@ int proc_check_tasks(const id_list *pids, const id_list *tids, const char *tid_f
 		     struct err *err);
 /* True if some tasks are named and all have ended, whether or not they were waited for. */
 bool proc_tasks_ended(const id_list *pids, const id_list *tids);
+
+/* The calling thread's CPU time, by which readings of /proc are rationed. */
+u64 thread_cpu_ns(void);
 
 /* A list of CPUs in a file of /sys. */
 int sys_cpu_list(const char *path, id_list *cpus, struct err *err);

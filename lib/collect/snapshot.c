@@ -64,12 +64,17 @@ static int snapshot_mappings(struct sink *sink, struct rec_header about, u32 tid
 static int snapshot_name(struct sink *sink, u32 pid, u32 tid, u64 time, struct err *err)
 {
 	struct rec_comm comm = { { REC_COMM, 0, sizeof(comm), time, pid, tid } };
-	char path[64], name[128];
+	__auto_close int fd = -1;
+	char text[128];
+	ssize_t size;
 
-	snprintf(path, sizeof(path), "/proc/%u/task/%u/comm", pid, tid);
-	if (file_read_line(path, name, sizeof(name)))
+	snprintf(text, sizeof(text), "/proc/%u/task/%u/comm", pid, tid);
+	fd = open(text, O_RDONLY | O_CLOEXEC);
+	size = fd < 0 ? 0 : read_all(fd, text, sizeof(text));
+	if (size <= 0)
 		return 0;
-	memcpy(comm.comm, name, strnlen(name, sizeof(comm.comm) - 1));
+	/* The kernel ends the name with a newline, but the name may hold others. */
+	memcpy(comm.comm, text, min((size_t)size, sizeof(comm.comm)) - 1);
 	return sink->record(sink, &comm.h, err);
 }
 

@@ -202,6 +202,6 @@ void client_warn_of_losses(const struct client *client)
 	const struct source_totals *totals = &client->status.totals;
 
 	if (totals->lost_samples || totals->lost_trace_records || totals->lost_task_events)
-		warning("lost %llu samples, %llu trace records and %llu task events; raise --buffer-size, or record less",
+		warning("lost %llu samples, %llu trace records and %llu task events; if the rings were full, raise --buffer-size or record less",
 			totals->lost_samples, totals->lost_trace_records, totals->lost_task_events);
 }

@@ -109,10 +109,12 @@ void command_release(struct command *command)
 
 bool command_has_ended(struct command *command)
 {
-	int status;
+	siginfo_t end = { 0 };
 
-	if (command->pid && waitpid(command->pid, &status, WNOHANG) == command->pid) {
-		command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	if (command->pid && !waitid(P_PID, command->pid, &end, WEXITED | WNOHANG | WNOWAIT) &&
+	    end.si_pid) {
+		command->status = end.si_status + (end.si_code == CLD_EXITED ? 0 : 128);
+		command->zombie = command->pid;
 		command->pid = 0;
 	}
 	return !command->pid;
@@ -120,12 +122,15 @@ bool command_has_ended(struct command *command)
 
 int command_close(struct command *command)
 {
-	if (command->gate < 0)
-		return command_has_ended(command) ? command->status : 1;
-	close(take_fd(&command->gate));
-	if (command->pid)
-		waitpid(command->pid, NULL, 0);
-	return 0;
+	if (command->gate >= 0) {
+		close(take_fd(&command->gate));
+		command->zombie = command->pid;
+	} else if (!command_has_ended(command)) {
+		return 1;
+	}
+	if (command->zombie)
+		waitpid(command->zombie, NULL, 0);
+	return command->status;
 }
 
 static bool is_ignored(int number)

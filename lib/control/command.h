@@ -9,7 +9,8 @@
 
 struct command {
 	int gate; /* -1 once it is released */
-	pid_t pid; /* 0 once it has been waited for */
+	pid_t pid; /* 0 once it has ended */
+	pid_t zombie; /* kept until the close, so that the daemon can still read its CPU time */
 	int status; /* as a shell gives it */
 };
 

@@ -10,6 +10,7 @@
 
 #define MAX_FILE_SIZE (1 << 20)
 #define EVENT_KEY "CHOSEN_EVENTS_"
+#define EXPORT "export"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct parser {
@@ -73,6 +74,16 @@ static int keep_line(struct parser *parser, const char *line, struct err *err)
 	return name_list_add(&parser->settings->other_lines, line) ? fail_memory(err) : 0;
 }
 
+static bool is_for_other_platform(const char *key)
+{
+	static const char *const prefixes[] = { "XEN", "NOTE_SIZE", "S390_", "ACTIVE_DOMAINS" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncasecmp(key, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
 static int take_key(struct parser *parser, const char *key, const char *value, const char *line,
 		    struct err *err)
 {
@@ -97,6 +108,8 @@ static int take_key(struct parser *parser, const char *key, const char *value, c
 		parser->settings->lines[setting] = parser->line;
 		return ret;
 	}
+	if (!is_for_other_platform(key) && name_list_add(&parser->settings->unknown_lines, line))
+		return fail_memory(err);
 	return keep_line(parser, line, err);
 }
 
@@ -113,6 +126,9 @@ static int parse_line(struct parser *parser, char *line, struct err *err)
 	whole = strdup(line);
 	if (!whole)
 		return fail_memory(err);
+	/* The file was a shell script to OProfile's first opcontrol. */
+	if (!strncmp(line, EXPORT, strlen(EXPORT)) && isblank((u8)line[strlen(EXPORT)]))
+		line = trim(line + strlen(EXPORT));
 	value = strchr(line, '=');
 	if (!value || value == line)
 		return fail(err, -EINVAL,
@@ -248,6 +264,13 @@ int daemonrc_load(struct settings *settings, const struct dir *folder, const cha
 		return fail(err, -EINVAL, "%s is not text; save it as UTF-8, or remove it",
 			    settings->file);
 	return ret ?: daemonrc_parse(settings, settings->file, data, REMEMBERED_KEYS, err);
+}
+
+void daemonrc_warn(const struct settings *settings)
+{
+	for (size_t i = 0; i < settings->unknown_lines.count; i++)
+		warning("%s: '%s' is not a setting, and is ignored; opcontrol(1) lists the keys",
+			settings->file, settings->unknown_lines.items[i]);
 }
 
 int daemonrc_store(const struct settings *settings, const struct dir *folder, const char *name,

@@ -24,6 +24,8 @@ int daemonrc_open_folder(struct dir *folder, bool create, struct err *err);
 /* It may be UTF-16. A file that does not exist holds the defaults. */
 int daemonrc_load(struct settings *settings, const struct dir *folder, const char *name,
 		  struct err *err);
+/* Prints a warning for each key that is unknown. OProfile's for other platforms get none. */
+void daemonrc_warn(const struct settings *settings);
 int daemonrc_store(const struct settings *settings, const struct dir *folder, const char *name,
 		   struct err *err);
 

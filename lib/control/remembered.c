@@ -54,25 +54,6 @@ void remembered_close(struct remembered *remembered)
 	dir_close(&remembered->folder);
 }
 
-/* OProfile's keys for other platforms are kept without remark. */
-static void warn_of_unknown_keys(const struct settings *settings)
-{
-	static const char *const quiet[] = {
-		"#", ";", "XEN", "NOTE_SIZE", "S390_", "ACTIVE_DOMAINS"
-	};
-
-	for (size_t i = 0; i < settings->other_lines.count; i++) {
-		const char *line = settings->other_lines.items[i];
-		bool known = false;
-
-		for (size_t q = 0; q < ARRAY_SIZE(quiet); q++)
-			known |= !strncasecmp(line, quiet[q], strlen(quiet[q]));
-		if (!known)
-			warning("%s: '%s' is not a setting, and is ignored; opcontrol(1) lists the keys",
-				settings->file, line);
-	}
-}
-
 /* "default" stays a word, so that it follows the machine and the back end. */
 static int complete_events(struct settings *settings, const event_set *events, struct err *err)
 {
@@ -126,8 +107,6 @@ int remembered_check(struct remembered *remembered, bool events_typed, struct er
 		ret = complete_events(&remembered->next, &events, err);
 	if (!ret)
 		ret = complete_numbers(&remembered->next, err);
-	if (!ret)
-		warn_of_unknown_keys(&remembered->next);
 	array_free(&events);
 	return ret;
 }

@@ -241,6 +241,7 @@ void settings_free(struct settings *settings)
 		free(settings->values[setting]);
 	name_list_free(&settings->events);
 	name_list_free(&settings->other_lines);
+	name_list_free(&settings->unknown_lines);
 	free(settings->file);
 	*settings = (struct settings){ 0 };
 }

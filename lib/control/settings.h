@@ -57,6 +57,7 @@ struct settings {
 	name_list events;
 	bool events_typed;
 	name_list other_lines; /* comments and unknown keys, to be written back */
+	name_list unknown_lines; /* those of them that deserve a warning */
 	char *file;
 };
 

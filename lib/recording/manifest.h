@@ -42,6 +42,11 @@ struct cpu_time {
 	u64 system_ns;
 };
 
+static inline u64 cpu_time_total(struct cpu_time time)
+{
+	return time.user_ns + time.system_ns;
+}
+
 /* Why a run was cut short. manifest.end_reason has the sentence, for the latest run. */
 #define CUT_BY_MAX_SIZE "max-size"
 #define CUT_BY_MIN_FREE "min-free"

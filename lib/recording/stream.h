@@ -20,7 +20,7 @@ int stream_create(struct stream_writer **writer, const struct dir *dir, const ch
 		  struct err *err);
 /*
  * Records are buffered. When a block cannot be written, the file is cut back to its last whole
- * block, and the block's records count in stream_dropped().
+ * block, and the block's records count in stream_unwritten().
  */
 int stream_write(struct stream_writer *writer, const struct rec_header *record, struct err *err);
 int stream_flush(struct stream_writer *writer, struct err *err);
@@ -30,7 +30,20 @@ int stream_trim(struct stream_writer *writer, u64 bytes, struct err *err);
 /* Bytes written by this writer: to its present segment, and to all. */
 u64 stream_segment_size(const struct stream_writer *writer);
 u64 stream_written(const struct stream_writer *writer);
+/* Records that could not be written; and those together with what stream_find_loss() found. */
+u64 stream_unwritten(const struct stream_writer *writer);
 u64 stream_dropped(const struct stream_writer *writer);
+
+/* A segment that somebody else has deleted, replaced or cut. */
+struct stream_loss {
+	char segment[64];
+	u64 records;
+	bool is_current; /* rotate the stream, or later records go the same way */
+	bool is_earlier; /* an earlier writer made it, so its records were not counted */
+};
+
+/* Looks at the current segment, or at every one. Each loss is found once. */
+bool stream_find_loss(struct stream_writer *writer, bool every_segment, struct stream_loss *loss);
 /* Does not flush. NULL is fine. */
 void stream_close(struct stream_writer *writer);
 

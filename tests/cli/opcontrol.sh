@@ -81,7 +81,8 @@ test_reads_daemonrc_as_people_save_it() {
 	assert_grep '^Call-graph depth: 5$' want
 	for change in 'sed s/$/\r/' 'tr \n \r' 'sed 1s/^/\xef\xbb\xbf/' 'iconv -t UTF-16' \
 		'iconv -t UTF-16BE' 'sed s/^[A-Z_]*/\L&/' 'sed s/=/\t=\x20/;s/^/\x20/;s/$/\x20\x20/' \
-		'sed s/$/\x20#\x20why/;1i#\x20mine' 'sed s/=\(.*\)/=\x22\1\x22/'; do
+		'sed s/$/\x20#\x20why/;1i#\x20mine' 'sed s/=\(.*\)/=\x22\1\x22/' \
+		'sed s/^/export\x20/'; do
 		(set -f && $change) <clean >$RC
 		assert_equal "$(opcontrol --status)" "$(<want)" "$change"
 	done
@@ -90,6 +91,11 @@ test_reads_daemonrc_as_people_save_it() {
 	assert_error "daemonrc:3: .*'many'" opcontrol --separate=cpu
 	assert_status 0 opcontrol --callgraph=2
 	assert_grep "'CALGRAPH=2' is not a setting" err
+	assert_status 0 opcontrol --status
+	assert_grep "'CALGRAPH=2' is not a setting" err
+	spawn opkid 2>opkid.err
+	wait_until grep -q "'CALGRAPH=2' is not a setting" opkid.err
+	kill -9 $PID
 	assert_grep '^# mine$' $RC
 	echo "touch ran; \$(touch ran)" >>$RC
 	assert_error 'daemonrc:[0-9]+: .*is not a setting' opcontrol --status

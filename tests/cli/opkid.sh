@@ -71,6 +71,7 @@ test_max_size_ends_collection_and_not_the_command() {
 	assert_grep 'stopped early: .*--max-size' err
 	report
 	assert_json '.trust | .complete and any(.warnings[]; test("max-size"))' report.json
+	assert_json '.runs[0].cut_by == "max-size"' $MANIFEST
 	assert_error 'has reached --max-size' operf --append --max-size=16K true
 }
 
@@ -85,6 +86,8 @@ test_a_failed_write_is_counted() {
 	release
 	wait_until is_paused
 	assert_json '.runs[0].closed and .lost_samples > 0 and (.end_reason | test("cannot write"))' $MANIFEST
+	assert_json '.runs[0].cut_by == "failure" and
+		(.lost_samples as $lost | .damage[0] | startswith("\($lost) samples"))' $MANIFEST
 	report
 	assert_status 0 control --dump
 }
@@ -98,6 +101,10 @@ test_flight_recorder_keeps_the_latest() {
 	control --stop
 	assert_between "$(cat $CURRENT/{samples,tasks}.* | wc -c)" 8000 200000 bytes
 	[[ ! -e $CURRENT/samples.0 && ! -e $CURRENT/tasks.0 ]] || fail "the oldest data is still there"
+	assert_json '.samples_kept_since_ns > .runs[0].start_ns and .trace_kept_since_ns == 0' $MANIFEST
+	# The workload has one CPU, so the CPU time of the span that is kept cannot be longer.
+	assert_json '.samples_kept_since_ns as $since | .runs[0] |
+		.user_ns > 0 and .user_ns + .system_ns < .end_ns - $since + 30e6' $MANIFEST
 	report
 	# The parent was mapped long before what is kept, and its children still have names.
 	assert_between "$(share spin)" 50 100

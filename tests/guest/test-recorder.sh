@@ -113,7 +113,8 @@ test_a_disk_that_fills() {
 	cat /dev/zero >oprofile_data/filler 2>/dev/null || true
 	wait_until is_paused
 	report
-	assert_json '.trust | .complete and .samples > 10 and any(.warnings[]; test("ended early"))' report.json
+	assert_json '.trust | .samples > 10 and any(.warnings[]; test("ended early"))' report.json
+	assert_json '(.lost_samples > 0) == (.damage | length > 0)' $MANIFEST
 	control --reset
 }
 

@@ -64,6 +64,12 @@ static int explain_denial(enum perf_right right, int code, struct err *err)
 	s64 level = perf_sysctl("paranoid", 2);
 	int needed = 2 - right;
 
+	/* Debian and Ubuntu add these levels, and their check knows only of CAP_SYS_ADMIN. */
+	if (level > PERF_MAX_MAINLINE_PARANOID)
+		return fail(
+			err, code,
+			"no permission for this user to sample %s, as kernel.perf_event_paranoid is %lld, at which even CAP_PERFMON is not enough; run as root with CAP_SYS_ADMIN, or have root run: sysctl kernel.perf_event_paranoid=%d",
+			subjects[right], level, needed);
 	if (level > needed)
 		return fail(
 			err, code,

@@ -7,6 +7,8 @@
 
 #include "base/err.h"
 
+#define PERF_MAX_MAINLINE_PARANOID 2
+
 /* Returns a descriptor or a negative errno. */
 int perf_open(const struct perf_event_attr *attr, int pid, int cpu, int leader,
 	      unsigned long flags);

@@ -124,6 +124,8 @@ int perf_set_settle(struct perf_set *set, struct err *err);
 void perf_set_follow_cpus(struct perf_set *set);
 /* The share of the time for which a group had its counters. */
 double perf_set_share_counted(const struct perf_set *set, size_t group);
+/* For how long the chosen tasks have been on a CPU, by the first group; 0 if it is not known. */
+u64 perf_set_watched_ns(const struct perf_set *set);
 /* True once every chosen task and all its descendants have ended. */
 bool perf_set_tasks_ended(const struct perf_set *set);
 

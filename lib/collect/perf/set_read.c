@@ -187,6 +187,22 @@ double perf_set_share_counted(const struct perf_set *set, size_t group)
 	return enabled ? (double)running / enabled : 1;
 }
 
+u64 perf_set_watched_ns(const struct perf_set *set)
+{
+	u64 sum = 0;
+
+	if (!perf_set_has_tasks(set) || set->may_overlap)
+		return 0;
+	for (size_t c = 0; c < set->cpus.count; c++) {
+		const struct perf_cpu *cpu = &set->cpus.items[c];
+
+		for (size_t i = 0; i < cpu->events.count; i++)
+			if (!cpu->events.items[i].group && cpu->events.items[i].leads)
+				sum += perf_read_group(cpu->events.items[i].fd).running_ns;
+	}
+	return sum;
+}
+
 /* An event hangs up when its task and every task that inherited it have ended. */
 bool perf_set_tasks_ended(const struct perf_set *set)
 {

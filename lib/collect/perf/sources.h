@@ -19,6 +19,8 @@ source_open_fn perf_tasks_open;
 /* Describes every process that it follows anew, as of that time, or of now if it is 0. */
 int perf_tasks_snapshot(struct source *source, u64 time, struct err *err);
 bool perf_tasks_follow(const struct source *source, u32 pid);
+/* For how long the chosen processes have been on a CPU, or 0 if that is not known. */
+u64 perf_tasks_watched_ns(const struct source *source);
 /* True once the chosen tasks have all ended. */
 bool perf_tasks_ended(const struct source *source);
 

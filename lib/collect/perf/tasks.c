@@ -179,6 +179,14 @@ bool perf_tasks_follow(const struct source *source, u32 pid)
 	return map_get(&task_source(source)->processes, pid);
 }
 
+u64 perf_tasks_watched_ns(const struct source *source)
+{
+	const struct task_source *tasks = task_source(source);
+
+	/* The events of a chosen thread follow its whole process. */
+	return tasks->filter->tids.count ? 0 : perf_set_watched_ns(&tasks->set);
+}
+
 bool perf_tasks_ended(const struct source *source)
 {
 	const struct task_source *tasks = task_source(source);

@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Work and data that a recording is apt to miss: each is sampled, or its amount is stored.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/recorder.sh
+. "$TOP/tests/recorder.sh"
+
+# assert_accounted FILE: the stored times are the two that the workload printed there, within 5 %
+# and the 10 ms to which /proc rounds each.
+assert_accounted() {
+	local user system slack
+
+	read -r user system <"$1"
+	slack=$(((user + system) / 20 + 30000000))
+	assert_between "$(jq '.runs[0].user_ns' $MANIFEST)" $((user - slack)) $((user + slack)) user
+	assert_between "$(jq '.runs[0].system_ns' $MANIFEST)" $((system - slack)) $((system + slack)) system
+}
+
+test_a_commands_cpu_time_agrees_with_getrusage() {
+	need_perf
+	operf $USER_TIMER "$WORKLOADS/elusive" children 400 400 >used
+	assert_accounted used
+	# The parent outlives several readings, and then passes its time to the shell.
+	operf $USER_TIMER sh -c "'$WORKLOADS/elusive' children 2 300000; sleep 0.6" >used
+	assert_accounted used
+}
+
+test_children_that_nobody_waits_for_are_accounted() {
+	need_perf
+	operf $USER_TIMER "$WORKLOADS/elusive" unwaited 600 400 >used
+	assert_between "$(accounted_ms)" 330 1500 'ms, for 480 of work'
+}
+
+test_a_hidden_kernel_is_accounted() {
+	prepare_users
+	need_paranoid 2
+	as_user operf -e cpu-clock elusive kernel 400 >used
+	assert_accounted used
+	assert_json '.events[0].kernel_denied and .runs[0].system_ns > 300e6' $MANIFEST
+	assert_between "$(sampled_ms)" 0 100
+	as_user operf $USER_TIMER true
+	assert_json '.events[0].kernel_denied == false' $MANIFEST
+}
+
+test_attached_tasks_are_accounted_only_while_recorded() {
+	local thread
+
+	need_perf
+	hold threads 2
+	thread=$(head -n 1 said)
+	start_daemon --pid=$PID --event=cpu-clock
+	wait_until has_samples 200
+	control --stop
+	sleep 0.3
+	control --start
+	wait_until has_samples $(($(count_samples) + 200))
+	control --shutdown
+	assert_json '.runs | length == 2 and all(.has_cpu_time)' $MANIFEST
+	assert_all_sampled
+	record_samples 300 --tid="$thread" --event=cpu-clock
+	assert_all_sampled
+	record_samples 1 --pid=$PID --cpu="$(first_cpu)" --event=cpu-clock
+	assert_json '.runs[0].has_cpu_time == false' $MANIFEST
+}
+
+test_a_deleted_file_is_counted_and_recording_goes_on() {
+	local kept
+
+	need_perf
+	spawn "$WORKLOADS/split" 600
+	start_daemon --pid=$PID $USER_TIMER
+	wait_until has_samples 50
+	kill -STOP $PID
+	wait_until grep -q '^State:.T' /proc/$PID/status
+	control --dump
+	kept=$(count_samples)
+	rm $CURRENT/tasks.0
+	: >$CURRENT/samples.0
+	control --dump
+	kill -CONT $PID
+	wait_until has_samples 100
+	control --shutdown
+	assert_json ".lost_samples == $kept and .lost_task_events > 0 and
+		(.damage | length == 2 and any(test(\"samples.0 .* $kept samples\")))" $MANIFEST
+	report
+	assert_between "$(share hot)" 30 100 'hot, named after the loss of its mapping'
+
+	operf $USER_TIMER true
+	rm $CURRENT/samples.0
+	operf --append $USER_TIMER true
+	assert_json '.damage[0] | test("samples.0 .*between two runs")' $MANIFEST
+}
+
+test_an_event_of_the_kernel_needs_the_kernel() {
+	prepare_users
+	need_paranoid 2
+	assert_error 'cpu-migrations occurs only in the kernel.*KERNEL' \
+		as_user operf -e cpu-migrations:1:0:0:1 true
+	assert_error 'context-switches occurs only in the kernel.*perf_event_paranoid=1' \
+		as_user operf -e context-switches:1 true
+}
+
+test_a_name_with_a_newline_is_whole_on_attach() {
+	need_perf
+	cp "$WORKLOADS/split" $'two\nlines'
+	spawn $'./two\nlines' 600
+	wait_until grep -qx lines /proc/$PID/comm
+	record_samples 1 --pid=$PID $USER_TIMER
+	records $CURRENT tasks >events
+	assert_grep '^lines$' events
+}
+
+run_tests "$@"
