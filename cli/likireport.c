@@ -4,6 +4,7 @@
 
 #include "analysis/trace/stacks.h"
 #include "base/file.h"
+#include "cli/common/out_of_memory.h"
 #include "cli/common/selection_options.h"
 #include "cli/common/live_reports.h"
 #include "control/settings.h"
@@ -233,7 +234,7 @@ static int report_why(struct request *request, struct input *input, struct err *
 	ret = trace_load(&report, input, &observer, request->jobs, err) ?: why_finish(why, err);
 	if (ret)
 		return ret;
-	trace_check_why_stacks(report, why);
+	why_name_code(why, report);
 	if (why->forgot)
 		trust_warn(report->trust, "some sleeps are too long or varied to explain in full; "
 					  "narrow the time with --from and --to");
@@ -309,8 +310,10 @@ int main(int argc, char **argv)
 {
 	struct request request = { .selection.for_trace = true, .interval_ns = NS_PER_S };
 	struct err err;
-	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
+	int ret;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 	selection_free(&request.selection);
 	settings_free(&request.settings);
 	return ret < 0 ? err_report(&err) : request.status;

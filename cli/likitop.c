@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/file.h"
+#include "cli/common/out_of_memory.h"
 #include "cli/common/selection_options.h"
 #include "cli/common/live.h"
 #include "control/settings.h"
@@ -253,8 +254,10 @@ int main(int argc, char **argv)
 {
 	static struct top top = { .selection.for_trace = true, .interval = NS_PER_S };
 	struct err err;
-	int ret = options_parse(&tool, argv, take_option, &top, &err);
+	int ret;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &top, &err);
 	if (!ret && selection_names_recording(&top.selection))
 		ret = show_recording(&top, &err);
 	else if (!ret)

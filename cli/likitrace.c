@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "cli/common/out_of_memory.h"
 #include "cli/common/selection_options.h"
 #include "recording/ki/types.h"
 #include "render/records/listing.h"
@@ -118,8 +119,10 @@ int main(int argc, char **argv)
 	static struct request request = { .selection.for_trace = true,
 					  .listing.fd = STDOUT_FILENO };
 	struct err err;
-	int ret = options_parse(&tool, argv, take_option, &request, &err);
+	int ret;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &request, &err);
 	if (ret)
 		return ret < 0 ? err_report(&err) : 0;
 	/* `likitrace | head` is no failure, even under pipefail. */

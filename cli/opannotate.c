@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/file.h"
+#include "cli/common/out_of_memory.h"
 #include "cli/common/report_load.h"
 #include "cli/common/view_options.h"
 #include "render/profile/annotation.h"
@@ -178,8 +179,10 @@ int main(int argc, char **argv)
 	g_autofree char *command = g_strjoinv(" ", argv);
 	struct request request = { .report.command = command };
 	struct err err;
-	int ret = options_parse(&tool, argv, take_option, &request, &err), status;
+	int ret, status;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &request, &err);
 	ret = ret ?: check_request(&request, &err) ?: annotate(&request, &err);
 	status = report_conclude(&request.report, ret, request.strict, &err);
 	report_free(&request.report);

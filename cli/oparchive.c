@@ -2,6 +2,7 @@
 #include "analysis/profile/archive.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/common/out_of_memory.h"
 #include "cli/common/report_load.h"
 
 enum {
@@ -90,10 +91,11 @@ int main(int argc, char **argv)
 {
 	struct request request = { 0 };
 	struct err err;
-	int ret =
-		options_parse(&tool, argv, take_option, &request, &err) ?: archive(&request, &err);
-	int status = report_conclude(&request.report, ret, request.strict, &err);
+	int ret, status;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &request, &err) ?: archive(&request, &err);
+	status = report_conclude(&request.report, ret, request.strict, &err);
 	report_free(&request.report);
 	selection_free(&request.selection);
 	return status;

@@ -2,6 +2,7 @@
 /* Writes a recording in another program's format. */
 #include "analysis/profile/oprofile_write.h"
 #include "base/output.h"
+#include "cli/common/out_of_memory.h"
 #include "cli/common/report_load.h"
 #include "render/export/export.h"
 
@@ -167,8 +168,10 @@ int main(int argc, char **argv)
 {
 	struct request request = { .format = NO_FORMAT, .matches.trace_will_do = true };
 	struct err err;
-	int ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
+	int ret;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
 	selection_free(&request.selection);
 	return ret < 0 ? err_report(&err) : request.status;
 }

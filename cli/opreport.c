@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/output.h"
+#include "cli/common/out_of_memory.h"
 #include "cli/common/report_load.h"
 #include "cli/common/sample_data.h"
 #include "cli/common/view_options.h"
@@ -23,6 +24,7 @@ enum {
 	OPT_JSON,
 	OPT_STRICT,
 	OPT_TIME,
+	OPT_PER,
 	OPT_SEPARATE,
 	OPT_SORT,
 	OPT_TOP,
@@ -38,6 +40,7 @@ static const struct option_spec own_options[] = {
 	  "Count cpu, off-cpu or wall time; the last two need a trace" },
 	{ OPT_INLINE, 0, "inline", NULL, "Inlined functions get rows; the default with -c" },
 	{ OPT_NO_INLINE, 0, "no-inline", NULL, "Count them as the function that holds them" },
+	{ OPT_PER, 0, "per", "BASIS", "Compare the costs of one run, or of one second" },
 	{ OPT_SEPARATE, 0, "separate", "LIST", "Keep apart: lib, kernel, thread, cpu" },
 	{ OPT_DEBUG_INFO, 'g', "debug-info", NULL, "Show source files and lines" },
 	{ OPT_SHOW_ADDRESS, 'w', "show-address", NULL, "Show addresses" },
@@ -140,6 +143,10 @@ static int take_own(struct request *request, int id, const struct options *optio
 	case OPT_TIME:
 		report->microseconds = true;
 		return parse_time_kind(options->value, &report->time, err);
+	case OPT_PER:
+		ret = parse_choice(options->flag, options->value, cost_basis_names, err);
+		report->comparison.per = PER_RUN + max(ret, 0);
+		return min(ret, 0);
 	case OPT_SEPARATE:
 		return parse_choice_set(options, separations, &report->separation, err);
 	case OPT_SORT:
@@ -214,11 +221,13 @@ static int settle(struct request *request, struct err *err)
 		return fail(
 			err, -EINVAL,
 			"--xml cannot be combined with --json, --accumulated or --global-percent; give one");
-	if (report->compare && (report->calls || report->details || report->tasks || request->xml ||
-				report->microseconds))
+	if (report->compare && (report->calls || report->details || report->tasks || request->xml))
 		return fail(
 			err, -EINVAL,
-			"a comparison is of samples by function or binary; leave out --callgraph, --details, --tasks, --time and --xml");
+			"a comparison is by function or binary; leave out --callgraph, --details, --tasks and --xml");
+	if (report->comparison.per && !report->compare)
+		return fail(err, -EINVAL,
+			    "--per is for a comparison; add { OLD } { NEW }, or leave it out");
 	for (size_t i = 0; i < report->view.sort.count; i++)
 		report->symbols |= report->view.sort.items[i] >= SORT_SYMBOL;
 	report->addresses |= report->details;
@@ -239,6 +248,8 @@ static int load(struct request *request, struct err *err)
 	if (!ret && sample_data_wanted(&request->data))
 		return sample_data_load(&request->data, report, request->xml, err);
 	ret = ret ?: report_load(report, err);
+	if (!ret && report->compare)
+		ret = comparison_start(&report->comparison, &report->inputs, err);
 	if (!ret && report->inputs.count > 1 && !report->compare)
 		fleet_measure(&report->fleet, &report->inputs);
 	return ret;
@@ -268,8 +279,10 @@ int main(int argc, char **argv)
 	g_autofree char *command = g_strjoinv(" ", argv);
 	struct request request = { .report.command = command };
 	struct err err;
-	int ret = options_parse(&tool, argv, take_option, &request, &err), status;
+	int ret, status;
 
+	exit_when_out_of_memory();
+	ret = options_parse(&tool, argv, take_option, &request, &err);
 	ret = ret ?: settle(&request, &err) ?: load(&request, &err) ?: print(&request, &err);
 	status = report_conclude(&request.report, ret, request.strict, &err);
 	sample_data_free(&request.data);

@@ -6,16 +6,14 @@
  */
 #include "analysis/alltime.h"
 
-#include <fnmatch.h>
-
 #include "analysis/profile/scan.h"
-#include "analysis/switch_stacks.h"
+#include "analysis/trace/stacks.h"
 #include "base/options.h"
-#include "recording/stream.h"
-#include "base/must.h"
 
 #define UNCOUNTED (~0U)
-#define MOST_FRAMES (2 * REC_MAX_DEPTH)
+/* The trace measures waits, but they jitter. They get the noise of samples of this period. */
+#define WAIT_NOISE_NS (250 * NS_PER_US)
+#define HARDCLOCK_NS (10 * NS_PER_MS)
 
 /* All of one task's time in one state after leaving the CPU on one stack. */
 struct wait {
@@ -24,22 +22,14 @@ struct wait {
 	enum trace_state state;
 	u64 first_seen;
 	u64 ns;
-	const struct user_stack *user; /* if not NULL, better than the user part of stack */
 };
 
 struct join {
 	struct profile *profile;
 	u32 events[TRACE_STATES]; /* where each state's time goes, or UNCOUNTED */
-	const char *clock; /* the name of the event whose samples follow CPU time, or NULL */
-	size_t nr_recorded_events;
-	bool traced;
-	struct map sampled; /* tid: the sum of its clock samples' periods */
-	struct map ran; /* tid: nanoseconds */
 	struct map ran_on_cpus; /* task id: nanoseconds on the selected CPUs, if some are */
 	ARRAY(struct wait) waits;
 	struct map wait_index;
-	struct switch_stacks *switches; /* or NULL */
-	struct map left_at; /* task id: when it last left a CPU */
 };
 
 int parse_time_kind(const char *text, enum time_kind *kind, struct err *err)
@@ -53,49 +43,9 @@ int parse_time_kind(const char *text, enum time_kind *kind, struct err *err)
 	return 0;
 }
 
-static bool counts_cycles(const char *event)
-{
-	static const char *const patterns[] = { "cycles",
-						"cpu-cycles",
-						"ref-cycles",
-						"*clk_unhalted*",
-						"unhalted_*_cycles",
-						"*not_halted*",
-						"global_power_events*" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], event, FNM_CASEFOLD))
-			return true;
-	return false;
-}
-
-static const struct profile_event *find_clock(const struct profile *profile)
-{
-	const struct profile_event *cycles = NULL;
-
-	for (size_t i = 0; input_is_ours(profile->input) && i < profile->events.count; i++) {
-		const struct profile_event *event = &profile->events.items[i];
-
-		if (event->selected && event->is_time)
-			return event;
-		if (event->selected && !cycles && counts_cycles(event->name))
-			cycles = event;
-	}
-	return cycles;
-}
-
-/* By name, because a hybrid CPU has the event once for each kind of core. */
-static bool is_clock(const struct join *join, u32 event)
-{
-	return join->clock && event < join->nr_recorded_events &&
-	       !strcmp(join->profile->events.items[event].name, join->clock);
-}
-
 static struct wait *find_wait(struct join *join, const struct wait *like)
 {
-	u64 key = hash_mix(
-		hash_mix(hash_mix((uintptr_t)like->task, like->state), (uintptr_t)like->stack),
-		(uintptr_t)like->user);
+	u64 key = hash_mix(hash_mix((uintptr_t)like->task, like->state), (uintptr_t)like->stack);
 
 	if (!map_get(&join->wait_index, key)) {
 		*array_push(&join->waits) = *like;
@@ -116,8 +66,6 @@ static void note_interval(void *context, const struct trace_interval *interval)
 
 	if (interval->state == TRACE_RUNQ || interval->state == TRACE_SLEEP)
 		wait.stack = interval->stack;
-	else if (join->switches)
-		must(map_set(&join->left_at, task->id, interval->end));
 	if (join->events[interval->state] == UNCOUNTED || !filter_cpu(filter, interval->cpu))
 		return;
 	if (interval->state == TRACE_RUN) {
@@ -125,10 +73,6 @@ static void note_interval(void *context, const struct trace_interval *interval)
 			must(map_add(&join->ran_on_cpus, task->id, ns));
 		return;
 	}
-	if (wait.stack && join->switches)
-		wait.user = switch_stacks_find(join->switches, task->tid,
-					       map_get(&join->left_at, task->id) ?: interval->start,
-					       interval->end);
 	find_wait(join, &wait)->ns += ns;
 }
 
@@ -149,156 +93,97 @@ static void add_time(struct join *join, enum trace_state state, struct profile_s
 		profile_add(join->profile, stack);
 }
 
-static u32 locate_wait(struct symbols *symbols, const struct wait *wait,
-		       const struct location *frames[MOST_FRAMES])
-{
-	const struct trace_stack *stack = wait->stack;
-	u32 depth = 0;
-
-	if (stack)
-		depth = symbols_locate_stack(symbols, stack->pid, stack->time, stack->words,
-					     min(stack->depth, (u32)REC_MAX_DEPTH), frames);
-	if (!wait->user)
-		return depth;
-	while (depth && !image_is_kernel(frames[depth - 1]->symbol->image))
-		depth--;
-	memcpy(frames + depth, wait->user->frames, wait->user->depth * sizeof(*frames));
-	return depth + wait->user->depth;
-}
-
 /* Adds time on a stack of the trace's, which may be NULL, and below it on a frame named label. */
 static void add_traced(struct join *join, const struct wait *wait, const char *label)
 {
-	struct profile *profile = join->profile;
-	const struct selection *selection = profile->input->selection;
+	struct input *input = join->profile->input;
+	const struct selection *selection = input->selection;
 	const struct trace_task *task = wait->task;
-	const struct location *found[MOST_FRAMES], *frames[MOST_FRAMES + 1];
-	struct profile_stack stack = { .cpu = ID_ALL, .frames = frames };
-	bool named = input_is_ours(profile->input) &&
-		     symbols_task_name(profile->input->symbols, task->tid, wait->first_seen);
-	u32 depth;
+	const struct location *room[TRACE_MOST_FRAMES], *frames[TRACE_MOST_FRAMES + 1];
+	struct profile_stack stack = { .cpu = ID_ALL };
+	bool named = input_is_ours(input) &&
+		     symbols_task_name(input->symbols, task->tid, wait->first_seen);
+	struct call_stack found;
+	u32 depth = 0;
 
 	if (!task->selected)
 		return;
-	depth = locate_wait(profile->input->symbols, wait, found);
-	stack.truncated = wait->user && wait->user->truncated;
+	found = trace_stack_resolve(input->symbols, wait->stack, room);
 	if (label)
-		frames[stack.depth++] = symbols_pseudo(profile->input->symbols, label);
-	for (u32 i = 0; i < depth; i++) {
+		frames[depth++] = symbols_pseudo(input->symbols, label);
+	for (u32 i = 0; i < found.depth; i++) {
 		/* How the kernel came to preempt a task says nothing of why it waited. */
-		bool hidden = image_is_kernel(found[i]->symbol->image) ?
+		bool hidden = image_is_kernel(found.frames[i]->symbol->image) ?
 				      selection->no_kernel || wait->state == TRACE_RUNQ :
 				      selection->no_user;
 
 		if (!hidden)
-			frames[stack.depth++] = found[i];
+			frames[depth++] = found.frames[i];
 	}
-	if (!stack.depth)
-		frames[stack.depth++] = symbols_pseudo(profile->input->symbols, "[no stack]");
-	stack.task = profile_task(profile, task->pid, task->tid, wait->first_seen,
+	if (!depth)
+		frames[depth++] = symbols_pseudo(input->symbols, "[no stack]");
+	stack.calls = (struct call_stack){ frames, depth, found.truncated && !selection->no_user };
+	stack.task = profile_task(join->profile, task->pid, task->tid, wait->first_seen,
 				  named || !task->comm[0] ? NULL : task->comm);
+	stack.variance =
+		(double)wait->ns *
+		(double)(wait->state == TRACE_RUN && !label ? HARDCLOCK_NS : WAIT_NOISE_NS);
 	if (selection_has_image(selection, stack.task->program, frames[0]->symbol->image))
 		add_time(join, wait->state, &stack, wait->ns);
 }
 
-/* Without samples, a task's run time is shared among the trace's hardclock stacks. */
-static void add_unsampled(struct join *join, const struct trace_task *task)
+static void add_sampled(struct join *join, const struct trace_tally *samples, u64 ns)
 {
-	u64 ns = run_time(join, task), ticks = trace_tallies_count(task->tallies[TALLY_PROFILE]);
+	const struct profile_stack *sample = samples->of.stack->sample;
+	const struct image *program = sample->task->program,
+			   *image = sample->calls.frames[0]->symbol->image;
+	struct profile_stack stack = *sample;
+
+	if (!selection_has_image(join->profile->input->selection, program, image) ||
+	    !recorded_keeps(join->profile, program, image))
+		return;
+	stack.task = profile_intern_task(join->profile, sample->task);
+	stack.variance = (double)ns * (double)ns / (double)samples->count;
+	add_time(join, TRACE_RUN, &stack, ns);
+}
+
+/* A task that has no samples may still have the trace's hardclock stacks. */
+static void add_run_time(struct join *join, const struct trace_task *task)
+{
+	const struct trace_tally *list =
+		task->tallies[TALLY_SAMPLE] ?: task->tallies[TALLY_PROFILE];
+	u64 ns = run_time(join, task), whole = trace_tallies_weight(list), so_far = 0, shared = 0;
 	struct wait run = { .task = task, .state = TRACE_RUN, .first_seen = task->end, .ns = ns };
 
-	if (!ticks) {
+	if (!whole)
 		add_traced(join, &run, "[not sampled]");
-		return;
-	}
-	tally_for_each(task->tallies[TALLY_PROFILE], tally) {
+	tally_for_each(whole ? list : NULL, tally) {
+		so_far += tally->profile.weight;
 		run.stack = tally->of.stack;
-		run.ns = (u64)((double)ns * tally->count / ticks);
-		add_traced(join, &run, NULL);
-	}
-}
-
-static int sum_periods(const struct rec_header *record, void *context, struct err *err)
-{
-	const struct rec_sample *sample = (const void *)record;
-	struct join *join = context;
-	const struct filter *filter = &join->profile->input->filter;
-
-	if (record->type == REC_SAMPLE && is_clock(join, sample->event) &&
-	    filter_cpu(filter, sample->cpu) && filter_time(filter, record->time))
-		must(map_add(&join->sampled, record->tid, sample->period));
-	return 0;
-}
-
-static int add_sample(void *context, const struct profile_sample *sample, struct err *err)
-{
-	struct join *join = context;
-	struct profile_stack stack = sample->stack;
-	u32 tid = stack.task->tid;
-	double ns = stack.weight;
-
-	if (!tid || !is_clock(join, stack.event) || join->events[TRACE_RUN] == UNCOUNTED)
-		return 0;
-	if (join->traced)
-		ns *= (double)map_get(&join->ran, tid) / max(map_get(&join->sampled, tid), 1ULL);
-	add_time(join, TRACE_RUN, &stack, (u64)(ns + 0.5));
-	return 0;
-}
-
-static int add_run_time(struct join *join, const struct trace_result *result, struct err *err)
-{
-	struct trust ignored = { 0 }; /* the scan of the same files will tell */
-	int ret = 0;
-
-	if (join->clock)
-		ret = stream_read(&join->profile->input->recording.dir, STREAM_SAMPLES, sum_periods,
-				  join, &ignored, err);
-	trust_free(&ignored);
-	for (size_t i = 0; !ret && i < result->tasks.count; i++) {
-		const struct trace_task *task = result->tasks.items[i];
-
-		if (!map_get(&join->sampled, task->tid))
-			add_unsampled(join, task);
+		run.ns = (u64)((double)ns * ((double)so_far / (double)whole)) - shared;
+		shared += run.ns;
+		if (trace_stack_is_sample(run.stack))
+			add_sampled(join, tally, run.ns);
 		else
-			must(map_add(&join->ran, task->tid, run_time(join, task)));
+			add_traced(join, &run, NULL);
 	}
-	return ret;
-}
-
-static int add_trace(struct join *join, struct trace_report **report, struct err *err)
-{
-	static const char *const labels[TRACE_STATES] = {
-		[TRACE_RUNQ] = "[run queue]",
-		[TRACE_UNKNOWN] = "[unknown time]",
-	};
-	struct trace_observer observer = { .interval = note_interval, .context = join };
-	int ret = switch_stacks_load(&join->switches, join->profile, err) ?:
-			  trace_load(report, join->profile->input, &observer, 0, err);
-
-	for (size_t i = 0; !ret && i < join->waits.count; i++) {
-		const struct wait *wait = &join->waits.items[i];
-
-		add_traced(join, wait, labels[wait->state]);
-	}
-	if (ret || join->events[TRACE_RUN] == UNCOUNTED)
-		return ret;
-	return add_run_time(join, (*report)->result, err);
 }
 
 static void warn_of_one_mode(const struct join *join)
 {
-	for (u32 i = 0; i < join->nr_recorded_events; i++) {
-		const struct manifest_event *event;
+	const struct profile *profile = join->profile;
+	const struct profile_event *clock = profile_clock(profile);
+	const struct manifest *manifest = &profile->input->recording.manifest;
+	size_t index = clock ? (size_t)(clock - profile->events.items) : manifest->events.count;
+	const struct manifest_event *event;
 
-		if (!is_clock(join, i))
-			continue;
-		event = &join->profile->input->recording.manifest.events.items[i];
-		if (!event->kernel || !event->user)
-			profile_warn(
-				join->profile,
-				"only %s code was sampled, so it is charged with all time on the CPU",
-				event->user ? "user" : "kernel");
-	}
+	if (index >= manifest->events.count)
+		return;
+	event = &manifest->events.items[index];
+	if (!event->kernel || !event->user)
+		profile_warn(profile,
+			     "only %s code was sampled, so it is charged with all time on the CPU",
+			     event->user ? "user" : "kernel");
 }
 
 static void count_microseconds(struct profile *profile, size_t first_event)
@@ -313,75 +198,92 @@ static void count_microseconds(struct profile *profile, size_t first_event)
 	}
 }
 
-static struct join join_start(struct profile *profile)
+static int join_trace(struct join *join, const struct trace_observer *also,
+		      struct trace_report **report, struct err *err)
 {
-	const struct profile_event *clock = find_clock(profile);
+	static const char *const labels[TRACE_STATES] = {
+		[TRACE_RUNQ] = "[run queue]",
+		[TRACE_UNKNOWN] = "[unknown time]",
+	};
+	struct trace_observer observer = { .interval = note_interval,
+					   .context = join,
+					   .next = also };
+	struct input *input = join->profile->input;
+	bool counts_run = join->events[TRACE_RUN] != UNCOUNTED;
+	int ret;
 
-	return (struct join){ .profile = profile,
-			      .clock = clock ? clock->name : NULL,
-			      .nr_recorded_events = profile->events.count,
-			      .traced = true };
-}
-
-static int join_load(struct join *join, struct trace_report **report, struct err *err)
-{
-	int ret = 0;
-
-	if (join->profile->input->selection->last_address)
+	if (input->selection->last_address)
 		return fail(err, -EINVAL,
 			    "time off the CPU has no address; leave out --address-range");
-	if (join->traced)
-		ret = add_trace(join, report, err);
-	ret = ret ?: profile_scan(join->profile, add_sample, join, err);
-	if (join->traced && join->events[TRACE_RUN] != UNCOUNTED)
+	if (!input_has_trace(input))
+		return fail(err, -ENOENT,
+			    "%s has no trace to tell of time off the CPU; record with --trace",
+			    input->path);
+	/* Run time from before the oldest sample that was kept would go to the wrong code. */
+	if (counts_run)
+		input->filter.from = max(input->filter.from, input->kept_since);
+	ret = trace_load(report, input, &observer, 0, err);
+	for (size_t i = 0; !ret && i < join->waits.count; i++)
+		add_traced(join, &join->waits.items[i], labels[join->waits.items[i].state]);
+	for (size_t i = 0; !ret && counts_run && i < (*report)->result->tasks.count; i++)
+		add_run_time(join, (*report)->result->tasks.items[i]);
+	if (counts_run)
 		warn_of_one_mode(join);
-	count_microseconds(join->profile, join->nr_recorded_events);
 	array_free(&join->waits);
 	map_free(&join->wait_index);
-	switch_stacks_free(join->switches);
-	map_free(&join->left_at);
-	map_free(&join->sampled);
-	map_free(&join->ran);
 	map_free(&join->ran_on_cpus);
 	return ret;
+}
+
+/* Without a trace, a timer's periods are the time. */
+static int add_timer_sample(void *context, const struct profile_sample *sample, struct err *err)
+{
+	struct join *join = context;
+	struct profile_stack stack = sample->stack;
+
+	if (stack.task->tid &&
+	    &join->profile->events.items[stack.event] == profile_clock(join->profile))
+		add_time(join, TRACE_RUN, &stack, stack.weight);
+	return 0;
 }
 
 int alltime_load(struct profile *profile, enum time_kind kind, struct err *err)
 {
 	static const char *const names[] = { "cpu-us", "off-cpu-us", "wall-us" };
-	const struct profile_event *clock = find_clock(profile);
-	struct join join = join_start(profile);
-	struct trace_report *report = NULL;
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	const struct profile_event *clock = profile_clock(profile);
+	bool by_timer = kind == TIME_CPU && !input_has_trace(profile->input);
+	struct join join = { profile };
 	u32 event;
 	int ret;
 
-	/* A timer's periods are time already. */
-	if (kind == TIME_CPU && !input_has_trace(profile->input)) {
-		if (!clock || !clock->is_time)
-			return fail(
-				err, -EINVAL,
-				"the samples in %s are not in units of time; leave out --time, or record with --trace",
-				profile->input->path);
-		join.traced = false;
-	}
+	if (by_timer && (!clock || !clock->is_time))
+		return fail(
+			err, -EINVAL,
+			"the samples in %s are not in units of time; leave out --time, or record with --trace",
+			profile->input->path);
 	event = profile_add_event(profile, names[kind], true);
 	join.events[TRACE_RUN] = kind == TIME_OFF_CPU ? UNCOUNTED : event;
 	join.events[TRACE_RUNQ] = join.events[TRACE_SLEEP] = kind == TIME_CPU ? UNCOUNTED : event;
 	join.events[TRACE_UNKNOWN] = kind == TIME_WALL ? event : UNCOUNTED;
-	ret = join_load(&join, &report, err);
+	ret = by_timer ? profile_scan(profile, add_timer_sample, &join, err) :
+			 join_trace(&join, NULL, &report, err);
+	count_microseconds(profile, event);
 	for (u32 i = 0; i < event; i++)
 		profile->events.items[i].selected = false;
-	trace_report_free(report);
 	return ret;
 }
 
-int alltime_load_states(struct profile *profile, u32 *first_event, struct trace_report **report,
-			struct err *err)
+int alltime_load_states(struct profile *profile, const struct trace_observer *observer,
+			u32 *first_event, struct trace_report **report, struct err *err)
 {
-	struct join join = join_start(profile);
+	struct join join = { profile };
+	int ret;
 
 	for (int state = 0; state < TRACE_STATES; state++)
 		join.events[state] = profile_add_event(profile, trace_state_names[state], true);
 	*first_event = join.events[0];
-	return join_load(&join, report, err);
+	ret = join_trace(&join, observer, report, err);
+	count_microseconds(profile, *first_event);
+	return ret;
 }

@@ -21,9 +21,9 @@ int parse_time_kind(const char *text, enum time_kind *kind, struct err *err);
 int alltime_load(struct profile *profile, enum time_kind kind, struct err *err);
 /*
  * Likewise, but adds an event for each enum trace_state, from *first_event on, and leaves the
- * others as they are. Free the report.
+ * others as they are. observer, if not NULL, watches the same pass. Free the report.
  */
-int alltime_load_states(struct profile *profile, u32 *first_event, struct trace_report **report,
-			struct err *err);
+int alltime_load_states(struct profile *profile, const struct trace_observer *observer,
+			u32 *first_event, struct trace_report **report, struct err *err);
 
 #endif

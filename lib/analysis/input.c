@@ -4,6 +4,34 @@
 #include "base/must.h"
 #include "symbols/images.h"
 
+/* For how long collection ran between two times. A `to` of 0 is no limit. */
+static u64 collected_ns(const struct input *input, u64 from, u64 to)
+{
+	const struct manifest *manifest = &input->recording.manifest;
+	u64 total = 0;
+
+	for (size_t i = 0; i < manifest->runs.count; i++) {
+		const struct manifest_run *run = &manifest->runs.items[i];
+		u64 start = max(run->start, from);
+
+		total += max(min(run->end, to ?: ~0ULL), start) - start;
+	}
+	return total;
+}
+
+static void note_kept_span(struct input *input, u64 kept_since, const char *what)
+{
+	struct trust *trust = &input->trust;
+
+	if (kept_since <= input->kept_since)
+		return;
+	input->kept_since = kept_since;
+	trust->kept_ns = collected_ns(input, kept_since, 0);
+	trust->collected_ns = collected_ns(input, 0, 0);
+	trust_warn(trust, "the flight recorder kept the %s of only the last %s of %s", what,
+		   format_ns(trust->kept_ns).text, format_ns(trust->collected_ns).text);
+}
+
 static int resolve_disks(struct input *input, struct err *err)
 {
 	const name_list *disks = &input->selection->disks;
@@ -31,7 +59,7 @@ static int check_window(const struct input *input, struct err *err)
 		return fail(err, -EINVAL, "--to is not after --from; give a later one");
 	if (!manifest->runs.count)
 		return 0;
-	start = max(manifest->runs.items[0].start, manifest->kept_since);
+	start = manifest->runs.items[0].start;
 	last = &manifest->runs.items[manifest->runs.count - 1];
 	if ((!filter->to || filter->to > start) && (filter->from < last->end || !last->closed))
 		return 0;
@@ -133,6 +161,7 @@ int input_open(struct input **result, const char *path, const struct selection *
 		return ret;
 	look_for_task(input);
 	trust_add(&input->trust, &input->recording.trust, NULL);
+	note_kept_span(input, input->recording.manifest.samples_kept_since, "samples");
 	selection_describe(selection, input->trust.filter, sizeof(input->trust.filter));
 	*result = take_ptr(input);
 	return 0;
@@ -177,21 +206,12 @@ void input_take_trace_totals(struct input *input, const struct ki_totals *totals
 	trust_merge(&input->trust, &totals->trust);
 	input->trust.records = totals->trust.records;
 	input->trust.lost_records = totals->trust.lost_records;
+	note_kept_span(input, input->recording.manifest.trace_kept_since, "trace");
 }
 
 u64 input_duration_ns(const struct input *input)
 {
-	const struct manifest *manifest = &input->recording.manifest;
-	u64 from = max(input->filter.from, manifest->kept_since), to = input->filter.to ?: ~0ULL;
-	u64 total = 0;
-
-	for (size_t i = 0; i < manifest->runs.count; i++) {
-		const struct manifest_run *run = &manifest->runs.items[i];
-		u64 start = max(run->start, from);
-
-		total += max(min(run->end, to), start) - start;
-	}
-	return total;
+	return collected_ns(input, max(input->filter.from, input->kept_since), input->filter.to);
 }
 
 static bool has_cpu(const struct input *input)

@@ -17,6 +17,7 @@ struct input {
 	struct symbols *symbols;
 	struct symbols_options symbols_options;
 	struct filter filter; /* the selection's, with this recording's times and disks */
+	u64 kept_since; /* a flight recorder has dropped older data of a kind that was read */
 	bool has_task; /* some task of the recording, at any time, passes the filter */
 	struct trust trust; /* each analysis adds what it has read and found */
 	char host[65]; /* "" if unknown */

@@ -9,12 +9,6 @@
 #define MONOTONIC_PREFIX "mono:"
 #define NS_PER_DAY (86400 * NS_PER_S)
 
-/* One instant, on both clocks. */
-struct anchor {
-	u64 monotonic;
-	u64 wall;
-};
-
 /* A time without a zone is local, as in most logs. Returns 0 if the text is no such time. */
 static u64 parse_iso8601(const char *text)
 {
@@ -89,8 +83,8 @@ static int find_origin(const struct recording *recording, u64 *origin, struct er
 }
 
 /* LinuxKI's files have the date only in their startup record. */
-static int anchor_by_trace(const struct recording *recording, struct anchor *anchor,
-			   struct err *err)
+static int find_startup(const struct recording *recording, struct manifest_run *run,
+			struct err *err)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
 	const struct ki_batch *batch;
@@ -103,47 +97,34 @@ static int anchor_by_trace(const struct recording *recording, struct anchor *anc
 			if (startup->h.type != KI_STARTUP || startup->wall_sec <= 0 ||
 			    startup->wall_sec > G_MAXUINT32)
 				continue;
-			anchor->monotonic = startup->h.time;
-			anchor->wall = startup->wall_sec * NS_PER_S + (u32)startup->wall_nsec;
+			run->start = run->end = startup->h.time;
+			run->wall_start = startup->wall_sec * NS_PER_S + (u32)startup->wall_nsec;
 			return 0;
 		}
 	}
-	return ret   ?:
-		       fail(err, -ENODATA,
-			    "%s does not say on what date it was made; give --from and --to as 1.5s",
-			    recording->dir.path);
-}
-
-/* The wall clock may have been set between two runs, so each run has an anchor of its own. */
-static int find_anchor(const struct recording *recording, u64 wall, struct anchor *anchor,
-		       struct err *err)
-{
-	const struct manifest *manifest = &recording->manifest;
-
-	for (size_t i = manifest->runs.count; i--;) {
-		const struct manifest_run *run = &manifest->runs.items[i];
-
-		*anchor = (struct anchor){ run->start, run->wall_start };
-		if (!i || run->wall_start <= wall)
-			return 0;
-	}
-	return anchor_by_trace(recording, anchor, err);
+	return ret;
 }
 
 static int resolve_wall(const struct moment *moment, const struct recording *recording, u64 *time,
 			struct err *err)
 {
-	struct anchor anchor = { 0 };
+	struct manifest_run startup = { 0 };
+	const struct manifest of_trace = { .runs = { &startup, 1 } };
+	const struct manifest *clocks =
+		recording->manifest.runs.count ? &recording->manifest : &of_trace;
+	int ret = clocks == &of_trace ? find_startup(recording, &startup, err) : 0;
 	u64 wall = moment->ns;
-	int ret = 0;
 
-	if (moment->kind == MOMENT_TIME_OF_DAY) {
-		ret = find_anchor(recording, ~0ULL, &anchor, err);
-		wall = nearest_time_of_day(moment->text, max(anchor.wall, 2 * NS_PER_DAY));
-	}
-	ret = ret ?: find_anchor(recording, wall, &anchor, err);
-	*time = max(wall + anchor.monotonic, anchor.wall) - anchor.wall;
-	return ret;
+	if (ret)
+		return ret;
+	if (moment->kind == MOMENT_TIME_OF_DAY)
+		wall = nearest_time_of_day(
+			moment->text, max(manifest_last_run(clocks)->wall_start, 2 * NS_PER_DAY));
+	if (manifest_last_run(clocks)->wall_start && manifest_monotonic_time(clocks, wall, time))
+		return 0;
+	return fail(err, -ENODATA,
+		    "%s does not say on what date it was made; give --from and --to as 1.5s",
+		    recording->dir.path);
 }
 
 int moment_resolve(const struct moment *moment, const struct recording *recording, u64 *time,

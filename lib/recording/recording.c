@@ -79,6 +79,8 @@ static void check(struct recording *r)
 				"%s is incomplete: a collection was never closed, so about its last second is missing",
 				r->dir.path);
 	}
+	for (size_t i = 0; i < m->damage.count; i++)
+		trust_damage(&r->trust, "%s", m->damage.items[i]);
 	for (size_t i = 0; i < m->files.count; i++)
 		check_file(r, &m->files.items[i]);
 	manifest_set_text(r->trust.backend, m->backend);

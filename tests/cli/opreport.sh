@@ -172,8 +172,8 @@ test_differences_are_marked_against_noise() {
 	opreport -l --json '{' old '}' '{' new '}' >out
 	assert_json '[.events[0].symbols[] | [.symbol, .old_samples, .significant]] ==
 		[["hot", 6000, false], ["warm", 3000, true], ["cold", 1000, true]]' out
-	opreport -l '{' old '}' '{' new '}' >out
-	assert_grep '^2000 +20.0000 +\+100.00 +real +app +cold$' out
+	opreport -l --per=run '{' old '}' '{' new '}' >out
+	assert_grep '^2000 +20.0000 +\+100.00 +1000000 +2000000 +\+100.0% +worse +app +cold$' out
 	shares few host 6 2 2
 	opreport -l --json '{' old '}' '{' few '}' >out
 	assert_json 'all(.events[0].symbols[]; .significant | not)' out

@@ -39,7 +39,7 @@ test_version_12() {
 test_difference() {
 	use_session v12-two-events-percpu
 	opreport "${SESSION[@]}" -n -l event:CPU_CLK_UNHALTED '{' cpu:0 '}' '{' cpu:1 '}' >out
-	tail -n 3 "$EXPECTED/opreport-l-diff.txt" | diff - <(sed 's/noise  //' out)
+	tail -n 3 "$EXPECTED/opreport-l-diff.txt" | diff - <(cut -c 1-28,67- out)
 }
 
 test_json() {

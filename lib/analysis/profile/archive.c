@@ -102,8 +102,8 @@ static void plan_images(struct planner *planner)
 	struct map used = { 0 };
 
 	for (size_t i = 0; i < profile->stacks.count; i++)
-		for (u32 j = 0; j < profile->stacks.items[i].depth; j++)
-			mark(&used, profile->stacks.items[i].frames[j]);
+		for (u32 j = 0; j < profile->stacks.items[i].calls.depth; j++)
+			mark(&used, profile->stacks.items[i].calls.frames[j]);
 	for (size_t i = 0; i < profile->arcs.count; i++) {
 		mark(&used, profile->arcs.items[i].caller);
 		mark(&used, profile->arcs.items[i].callee);

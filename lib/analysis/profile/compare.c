@@ -4,32 +4,142 @@
 #include <math.h>
 
 #include "analysis/outlier.h"
-#include "recording/recording.h"
 #include "base/must.h"
 
 #define FALSE_ALARM_CHANCE 0.01
 /* Healthy hosts differ by this many percentage points, however long they are sampled. */
 #define LEAST_SHARE_SPREAD 2.0
 
-struct share_change change_measure(const struct summary *summary, const struct summary_row *row)
+const char *const cost_basis_names[] = { "run", "second", NULL };
+
+/* Bonferroni's correction: any of the rows could raise the false alarm. */
+static bool exceeds_noise(const struct summary *summary, const struct summary_row *row,
+			  double sigmas)
+{
+	double rows = row == summary->root ? 1 : (double)(summary->rows.count - 1);
+
+	return erfc(sigmas / M_SQRT2) * rows < FALSE_ALARM_CHANCE;
+}
+
+/* How many samples of equal weight would have the same noise. */
+static double effective_samples(struct tally tally)
+{
+	return (double)tally.weight * (double)tally.weight / tally.variance;
+}
+
+struct share_change share_change_measure(const struct summary *summary,
+					 const struct summary_row *row)
 {
 	const struct tally *part = row->counts, *whole = summary->root->counts;
 	double before = tally_percent(part[0], whole[0]), after = tally_percent(part[1], whole[1]);
 	struct share_change change = { .percent =
 					       before > 0 ? 100 * (after - before) / before : NAN };
-	double old_count = whole[0].samples, new_count = whole[1].samples, pooled, error, excess;
+	double old_count, new_count, pooled, error;
 
-	if (!whole[0].samples || !whole[1].samples)
+	if (!whole[0].weight || !whole[1].weight)
 		return change;
-	pooled = (double)(part[0].samples + part[1].samples) / (old_count + new_count);
-	error = sqrt(pooled * (1 - pooled) * (1 / old_count + 1 / new_count));
+	old_count = effective_samples(whole[0]);
+	new_count = effective_samples(whole[1]);
+	pooled = (before * old_count + after * new_count) / 100 / (old_count + new_count);
+	error = sqrt(fmax(pooled * (1 - pooled), 0) * (1 / old_count + 1 / new_count));
 	if (error <= 0)
 		return change;
 	change.sigmas = (after - before) / 100 / error;
-	/* A two-proportion test with Yates's correction, and Bonferroni's for the many rows. */
-	excess = fabs(change.sigmas) - (1 / old_count + 1 / new_count) / 2 / error;
-	change.significant =
-		erfc(excess / M_SQRT2) * (double)(summary->rows.count - 1) < FALSE_ALARM_CHANCE;
+	/* This is a two-proportion test with Yates's correction. */
+	change.significant = exceeds_noise(
+		summary, row, fabs(change.sigmas) - (1 / old_count + 1 / new_count) / 2 / error);
+	return change;
+}
+
+static enum cost_basis default_basis(const summary_inputs *inputs)
+{
+	bool commands = true, timed = true;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		const struct input *input = inputs->items[i].profile->input;
+
+		commands &= !!input->recording.manifest.command[0];
+		timed &= input_duration_ns(input) > 0;
+	}
+	return commands || !timed ? PER_RUN : PER_SECOND;
+}
+
+/* operf --append adds a run of the command to a recording. */
+static u32 runs_of(const struct input *input)
+{
+	const struct manifest *manifest = &input->recording.manifest;
+	const struct filter *filter = &input->filter;
+	u32 runs = 0;
+
+	for (size_t i = 0; manifest->command[0] && i < manifest->runs.count; i++)
+		runs += manifest->runs.items[i].end > filter->from &&
+			(!filter->to || manifest->runs.items[i].start < filter->to);
+	return max(runs, 1U);
+}
+
+int comparison_start(struct comparison *comparison, const summary_inputs *inputs, struct err *err)
+{
+	comparison->per = comparison->per ?: default_basis(inputs);
+	for (size_t i = 0; i < inputs->count; i++) {
+		const struct input *input = inputs->items[i].profile->input;
+		double seconds = (double)input_duration_ns(input) / NS_PER_S;
+
+		if (comparison->per == PER_SECOND && seconds <= 0)
+			return fail(err, -ENODATA,
+				    "%s does not say for how long it was recorded; give --per=run",
+				    input->path);
+		comparison->divisors[inputs->items[i].group] +=
+			comparison->per == PER_SECOND ? seconds : runs_of(input);
+	}
+	return 0;
+}
+
+static bool are_alike(const struct profile_event *a, const struct profile_event *b)
+{
+	return (a->is_time && b->is_time) ||
+	       (!strcmp(a->name, b->name) && a->unit_mask == b->unit_mask);
+}
+
+/* The typical weight of the samples behind two tallies, of which one must have some. */
+static double typical_weight(struct tally own, struct tally otherwise)
+{
+	return own.weight ? own.variance / (double)own.weight :
+			    otherwise.variance / (double)otherwise.weight;
+}
+
+struct cost_change cost_change_measure(const struct comparison *comparison,
+				       const struct summary *summary, const struct summary_row *row)
+{
+	const struct summary_column *columns = summary->columns.items;
+	const double *divisors = comparison->divisors;
+	const struct tally *part = row->counts;
+	struct cost_change change = { .old_cost = (double)part[0].weight / divisors[0],
+				      .new_cost = (double)part[1].weight / divisors[1],
+				      .percent = NAN };
+	double difference = change.new_cost - change.old_cost, steps[2], pooled;
+
+	if (!are_alike(columns[0].event, columns[1].event))
+		return change;
+	change.verdict = "same";
+	if (!part[0].weight && !part[1].weight)
+		return (struct cost_change){ .verdict = change.verdict };
+	if (part[0].weight)
+		change.percent = 100 * difference / change.old_cost;
+	/*
+	 * Samples are taken as Poisson counts. A step is what one more of them adds to a side's
+	 * cost, and the pooled cost is the best guess at both sides' if nothing has changed.
+	 */
+	for (int side = 0; side < 2; side++) {
+		struct tally all = summary->root->counts[side];
+
+		steps[side] =
+			typical_weight(part[side], all.weight ? all : part[!side]) / divisors[side];
+	}
+	pooled = (change.old_cost * steps[1] + change.new_cost * steps[0]) / (steps[0] + steps[1]);
+	if (exceeds_noise(summary, row,
+			  (fabs(difference) - (steps[0] + steps[1]) / 2) /
+				  sqrt(pooled * (steps[0] + steps[1]))))
+		change.verdict = difference < 0 ? "better" : "worse";
 	return change;
 }
 

@@ -15,7 +15,36 @@ struct share_change {
  * For a summary whose two columns are the old profile and the new. Were the true shares equal, the
  * chance that any of its rows is marked significant would be under 1 %.
  */
-struct share_change change_measure(const struct summary *summary, const struct summary_row *row);
+struct share_change share_change_measure(const struct summary *summary,
+					 const struct summary_row *row);
+
+/* What the costs in a comparison are divided by. */
+enum cost_basis {
+	PER_DEFAULT,
+	PER_RUN,
+	PER_SECOND,
+};
+
+extern const char *const cost_basis_names[]; /* from PER_RUN on, up to a NULL */
+
+struct comparison {
+	enum cost_basis per;
+	double divisors[2]; /* how many runs or seconds the old side has, and the new */
+};
+
+/* Settles the basis, and measures the loaded inputs of groups 0 and 1 by it. */
+int comparison_start(struct comparison *comparison, const summary_inputs *inputs, struct err *err);
+
+struct cost_change {
+	double old_cost, new_cost; /* nanoseconds or events, for one run or second */
+	double percent; /* of the old cost; NAN if that was 0 */
+	const char *verdict; /* better, worse or same; NULL if the sides count different events */
+};
+
+/* The change in what a row itself costs, with the same chance of a false alarm as for shares. */
+struct cost_change cost_change_measure(const struct comparison *comparison,
+				       const struct summary *summary,
+				       const struct summary_row *row);
 
 struct host_verdict {
 	const struct profile *profile;

@@ -45,7 +45,7 @@ static struct ibs_row *find_row(struct ibs_stream *stream, enum ibs_view view, u
 
 	if (!index) {
 		*array_push(&stream->rows[view]) = (struct ibs_row){
-			.location = sample->stack.frames[0],
+			.location = sample->stack.calls.frames[0],
 			.task = sample->stack.task,
 			.address = address,
 		};
@@ -70,7 +70,7 @@ static void add_data(struct ibs_profile *ibs, const struct ibs_facts *facts,
 	}
 	row = find_row(&ibs->ops, VIEW_DATA, key, line, sample);
 	if (facts->latency > row->max_latency)
-		row->location = sample->stack.frames[0];
+		row->location = sample->stack.calls.frames[0];
 	add_facts(row, facts);
 }
 
@@ -87,7 +87,7 @@ static int take_sample(void *context, const struct profile_sample *sample, struc
 	const struct manifest *manifest = &ibs->profile->input->recording.manifest;
 	struct ibs_part part = { manifest->cpu_family, manifest->cpu_model };
 	const struct rec_sample *record = sample->record;
-	const struct location *leaf = sample->stack.frames[0];
+	const struct location *leaf = sample->stack.calls.frames[0];
 	struct ibs_stream *stream = record->event < manifest->events.count ?
 					    stream_of(ibs, &manifest->events.items[record->event]) :
 					    NULL;

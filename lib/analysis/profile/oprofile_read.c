@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The samples of a session that OProfile wrote. */
+#include <math.h>
+
 #include "analysis/profile/oprofile_format.h"
 #include "analysis/profile/scan.h"
 
@@ -240,8 +242,9 @@ static int scan_nodes(struct scan *scan, const struct sample_file *file,
 				   .task = task,
 				   .samples = node.count,
 				   .weight = (u64)node.count * (file->name.count ?: 1),
-				   .depth = 1,
-				   .frames = &leaf },
+				   .variance = node.count * pow(file->name.count ?: 1, 2),
+				   .calls = { &leaf, 1 } },
+			.selected = true,
 			.address = leaf->address,
 		};
 

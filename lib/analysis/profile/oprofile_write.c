@@ -22,6 +22,13 @@ struct writer {
 	GString *path;
 };
 
+static u64 period_of(const struct profile_event *event)
+{
+	if (event_counts_samples(event))
+		return event->count;
+	return max(event->weight / (event->samples ?: 1), 1ULL);
+}
+
 static void free_file(void *pointer)
 {
 	struct sample_file *file = pointer;
@@ -102,7 +109,7 @@ static void name_file(struct writer *writer, const struct profile_arc *entry)
 	}
 	g_string_append_printf(path, "/%s.%llu.%llu",
 			       g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_'),
-			       min(event->count, (u64)INT_MAX), event->unit_mask & INT_MAX);
+			       min(period_of(event), (u64)INT_MAX), event->unit_mask & INT_MAX);
 	add_id(path, entry->task->pid, separation & SEPARATE_THREADS);
 	add_id(path, entry->task->tid, separation & SEPARATE_THREADS);
 	add_id(path, entry->cpu, separation & SEPARATE_CPUS);
@@ -124,7 +131,7 @@ static struct oprofile_header header_for(struct profile *profile, const struct p
 	return (struct oprofile_header){
 		.cpu_type = OPROFILE_TIMER_CPU,
 		.unit_mask = event->unit_mask & INT_MAX,
-		.count = min(event->count, (u64)INT_MAX),
+		.count = min(period_of(event), (u64)INT_MAX),
 		.is_kernel = image_is_kernel(entry->caller->symbol->image),
 		.callee_is_kernel = entry->callee && image_is_kernel(entry->callee->symbol->image),
 		.cpu_mhz = profile->input->cpu_mhz,
@@ -153,22 +160,38 @@ static void add_entry(struct writer *writer, const struct profile_arc *entry)
 		must(map_add(&file->counts, key, entry->samples));
 }
 
+/* OProfile ranks by samples, so they are recounted as if the period had always been the mean. */
+static u64 even_samples(const struct profile *profile, const struct profile_stack *stack,
+			u64 *remainder)
+{
+	const struct profile_event *event = &profile->events.items[stack->event];
+	u64 weight = stack->weight + *remainder;
+
+	if (event_counts_samples(event))
+		return stack->samples;
+	*remainder = weight % period_of(event);
+	return weight / period_of(event);
+}
+
 static void add_entries(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
+	g_autofree u64 *remainders = g_new0(u64, profile->events.count);
 
 	for (size_t i = 0; i < profile->stacks.count; i++) {
 		const struct profile_stack *stack = &profile->stacks.items[i];
+		u64 samples = even_samples(profile, stack, &remainders[stack->event]);
 
-		for (u32 depth = 0; depth < stack->depth; depth++)
-			add_entry(writer, &(struct profile_arc){
-						  .event = stack->event,
-						  .cpu = stack->cpu,
-						  .task = stack->task,
-						  .caller = stack->frames[depth],
-						  .callee = depth ? stack->frames[depth - 1] : NULL,
-						  .samples = stack->samples,
-					  });
+		for (u32 depth = 0; depth < stack->calls.depth; depth++)
+			add_entry(writer,
+				  &(struct profile_arc){
+					  .event = stack->event,
+					  .cpu = stack->cpu,
+					  .task = stack->task,
+					  .caller = stack->calls.frames[depth],
+					  .callee = depth ? stack->calls.frames[depth - 1] : NULL,
+					  .samples = samples,
+				  });
 	}
 	for (size_t i = 0; i < profile->arcs.count; i++)
 		add_entry(writer, &profile->arcs.items[i]);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/profile/audit.h"
 #include "analysis/profile/scan.h"
 
 #define BLOCK_FRAMES 65536
@@ -82,14 +83,15 @@ int scan_deliver(struct scan *scan, const struct profile_sample *sample, struct 
 {
 	struct trust *trust = &scan->profile->input->trust;
 	const struct profile_stack *stack = &sample->stack;
-	enum unresolved reason = stack->frames[0]->symbol->reason;
+	enum unresolved reason = stack->calls.frames[0]->symbol->reason;
+	u64 counted = sample->selected ? stack->samples : 0;
 
-	trust->samples += stack->samples;
-	if (stack->truncated)
-		trust->truncated += stack->samples;
+	trust->samples += counted;
+	if (stack->calls.truncated)
+		trust->truncated += counted;
 	if (reason) {
-		trust->unresolved += stack->samples;
-		trust->unresolved_by_reason[reason] += stack->samples;
+		trust->unresolved += counted;
+		trust->unresolved_by_reason[reason] += counted;
 	}
 	return min(scan->visit(scan->context, sample, err), 0);
 }
@@ -103,6 +105,8 @@ int profile_scan(struct profile *profile, profile_visitor *visit, void *context,
 	int ret = 0;
 
 	trust->samples = trust->truncated = trust->unresolved = 0;
+	for (size_t i = 0; i < profile->events.count; i++)
+		profile->events.items[i].exact_samples = 0;
 	memset(trust->unresolved_by_reason, 0, sizeof(trust->unresolved_by_reason));
 	if (input_is_ours(profile->input))
 		ret = recorded_scan(&scan, err);
@@ -128,6 +132,21 @@ static int add_sample(void *profile, const struct profile_sample *sample, struct
 int profile_load(struct profile *profile, struct err *err)
 {
 	return profile_scan(profile, add_sample, profile, err);
+}
+
+const struct profile_event *profile_clock(const struct profile *profile)
+{
+	const struct profile_event *cycles = NULL;
+
+	for (size_t i = 0; input_is_ours(profile->input) && i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		if (event->selected && event->is_time)
+			return event;
+		if (event->selected && !cycles && event_counts_cycles(event->name))
+			cycles = event;
+	}
+	return cycles;
 }
 
 u32 profile_add_event(struct profile *profile, const char *name, bool is_time)
@@ -176,32 +195,32 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 static bool same_stack(const struct profile_stack *a, const struct profile_stack *b)
 {
 	return a->task == b->task && a->event == b->event && a->cpu == b->cpu &&
-	       a->depth == b->depth && a->truncated == b->truncated &&
-	       !memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames));
+	       a->calls.depth == b->calls.depth && a->calls.truncated == b->calls.truncated &&
+	       !memcmp(a->calls.frames, b->calls.frames, a->calls.depth * sizeof(*a->calls.frames));
 }
 
 static u64 hash_stack(const struct profile_stack *stack)
 {
 	u64 hash = hash_mix((u64)stack->event << 32 | stack->cpu, (uintptr_t)stack->task);
 
-	for (u32 i = 0; i < stack->depth; i++)
-		hash = hash_mix(hash, (uintptr_t)stack->frames[i]);
+	for (u32 i = 0; i < stack->calls.depth; i++)
+		hash = hash_mix(hash, (uintptr_t)stack->calls.frames[i]);
 	return hash;
 }
 
 static const struct location **keep_frames(struct profile *profile,
 					   const struct profile_stack *stack)
 {
-	if (profile->block_room < stack->depth || !profile->blocks.count) {
-		profile->block_room = max(stack->depth, (u32)BLOCK_FRAMES);
+	if (profile->block_room < stack->calls.depth || !profile->blocks.count) {
+		profile->block_room = max(stack->calls.depth, (u32)BLOCK_FRAMES);
 		*array_push(&profile->blocks) = g_new(const struct location *, profile->block_room);
 	}
-	profile->block_room -= stack->depth;
+	profile->block_room -= stack->calls.depth;
 	return memcpy(profile->blocks.items[profile->blocks.count - 1] + profile->block_room,
-		      stack->frames, stack->depth * sizeof(*stack->frames));
+		      stack->calls.frames, stack->calls.depth * sizeof(*stack->calls.frames));
 }
 
-void profile_add(struct profile *profile, const struct profile_stack *stack)
+u32 profile_add(struct profile *profile, const struct profile_stack *stack)
 {
 	struct profile_event *event = &profile->events.items[stack->event];
 	u64 key = hash_stack(stack), number;
@@ -214,11 +233,13 @@ void profile_add(struct profile *profile, const struct profile_stack *stack)
 		if (same_stack(kept, stack)) {
 			kept->samples += stack->samples;
 			kept->weight += stack->weight;
-			return;
+			kept->variance += stack->variance;
+			return number - 1;
 		}
 	}
 	kept = array_push(&profile->stacks);
 	*kept = *stack;
-	kept->frames = keep_frames(profile, stack);
+	kept->calls.frames = keep_frames(profile, stack);
 	must(map_set(&profile->stack_index, key, profile->stacks.count));
+	return profile->stacks.count - 1;
 }

@@ -10,15 +10,13 @@
  *	... profile->stacks, input->trust ...
  *	profile_free(profile);
  */
+#include "analysis/call_stack.h"
 #include "analysis/input.h"
 #include "base/map.h"
 #include "recording/separation.h"
 
 /* For a pid, tid or CPU that OProfile's files did not keep apart. */
 #define ID_ALL (~0U)
-
-/* The name of the frame that stands for the missing callers of a cut stack. */
-#define PROFILE_TRUNCATED "[truncated]"
 
 struct profile_event {
 	const char *name;
@@ -27,10 +25,26 @@ struct profile_event {
 	u64 count; /* events a sample; 0 if sampled by frequency */
 	u64 unit_mask;
 	bool is_time; /* weights are nanoseconds */
+	bool is_precise; /* exact addresses were asked for */
 	bool selected;
+	u64 exact_samples; /* counted by a scan */
 	u64 samples; /* the sums of what profile_add() was given */
 	u64 weight;
 };
+
+/*
+ * What a format with one figure for each stack shows. Where the kernel varied the period to keep
+ * to a frequency, samples follow time, so only the weights rank the code.
+ */
+static inline bool event_counts_samples(const struct profile_event *event)
+{
+	return event->is_time || event->count;
+}
+
+static inline u64 event_cost(const struct profile_event *event, u64 samples, u64 weight)
+{
+	return event_counts_samples(event) ? samples : weight;
+}
 
 /* A thread under one name, running one program. Equal tasks are equal pointers. */
 struct profile_task {
@@ -48,9 +62,8 @@ struct profile_stack {
 	const struct profile_task *task;
 	u64 samples;
 	u64 weight; /* events, or nanoseconds */
-	bool truncated; /* outer frames are missing */
-	u32 depth; /* at least 1 */
-	const struct location *const *frames; /* the leaf first */
+	double variance; /* of the weight, from sampling noise */
+	struct call_stack calls; /* has at least one frame */
 };
 
 struct profile_sample {
@@ -58,6 +71,7 @@ struct profile_sample {
 	u64 time; /* 0 in OProfile's files */
 	u64 address; /* the leaf's, at run time */
 	const void *record; /* the sample record of recording/records.h; NULL in OProfile's files */
+	bool selected; /* always, unless profile.visits_all is set */
 };
 
 /* OProfile's files hold stacks of depth 1, and apart from them these pairs. */
@@ -74,6 +88,7 @@ struct profile {
 	struct input *input; /* a scan counts the samples in its trust */
 	u32 separation;
 	bool leaves_only; /* set it before a scan that has no use for callers */
+	bool visits_all; /* likewise, to be given every sample in the window, selected or not */
 	ARRAY(struct profile_event) events;
 	ARRAY(struct profile_task *) tasks;
 	ARRAY(struct profile_stack) stacks; /* in the order of first appearance */
@@ -100,15 +115,23 @@ int profile_scan(struct profile *profile, profile_visitor *visit, void *context,
 /* A scan that adds every sample to profile.stacks. */
 int profile_load(struct profile *profile, struct err *err);
 
+/* The selected event whose samples follow CPU time: a timer, else cycles, else NULL. */
+const struct profile_event *profile_clock(const struct profile *profile);
+
 /* For callers with stacks of their own, such as time off the CPU. The name must last. */
 u32 profile_add_event(struct profile *profile, const char *name, bool is_time);
 /* comm may be NULL: the name then comes from the recording. */
 const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 tid, u64 time,
 					const char *comm);
-/* Adds to an equal stack, or copies this one. */
-void profile_add(struct profile *profile, const struct profile_stack *stack);
+/* Adds to an equal stack, or copies this one. Returns its index in profile.stacks. */
+u32 profile_add(struct profile *profile, const struct profile_stack *stack);
 
 #define profile_warn(profile, ...) trust_warn(&(profile)->input->trust, __VA_ARGS__)
+
+static inline u64 profile_cost(const struct profile *profile, const struct profile_stack *stack)
+{
+	return event_cost(&profile->events.items[stack->event], stack->samples, stack->weight);
+}
 
 static inline void cleanup_profile(struct profile **profile)
 {

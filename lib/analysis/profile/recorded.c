@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The samples of one of our own recordings. */
 #include <fnmatch.h>
+#include <math.h>
 
+#include "analysis/profile/audit.h"
 #include "analysis/profile/scan.h"
 #include "recording/stream.h"
-
-/* Start-up code puts a few frames outside main. */
-#define OUTER_FRAMES 4
 
 struct pass {
 	struct scan *scan;
 	u64 all_samples, lost;
+	struct audit audit;
 	const struct location *frames[REC_MAX_DEPTH];
 };
 
@@ -33,6 +33,7 @@ void recorded_open(struct profile *profile)
 			.count = event->period,
 			.unit_mask = event->unit_mask,
 			.is_time = !strcmp(event->kind, EVENT_KIND_TIMER),
+			.is_precise = event->precise,
 			.selected = selection_has_event(profile->input->selection, event->name,
 							event->period, event->unit_mask),
 		};
@@ -53,40 +54,21 @@ bool recorded_keeps(const struct profile *profile, const struct image *program,
 	return !json_array_size(wanted);
 }
 
-/*
- * A frame-pointer walk cannot tell its end from a function that uses the register for something
- * else. The names can, unless the last frame has none.
- */
-static bool ends_early(const struct profile_stack *stack)
+static void locate_callers(struct pass *pass, const struct rec_sample *record,
+			   struct call_stack *calls)
 {
-	const struct symbol *last = stack->frames[stack->depth - 1]->symbol;
-
-	if (image_is_kernel(last->image) || last->reason)
-		return false;
-	for (u32 i = 1; i <= min(stack->depth, (u32)OUTER_FRAMES); i++)
-		if (stack->frames[stack->depth - i]->symbol->is_outermost)
-			return false;
-	return true;
-}
-
-static void locate_stack(struct pass *pass, const struct rec_sample *record,
-			 struct profile_stack *stack)
-{
-	struct profile *profile = pass->scan->profile;
 	const struct location *leaf = pass->frames[0];
-	u32 depth;
+	struct stack stored = rec_sample_stack(record);
 
-	if (profile->leaves_only || record->h.flags & REC_SAMPLE_GUEST)
-		return;
-	depth = symbols_locate_stack(profile->input->symbols, record->h.pid, record->h.time,
-				     record->words, record->depth, pass->frames);
+	*calls = call_stack_resolve(pass->scan->profile->input->symbols, record->h.pid,
+				    record->h.time, &stored, record->h.flags & REC_SAMPLE_UNWOUND,
+				    pass->frames);
 	pass->frames[0] = leaf;
-	stack->depth = max(depth, 1U);
-	if (depth && !(record->h.flags & REC_SAMPLE_UNWOUND))
-		stack->truncated |= ends_early(stack);
+	calls->depth = max(calls->depth, 1U);
 }
 
-static int visit_sample(struct pass *pass, const struct rec_sample *record, struct err *err)
+static int visit_sample(struct pass *pass, const struct rec_sample *record, bool selected,
+			struct err *err)
 {
 	struct profile *profile = pass->scan->profile;
 	const struct rec_header *h = &record->h;
@@ -95,9 +77,8 @@ static int visit_sample(struct pass *pass, const struct rec_sample *record, stru
 			   .cpu = record->cpu,
 			   .samples = 1,
 			   .weight = record->period ?: 1,
-			   .truncated = h->flags & REC_SAMPLE_TRUNCATED,
-			   .depth = 1,
-			   .frames = pass->frames },
+			   .variance = pow(record->period ?: 1, 2),
+			   .calls = { pass->frames, 1, h->flags & REC_SAMPLE_TRUNCATED } },
 		.time = h->time,
 		.address = record->ip,
 		.record = record,
@@ -117,10 +98,14 @@ static int visit_sample(struct pass *pass, const struct rec_sample *record, stru
 		in_image.program = image;
 		task = profile_intern_task(profile, &in_image);
 	}
-	if (!scan_wants_image(pass->scan, task->program, image))
+	sample.selected = selected && scan_wants_image(pass->scan, task->program, image);
+	if (!sample.selected && !profile->visits_all)
 		return 0;
 	sample.stack.task = task;
-	locate_stack(pass, record, &sample.stack);
+	profile->events.items[record->event].exact_samples +=
+		sample.selected && h->flags & REC_SAMPLE_EXACT;
+	if (!profile->leaves_only && !(h->flags & REC_SAMPLE_GUEST))
+		locate_callers(pass, record, &sample.stack.calls);
 	return scan_deliver(pass->scan, &sample, err);
 }
 
@@ -139,6 +124,7 @@ static int visit_record(const struct rec_header *record, void *context, struct e
 	struct pass *pass = context;
 	const struct profile *profile = pass->scan->profile;
 	const struct filter *filter = &profile->input->filter;
+	bool selected;
 
 	if (record->type == REC_LOST)
 		pass->lost += ((const struct rec_lost *)record)->count;
@@ -156,22 +142,27 @@ static int visit_record(const struct rec_header *record, void *context, struct e
 		return 0;
 	}
 	pass->all_samples++;
-	if (!wants_task(pass->scan, record) || !profile->events.items[sample->event].selected ||
-	    !filter_cpu(filter, sample->cpu) || !filter_time(filter, record->time) ||
-	    !scan_wants_address(pass->scan, sample->ip))
+	audit_add(&pass->audit, sample);
+	selected = wants_task(pass->scan, record) &&
+		   profile->events.items[sample->event].selected &&
+		   filter_cpu(filter, sample->cpu) && scan_wants_address(pass->scan, sample->ip);
+	if (!filter_time(filter, record->time) || (!selected && !profile->visits_all))
 		return 0;
-	return visit_sample(pass, sample, err);
+	return visit_sample(pass, sample, selected, err);
 }
 
 int recorded_scan(struct scan *scan, struct err *err)
 {
 	struct input *input = scan->profile->input;
 	struct pass pass = { .scan = scan };
-	int ret = stream_read(&input->recording.dir, STREAM_SAMPLES, visit_record, &pass,
-			      &input->trust, err);
+	int ret;
 
+	audit_start(&pass.audit, &input->recording.manifest);
+	ret = stream_read(&input->recording.dir, STREAM_SAMPLES, visit_record, &pass, &input->trust,
+			  err);
 	/* The stream is ahead of a manifest that was never closed. */
 	input->trust.lost_samples = max(input->trust.lost_samples, pass.lost);
 	input->trust.all_samples = pass.all_samples;
+	audit_finish(&pass.audit, &input->trust);
 	return ret;
 }

@@ -142,14 +142,14 @@ static void count_calls(struct summary_builder *builder, const struct profile_st
 			size_t column)
 {
 	struct symbols *resolver = builder->input->profile->input->symbols;
-	struct tally tally = { stack->samples, stack->weight };
+	struct tally tally = { stack->samples, stack->weight, stack->variance };
 	struct summary_row *row = NULL;
 
 	builder->visit++;
-	for (u32 i = 0; i < stack->depth + stack->truncated; i++) {
+	for (u32 i = 0; i < stack->calls.depth + stack->calls.truncated; i++) {
 		const struct location *location =
-			i < stack->depth ? stack->frames[i] :
-					   symbols_pseudo(resolver, PROFILE_TRUNCATED);
+			i < stack->calls.depth ? stack->calls.frames[i] :
+						 symbols_pseudo(resolver, CALL_STACK_TRUNCATED);
 		const struct source_frame *source =
 			&(struct source_frame){ .symbol = location->symbol };
 		u32 count = 1;
@@ -166,8 +166,8 @@ static void count_calls(struct summary_builder *builder, const struct profile_st
 static void count_stack(struct summary_builder *builder, const struct profile_stack *stack)
 {
 	size_t column = summary_find_column(builder, stack->event, stack->task, stack->cpu);
-	struct tally tally = { stack->samples, stack->weight };
-	const struct location *leaf = stack->frames[0];
+	struct tally tally = { stack->samples, stack->weight, stack->variance };
+	const struct location *leaf = stack->calls.frames[0];
 	const struct symbol *symbol = leaf->symbol;
 	struct summary_row *row;
 	u32 count;

@@ -75,6 +75,7 @@ struct summary_options {
 struct tally {
 	u64 samples;
 	u64 weight; /* shares are of this, which differs from samples if the period varied */
+	double variance; /* of the weight */
 };
 
 struct summary_column {
@@ -144,6 +145,7 @@ static inline void tally_add(struct tally *sum, struct tally more)
 {
 	sum->samples += more.samples;
 	sum->weight += more.weight;
+	sum->variance += more.variance;
 }
 
 #endif

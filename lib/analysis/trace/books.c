@@ -49,7 +49,8 @@ void books_close(struct trace *trace)
 static void sum_tallies(struct trace *trace, const struct tracked_task *task)
 {
 	for (int kind = 0; kind < TALLY_KINDS; kind++)
-		if (kind != TALLY_WAKER && kind != TALLY_WAKEE && kind != TALLY_RIVAL)
+		if (kind != TALLY_WAKER && kind != TALLY_WAKEE && kind != TALLY_RIVAL &&
+		    kind != TALLY_SAMPLE)
 			tally_sum(trace, kind, task);
 }
 
@@ -167,10 +168,10 @@ int trace_finish(struct trace *trace, const struct trace_result **result, struct
 		return fail(err, -ERANGE, "the trace lasts only %s; give an earlier --from",
 			    format_ns(trace->now - trace->origin).text);
 	books_close(trace);
+	samples_split_modes(trace);
 	for (size_t i = 0; i < ARRAY_SIZE(trace->result.type_counts); i++)
 		trace->result.records += trace->result.type_counts[i];
 	gather_tasks(trace);
-	trace->result.samples = trace_tallies_count(trace->result.totals[TALLY_PROFILE]);
 	gather_containers(trace);
 	gather_devices(trace);
 	findings_make(trace);

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "analysis/trace/sample_log.h"
 #include "base/must.h"
 #include "recording/ki/reader.h"
 
@@ -13,6 +14,7 @@ struct loader {
 	struct trace *trace;
 	struct trace_setup config;
 	/* What happened outside ki.bin is fed in time order with the records. */
+	struct sample_log samples;
 	const struct rec_header *next_task_event;
 	size_t next_run; /* the first that has not ended */
 };
@@ -45,7 +47,9 @@ static u64 next_run_end(const struct loader *loader)
 
 static u64 next_event_time(const struct loader *loader)
 {
-	return min(next_task_event_time(loader), next_run_end(loader));
+	u64 time = min(next_task_event_time(loader), next_run_end(loader));
+
+	return min(time, sample_log_next_time(&loader->samples));
 }
 
 static void feed_task_event(struct loader *loader)
@@ -69,12 +73,14 @@ static void feed_run_end(struct loader *loader, u64 next_record)
 	trace_pause(loader->trace, max(run[1].start, next_record));
 }
 
-/* Feeds the task events and the ends of runs that come before the next record. */
+/* Feeds the task events, samples and ends of runs that come before the next record. */
 static void feed_events(struct loader *loader, u64 next_record)
 {
-	while (next_event_time(loader) < next_record) {
-		if (next_task_event_time(loader) <= next_run_end(loader))
+	for (u64 time; (time = next_event_time(loader)) < next_record;) {
+		if (time == next_task_event_time(loader))
 			feed_task_event(loader);
+		else if (time == sample_log_next_time(&loader->samples))
+			sample_log_feed(&loader->samples, loader->trace);
 		else
 			feed_run_end(loader, next_record);
 	}
@@ -85,8 +91,7 @@ static void feed_last_events(struct loader *loader)
 {
 	u64 end = next_run_end(loader);
 
-	while (loader->next_task_event && next_task_event_time(loader) <= end)
-		feed_task_event(loader);
+	feed_events(loader, end);
 	if (end != KI_FOREVER)
 		trace_advance(loader->trace, end);
 }
@@ -137,6 +142,8 @@ static void feed_all(struct loader *loader, unsigned int jobs)
 		wanted = wanted && feed_batch(loader, batch);
 	if (!ki_reader_finish(loader->reader)->trust.incomplete)
 		feed_last_events(loader);
+	while (sample_log_next_time(&loader->samples) != KI_FOREVER)
+		sample_log_feed(&loader->samples, NULL);
 }
 
 static void describe(struct loader *loader)
@@ -152,20 +159,44 @@ static void describe(struct loader *loader)
 	input_take_trace_totals(input, ki_reader_finish(loader->reader));
 	input->has_task |= report->result->matched_task;
 	input->trust.inferred_lost = report->result->inferred_lost;
+	if (loader->config.has_samples) {
+		report->sampled_event = loader->samples.clock->name;
+		report->samples = sample_log_tallies(&loader->samples, input->filter.devs.count);
+	}
 	if (json_is_integer(counters))
 		report->msr_counters = json_integer_value(counters);
 	trace_report_assess(report);
 }
 
-static int load(struct loader *loader, unsigned int jobs, struct err *err)
+static int read_samples(struct loader *loader, struct err *err)
+{
+	const struct manifest *manifest = &loader->input->recording.manifest;
+	struct sample_log *log = &loader->samples;
+	int ret = sample_log_load(log, loader->input, err);
+	const struct manifest_event *clock;
+
+	if (ret || !log->clock || !loader->input->trust.all_samples)
+		return ret;
+	clock = &manifest->events.items[log->clock - log->profile->events.items];
+	loader->config.has_samples = true;
+	loader->config.samples_tell_modes = clock->kernel && clock->user;
+	return 0;
+}
+
+static int load(struct loader *loader, bool with_samples, unsigned int jobs, struct err *err)
 {
 	struct input *input = loader->input;
 	const struct manifest *manifest = &input->recording.manifest;
 	int ret = ki_reader_open(&loader->reader, &input->recording, err) ?:
 			  read_filters(loader, manifest, err);
 
+	if (!ret && with_samples)
+		ret = read_samples(loader, err);
 	if (ret)
 		return ret;
+	/* LinuxKI's files have one snapshot of each process's mappings, and no history. */
+	if (input_is_ours(input))
+		loader->config.symbols = input->symbols;
 	loader->config.filter = input->filter;
 	loader->config.names = input_names(input);
 	loader->config.types = manifest->trace_types;
@@ -181,8 +212,9 @@ static int load(struct loader *loader, unsigned int jobs, struct err *err)
 	return ret;
 }
 
-int trace_load(struct trace_report **report, struct input *input,
-	       const struct trace_observer *observer, unsigned int jobs, struct err *err)
+static int load_report(struct trace_report **report, struct input *input,
+		       const struct trace_observer *observer, bool with_samples, unsigned int jobs,
+		       struct err *err)
 {
 	struct loader *loader = g_new0(struct loader, 1);
 	int ret;
@@ -190,11 +222,22 @@ int trace_load(struct trace_report **report, struct input *input,
 	loader->input = input;
 	if (observer)
 		loader->config.observer = *observer;
-	ret = load(loader, jobs, err);
+	ret = load(loader, with_samples, jobs, err);
 	*report = &loader->report;
 	if (ret)
 		trace_report_free(take_ptr(*report));
 	return ret;
+}
+
+int trace_load(struct trace_report **report, struct input *input,
+	       const struct trace_observer *observer, unsigned int jobs, struct err *err)
+{
+	return load_report(report, input, observer, true, jobs, err);
+}
+
+int trace_load_alone(struct trace_report **report, struct input *input, struct err *err)
+{
+	return load_report(report, input, NULL, false, 0, err);
 }
 
 void trace_report_free(struct trace_report *report)
@@ -206,6 +249,7 @@ void trace_report_free(struct trace_report *report)
 	loader = container_of(report, struct loader, report);
 	array_free(&loader->config.traced_tids);
 	trace_free(loader->trace);
+	sample_log_free(&loader->samples);
 	ki_reader_close(loader->reader);
 	g_free(loader);
 }

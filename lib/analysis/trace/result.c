@@ -71,3 +71,12 @@ u64 trace_tallies_count(const struct trace_tally *list)
 		count += tally->count;
 	return count;
 }
+
+u64 trace_tallies_weight(const struct trace_tally *list)
+{
+	u64 weight = 0;
+
+	tally_for_each(list, tally)
+		weight += tally->profile.weight;
+	return weight;
+}

@@ -6,6 +6,7 @@
 #include <opki/ki.h>
 
 #include "analysis/histogram.h"
+#include "analysis/profile/profile.h"
 #include "base/units.h"
 
 enum trace_state {
@@ -29,13 +30,21 @@ enum trace_mode {
 	TRACE_MODES,
 };
 
-/* Each distinct stack of a process is kept once. */
+/* A distinct stack, which is named only if a report shows it: see stacks.h. */
 struct trace_stack {
+	u32 id; /* in order of first appearance */
 	s32 pid;
-	u32 depth;
 	u64 time; /* when it was first seen: the time to look its symbols up at */
-	u64 words[]; /* as in ki.bin, markers included */
+	struct stack stored; /* from a record of the trace; empty if this is a sample's stack */
+	/* The sample that this is; or one that was taken at this switch, and has better user
+	 * frames. */
+	const struct profile_stack *sample;
 };
+
+static inline bool trace_stack_is_sample(const struct trace_stack *stack)
+{
+	return stack && !stack->stored.count;
+}
 
 struct trace_io_totals {
 	u64 reads, writes, read_bytes, write_bytes;
@@ -46,6 +55,7 @@ enum trace_tally_kind {
 	TALLY_SYSCALL, /* nothing; see nr */
 	TALLY_WAIT, /* stack of a sleep, or NULL */
 	TALLY_PROFILE, /* stack of a hardclock sample, or NULL */
+	TALLY_SAMPLE, /* stack of a sample of the event that follows CPU time; it has no totals */
 	TALLY_ALLOCATION, /* stack; count is of pages */
 	TALLY_WAKER, /* task, or NULL for an interrupt; total_ns is the sleep that it ended */
 	TALLY_WAKEE, /* task; likewise */
@@ -94,6 +104,9 @@ struct trace_tally {
 		struct {
 			u64 inserts, evictions;
 		} cache;
+		struct {
+			u64 weight; /* the sum of the periods; 1 for each tick of the hardclock */
+		} profile;
 	};
 	u32 tasks; /* how many were summed */
 	u32 last_error; /* an errno */
@@ -117,6 +130,7 @@ struct trace_task {
 	u64 start, end; /* end - start is the sum of state_ns */
 	u64 state_ns[TRACE_STATES];
 	u64 mode_ns[TRACE_IDLE]; /* adds up to state_ns[TRACE_RUN] */
+	u64 fault_ns; /* the part of system time that went to page faults, if tells_faults */
 	u64 held_ns, holds; /* the part of runq spent while its own CPU idled, as under a quota */
 	u64 runq_waits, runq_max_ns;
 	u64 sleeps, preemptions, migrations;
@@ -213,10 +227,10 @@ struct trace_result {
 	u64 start, end;
 	u64 records, lost;
 	u64 inferred_lost; /* records that the others prove missing, though no ring dropped them */
-	u64 samples; /* in totals[TALLY_PROFILE] */
 	u64 window_ns; /* from the first record to start */
 	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */
 	u64 types, features; /* as in a startup record */
+	bool tells_faults; /* else user time includes the page faults of user code */
 	bool matched_task; /* some task passed the filter, within the window or before it */
 	bool overflowed; /* too many distinct stacks, files or futexes; the rest have no name */
 	/* Only what passes the filter, in order of id or first appearance. */
@@ -242,6 +256,8 @@ u64 trace_cpu_busy_ns(const struct trace_cpu *cpu);
 struct histogram trace_runq_total(const struct trace_result *result);
 /* The sum of a list's counts. */
 u64 trace_tallies_count(const struct trace_tally *list);
+/* The sum of the weights in a list of samples or ticks. */
+u64 trace_tallies_weight(const struct trace_tally *list);
 
 static inline u64 trace_span(const struct trace_result *result)
 {

@@ -3,23 +3,46 @@
 
 #include "analysis/trace/load.h"
 #include "analysis/trace/state.h"
-#include "analysis/trace/why.h"
-#include "symbols/symbols.h"
+#include "base/must.h"
+
+struct call_stack trace_stack_resolve(struct symbols *symbols, const struct trace_stack *stack,
+				      const struct location *room[TRACE_MOST_FRAMES])
+{
+	const struct call_stack *sampled;
+	struct call_stack calls;
+	struct stack stored;
+	u32 first, count;
+
+	if (!symbols || !stack)
+		return (struct call_stack){ room };
+	if (!stack->stored.count)
+		return stack->sample->calls;
+	stored = stack_limit(&stack->stored, REC_MAX_DEPTH);
+	calls = call_stack_resolve(symbols, stack->pid, stack->time, &stored, false, room);
+	if (!stack->sample)
+		return calls;
+	sampled = &stack->sample->calls;
+	first = call_stack_kernel_depth(sampled);
+	calls.depth = call_stack_kernel_depth(&calls);
+	count = min(sampled->depth - first, TRACE_MOST_FRAMES - calls.depth);
+	memcpy(room + calls.depth, sampled->frames + first, count * sizeof(*room));
+	calls.depth += count;
+	calls.truncated = sampled->truncated || count < sampled->depth - first;
+	return calls;
+}
 
 void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
 		     const struct trace_stack *stack)
 {
-	const struct location *locations[TRACE_MOST_FRAMES];
+	const struct location *room[TRACE_MOST_FRAMES];
+	struct call_stack calls = trace_stack_resolve(symbols, stack, room);
 
-	frames->count = frames->in_kernel = 0;
-	if (!symbols || !stack)
-		return;
-	frames->count = symbols_locate_stack(symbols, stack->pid, stack->time, stack->words,
-					     min(stack->depth, 0U + TRACE_MOST_FRAMES), locations);
-	for (size_t i = 0; i < frames->count; i++) {
-		frames->names[i] = symbols_label(symbols, locations[i]);
-		frames->in_kernel += image_is_kernel(locations[i]->symbol->image);
-	}
+	frames->count = min(calls.depth, (u32)TRACE_MOST_FRAMES);
+	frames->in_kernel = min((size_t)call_stack_kernel_depth(&calls), frames->count);
+	for (size_t i = 0; i < frames->count; i++)
+		frames->names[i] = symbols_label(symbols, calls.frames[i]);
+	if (calls.truncated || frames->count < calls.depth)
+		frames->names[frames->count++] = CALL_STACK_TRUNCATED;
 }
 
 static const struct trace_stack *stack_of(const struct trace_tally *tally, int kind)
@@ -31,29 +54,16 @@ static const struct trace_stack *stack_of(const struct trace_tally *tally, int k
 
 void trace_check_tally_stacks(struct trace_report *report, u32 kinds)
 {
-	struct trace_frames frames;
+	const struct location *room[TRACE_MOST_FRAMES];
 
+	if (report->sampled_event)
+		kinds &= ~(1U << TALLY_PROFILE);
 	for (int kind = 0; kind < TALLY_KINDS; kind++) {
 		if (!(kinds >> kind & 1))
 			continue;
 		tally_for_each(report->result->totals[kind], tally)
-			trace_frames_of(&frames, report->symbols, stack_of(tally, kind));
+			trace_stack_resolve(report->symbols, stack_of(tally, kind), room);
 	}
-	trust_merge(report->trust, symbols_trust(report->symbols));
-}
-
-static void name_stacks_from(struct symbols *symbols, const struct why_node *node)
-{
-	struct trace_frames frames;
-
-	trace_frames_of(&frames, symbols, node->stack);
-	for (size_t i = 0; i < node->children.count; i++)
-		name_stacks_from(symbols, node->children.items[i]);
-}
-
-void trace_check_why_stacks(struct trace_report *report, const struct why *why)
-{
-	name_stacks_from(report->symbols, &why->root);
 	trust_merge(report->trust, symbols_trust(report->symbols));
 }
 
@@ -62,19 +72,20 @@ static u64 hash_names(struct symbols *symbols, const struct trace_stack *stack, 
 	struct trace_frames frames;
 	u64 hash = 0;
 
+	if (depth == 1 && trace_stack_is_sample(stack))
+		return hash_mix(1, stack->sample->calls.frames[0]->symbol->id);
 	trace_frames_of(&frames, symbols, stack);
 	for (size_t i = 0; i < min(frames.count, depth); i++)
 		hash = hash_bytes(hash, frames.names[i], strlen(frames.names[i]));
 	return hash;
 }
 
-bool trace_tallies_by_name(tally_array *merged, struct symbols *symbols,
+void trace_tallies_by_name(tally_array *merged, struct symbols *symbols,
 			   const struct trace_tally *list, size_t depth)
 {
 	struct map places = { 0 };
-	bool ok = true;
 
-	for (const struct trace_tally *tally = list; ok && tally; tally = tally->next) {
+	tally_for_each(list, tally) {
 		u64 key = hash_names(symbols, tally->of.stack, depth);
 		size_t place = map_get(&places, key);
 
@@ -82,11 +93,105 @@ bool trace_tallies_by_name(tally_array *merged, struct symbols *symbols,
 			tally_merge(&merged->items[place - 1], tally);
 			continue;
 		}
-		ok = array_add(merged);
-		if (ok)
-			merged->items[merged->count - 1] = *tally;
-		ok = ok && !map_set(&places, key, merged->count);
+		*array_push(merged) = *tally;
+		must(map_set(&places, key, merged->count));
 	}
 	map_free(&places);
-	return ok;
+}
+
+void stack_weights_add(struct stack_weights *weights, const struct trace_stack *stack, u64 weight)
+{
+	if (stack && weight)
+		must(map_add(&weights->by_stack, (uintptr_t)stack, weight));
+}
+
+void stack_weights_add_tallies(struct stack_weights *weights, const struct trace_tally *list)
+{
+	tally_for_each(list, tally)
+		stack_weights_add(weights, tally->of.stack, tally->profile.weight);
+}
+
+struct candidate {
+	const struct trace_stack *stack;
+	u64 weight;
+	u32 depth;
+	u32 *functions; /* symbol ids, outermost first */
+};
+
+typedef ARRAY(struct candidate) candidate_array;
+
+static void add_candidate(candidate_array *candidates, struct symbols *symbols,
+			  const struct trace_stack *stack, u64 weight)
+{
+	const struct location *room[TRACE_MOST_FRAMES];
+	struct call_stack calls = trace_stack_resolve(symbols, stack, room);
+	u32 *functions = g_new(u32, calls.depth);
+
+	for (u32 i = 0; i < calls.depth; i++)
+		functions[i] = calls.frames[calls.depth - 1 - i]->symbol->id;
+	*array_push(candidates) = (struct candidate){ stack, weight, calls.depth, functions };
+}
+
+/* The order of a map depends on addresses, and a report must not. */
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return compare(b->weight, a->weight) ?: compare(a->stack->id, b->stack->id);
+}
+
+/* 0 if the stack ends before that level. */
+static u64 function_at(const struct candidate *candidate, u32 level)
+{
+	return level < candidate->depth ? candidate->functions[level] + 1ULL : 0;
+}
+
+/* Keeps the candidates that have the heaviest function at this level, and returns that. */
+static u64 keep_heaviest(candidate_array *candidates, u32 level)
+{
+	u64 best = function_at(candidates->items, level);
+	struct map sums = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < candidates->count; i++) {
+		u64 function = function_at(&candidates->items[i], level);
+
+		must(map_add(&sums, function, candidates->items[i].weight));
+		if (map_get(&sums, function) > map_get(&sums, best))
+			best = function;
+	}
+	for (size_t i = 0; i < candidates->count; i++)
+		if (function_at(&candidates->items[i], level) == best)
+			candidates->items[kept++] = candidates->items[i];
+		else
+			g_free(candidates->items[i].functions);
+	candidates->count = kept;
+	map_free(&sums);
+	return best;
+}
+
+const struct trace_stack *stack_weights_typical(const struct stack_weights *weights,
+						struct symbols *symbols)
+{
+	candidate_array candidates = { 0 };
+	const struct trace_stack *typical;
+
+	map_for_each(&weights->by_stack, slot)
+		add_candidate(&candidates, symbols, (const void *)(uintptr_t)slot->key,
+			      slot->value);
+	if (!candidates.count)
+		return NULL;
+	array_sort(&candidates, heaviest_first);
+	for (u32 level = 0; candidates.count > 1 && keep_heaviest(&candidates, level); level++)
+		continue;
+	typical = candidates.items[0].stack;
+	for (size_t i = 0; i < candidates.count; i++)
+		g_free(candidates.items[i].functions);
+	array_free(&candidates);
+	return typical;
+}
+
+void stack_weights_free(struct stack_weights *weights)
+{
+	map_free(&weights->by_stack);
 }

@@ -40,6 +40,7 @@ struct trace_pool {
 struct tracked_process {
 	s32 pid;
 	u32 image; /* changes at each exec, as addresses then change their meaning */
+	u64 next_change; /* when its addresses may next get other names; 0 if not looked up */
 	u32 references;
 	struct map descriptors;
 };
@@ -53,6 +54,12 @@ struct tracked_call {
 	u64 start;
 	u64 args[4];
 	u64 waited_ns[TRACE_STATES];
+};
+
+/* The samples that hit while the records put a task in user mode, or in system mode. */
+struct mode_samples {
+	u64 all, in_kernel; /* weights */
+	u64 with_callers, in_fault; /* counts, of those in the kernel */
 };
 
 struct tracked_task {
@@ -81,6 +88,7 @@ struct tracked_task {
 	u64 any_idle_ns; /* the trace's any_idle_ns when the task began to wait */
 	u64 woken_running; /* when it was woken during its present stay on a CPU, or 0 */
 	u64 unblocked; /* when it last ran again after an uninterruptible sleep */
+	struct mode_samples mode_samples[TRACE_SYSTEM + 1];
 	u64 exited; /* the time of its exit among the task events, or 0 */
 	u64 io_completed; /* when its latest disk request completed, on io_dev */
 	u32 io_dev;
@@ -132,6 +140,7 @@ struct tracked_cpu {
 	ARRAY(struct trace_period) gaps;
 	ARRAY(struct cpu_slice) slices; /* since it was last idle */
 	struct pending_flush flush;
+	struct mode_samples mode_samples[TRACE_SYSTEM + 1];
 	struct trace_cpu pub;
 };
 
@@ -237,15 +246,6 @@ static inline bool trace_is_filtered(const struct trace *trace)
 				o_->function(o_->context, item);                              \
 	} while (0)
 
-static inline void trace_observe_sample(struct trace *trace, const struct tracked_task *task,
-					const struct trace_stack *stack, u64 weight_ns)
-{
-	struct trace_sample sample = { &task->pub, trace->now, weight_ns, stack };
-
-	if (task->pub.followed)
-		trace_notify(trace, sample, &sample);
-}
-
 /* tally.c */
 void *pool_take(struct trace_pool *pool, size_t size);
 char *pool_text(struct trace *trace, const char *text, size_t length);
@@ -253,6 +253,9 @@ void pool_free(struct trace_pool *pool);
 u64 hash_bytes(u64 hash, const void *bytes, size_t size);
 const struct trace_stack *stack_intern(struct trace *trace, const struct tracked_task *task,
 				       const u64 *words, u64 depth);
+const struct trace_stack *stack_with_user_frames(struct trace *trace,
+						 const struct trace_stack *stack,
+						 const struct trace_stack *sampled);
 struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
 				 enum trace_tally_kind kind, u64 key);
 void tally_merge(struct trace_tally *sum, const struct trace_tally *part);
@@ -383,6 +386,11 @@ void disks_close(struct trace *trace);
 void disks_forget_requests(struct trace *trace);
 void disks_restart(struct trace *trace);
 void disks_free(struct trace *trace);
+
+/* samples.c */
+void samples_take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
+			    const struct ki_hardclock *record);
+void samples_split_modes(struct trace *trace);
 
 /* findings.c */
 void findings_make(struct trace *trace);

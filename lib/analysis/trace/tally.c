@@ -45,25 +45,60 @@ u64 hash_bytes(u64 hash, const void *bytes, size_t size)
 	return hash_mix(hash, word);
 }
 
-/* Stacks are told apart by a 64-bit hash alone: a false match takes billions of them. */
-const struct trace_stack *stack_intern(struct trace *trace, const struct tracked_task *task,
-				       const u64 *words, u64 depth)
+/* Keeps a copy of a stack, with `size` bytes for its words after it. NULL past the limit. */
+static struct trace_stack *stack_keep(struct trace *trace, u64 key, struct trace_stack like,
+				      size_t size)
 {
-	size_t size = depth * sizeof(*words);
-	u64 key = hash_bytes(hash_mix(1, task->process ? task->process->image : 0), words, size);
-	struct trace_stack *stack = map_get_pointer(&trace->stacks, key);
+	struct trace_stack *stack;
 
-	if (stack || !depth)
-		return stack;
 	if (trace->stack_pool.total >= MAX_STACK_BYTES) {
 		trace->result.overflowed = true;
 		return NULL;
 	}
 	stack = pool_take(&trace->stack_pool, sizeof(*stack) + size);
 	must(map_set_pointer(&trace->stacks, key, stack));
-	*stack = (struct trace_stack){ .pid = task->pub.pid, .time = trace->now, .depth = depth };
-	memcpy(stack->words, words, size);
+	*stack = like;
+	stack->id = trace->stacks.count;
 	return stack;
+}
+
+/* A number that changes whenever the process's addresses may have got other names. */
+static u64 generation_of(struct trace *trace, struct tracked_process *process)
+{
+	if (!process)
+		return 0;
+	if (unlikely(trace->now >= process->next_change) && trace->config.symbols)
+		process->next_change =
+			symbols_next_change(trace->config.symbols, process->pid, trace->now);
+	return hash_mix(process->image, process->next_change);
+}
+
+/* Stacks are told apart by a 64-bit hash alone: a false match takes billions of them. */
+const struct trace_stack *stack_intern(struct trace *trace, const struct tracked_task *task,
+				       const u64 *words, u64 depth)
+{
+	size_t size = depth * sizeof(*words);
+	u64 key = hash_bytes(hash_mix(1, generation_of(trace, task->process)), words, size);
+	struct trace_stack *stack = map_get_pointer(&trace->stacks, key);
+
+	if (stack || !depth)
+		return stack;
+	stack = stack_keep(trace, key,
+			   (struct trace_stack){ .pid = task->pub.pid, .time = trace->now }, size);
+	if (stack)
+		stack->stored = (struct stack){ memcpy(stack + 1, words, size), depth };
+	return stack;
+}
+
+const struct trace_stack *stack_with_user_frames(struct trace *trace,
+						 const struct trace_stack *stack,
+						 const struct trace_stack *sampled)
+{
+	u64 key = hash_mix(hash_mix(2, stack->id), sampled->id);
+	struct trace_stack joined = *stack;
+
+	joined.sample = sampled->sample;
+	return map_get_pointer(&trace->stacks, key) ?: stack_keep(trace, key, joined, 0) ?: stack;
 }
 
 static struct trace_tally *push(struct trace *trace, struct trace_tally **list, u64 key)

@@ -118,6 +118,7 @@ void task_exec(struct trace *trace, struct tracked_task *task)
 	if (!task->process)
 		return;
 	task->process->image = ++trace->last_image;
+	task->process->next_change = 0;
 	/* Which of the others had close-on-exec set is not known. */
 	descriptors_forget(task->process, STDERR_FILENO + 1, ~0U);
 }

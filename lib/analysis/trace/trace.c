@@ -115,23 +115,6 @@ void trace_pause(struct trace *trace, u64 until)
 	}
 }
 
-static void take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
-			   const struct ki_hardclock *record)
-{
-	struct tracked_task *task = cpu->task ?: &trace->nobody;
-	const struct trace_stack *stack;
-
-	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
-		task_follow(trace, task);
-	trace->samples_tasks |= record->h.tid > 0;
-	if (ki_hardclock_mode(record) == KI_MODE_IDLE ||
-	    !filter_cpu(&trace->config.filter, cpu->pub.cpu))
-		return;
-	stack = stack_intern(trace, task, record->stack, record->depth);
-	tally_of(trace, task, TALLY_PROFILE, stack)->count++;
-	trace_observe_sample(trace, task, stack, 0);
-}
-
 static u64 pages_of(u32 order)
 {
 	return 1ULL << min(order, 0U + LARGEST_PAGE_ORDER);
@@ -179,7 +162,7 @@ static void take_other(struct trace *trace, struct tracked_cpu *cpu, const struc
 		disk_record(trace, cpu, (const void *)record);
 		break;
 	case KI_HARDCLOCK:
-		take_hardclock(trace, cpu, (const void *)record);
+		samples_take_hardclock(trace, cpu, (const void *)record);
 		break;
 	case KI_POWER_START ... KI_POWER_FREQ:
 		cpu_power(trace, cpu, record);

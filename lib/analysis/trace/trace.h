@@ -86,7 +86,10 @@ struct trace_observer {
 struct trace_setup {
 	struct filter filter; /* chooses what is reported; everything is still analysed */
 	const struct ki_names *names; /* may be NULL */
+	struct symbols *symbols; /* may be NULL, unless there are samples */
 	struct trace_observer observer;
+	bool has_samples; /* trace_clock_sample() will be called, so the hardclock is second best */
+	bool samples_tell_modes; /* they are of the kernel and of user code alike */
 	/* For use until a startup record says. No types means all of them. */
 	u64 types, features;
 	/* Under a filter by thread or cgroup, task events also tell of tasks not followed. */
@@ -101,6 +104,14 @@ void trace_free(struct trace *trace);
 bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
 /* A fork, name, exit or cgroup, in order with the records. */
 void trace_task_event(struct trace *trace, const struct rec_header *event);
+/*
+ * Samples, likewise in order. The first is of the event that follows CPU time, and returns the task
+ * that it fell to, or NULL. The second was taken as a task left its CPU.
+ */
+const struct trace_task *trace_clock_sample(struct trace *trace, u64 time,
+					    const struct trace_stack *stack, u64 weight,
+					    bool is_time);
+void trace_switch_sample(struct trace *trace, u64 time, const struct trace_stack *sampled);
 /* Tracing went on until then, though there was nothing to record. */
 void trace_advance(struct trace *trace, u64 time);
 /* Nothing was being recorded from now until then. */

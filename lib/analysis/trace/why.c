@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/must.h"
+#include "base/must.h"
 
 /* The latest intervals of all tasks are kept, in a ring; a longer sleep is explained in part. */
 #define HISTORY_SIZE (1U << 20)
@@ -24,12 +25,20 @@ struct entry {
 	bool held;
 };
 
+struct past_sample {
+	u64 time;
+	const struct trace_stack *stack;
+};
+
+typedef ARRAY(struct past_sample) past_samples;
+
 struct explainer {
 	struct why why;
 	ARRAY(struct entry) history; /* count is not used */
 	u64 entries;
 	struct map latest; /* by task id */
 	struct map nodes;
+	struct map samples; /* by task id: past_samples, in time order */
 };
 
 static const struct entry *entry_at(const struct explainer *explainer, u64 number)
@@ -68,6 +77,38 @@ static struct why_node *add_node(struct explainer *explainer, struct why_node *p
 	return node;
 }
 
+static void take_sample(void *context, const struct trace_sample *sample)
+{
+	struct explainer *explainer = context;
+	past_samples *samples = map_get_pointer(&explainer->samples, sample->task->id);
+
+	if (!samples) {
+		samples = g_new0(past_samples, 1);
+		must(map_set_pointer(&explainer->samples, sample->task->id, samples));
+	}
+	*array_push(samples) = (struct past_sample){ sample->time, sample->stack };
+}
+
+/* Adds to a node the samples that its task had between two times. */
+static void add_samples(const struct explainer *explainer, struct why_node *node, u64 from, u64 to)
+{
+	const past_samples *samples = map_get_pointer(&explainer->samples, node->task->id);
+	size_t low = 0, high = samples ? samples->count : 0;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (samples->items[middle].time < from)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; samples && low < samples->count && samples->items[low].time < to; low++) {
+		stack_weights_add(&node->stacks, samples->items[low].stack, 1);
+		node->samples++;
+	}
+}
+
 static void explain_sleep(struct explainer *explainer, struct why_node *node,
 			  const struct entry *sleep, u64 from, unsigned int hops);
 
@@ -99,8 +140,14 @@ static void explain(struct explainer *explainer, struct why_node *parent,
 		explain_sleep(explainer, node, entry, from, hops + 1);
 		return;
 	}
+	if (node && entry->state == TRACE_RUN)
+		add_samples(explainer, node, from, entry->end);
 	like.stack = NULL;
-	add_node(explainer, NULL, &like, entry->end - from);
+	node = add_node(explainer, NULL, &like, entry->end - from);
+	if (node && entry->state == TRACE_RUN)
+		add_samples(explainer, node, from, entry->end);
+	else if (node)
+		stack_weights_add(&node->stacks, entry->stack, entry->end - from);
 }
 
 static void explain_sleep(struct explainer *explainer, struct why_node *node,
@@ -180,8 +227,14 @@ void why_free(struct why *why)
 	explainer = container_of(why, struct explainer, why);
 	map_for_each(&explainer->nodes, slot) {
 		array_free(&((struct why_node *)slot->pointer)->children);
+		stack_weights_free(&((struct why_node *)slot->pointer)->stacks);
 		free(slot->pointer);
 	}
+	map_for_each(&explainer->samples, slot) {
+		array_free((past_samples *)slot->pointer);
+		g_free(slot->pointer);
+	}
+	map_free(&explainer->samples);
 	array_free(&why->root.children);
 	array_free(&why->ends);
 	map_free(&explainer->nodes);
@@ -193,6 +246,7 @@ void why_free(struct why *why)
 struct trace_observer why_observer(struct why *why)
 {
 	return (struct trace_observer){ .interval = take_interval,
+					.sample = take_sample,
 					.context = container_of(why, struct explainer, why) };
 }
 
@@ -203,4 +257,46 @@ int why_finish(const struct why *why, struct err *err)
 			    "task %d is not in the trace; 'likireport tasks' lists those that are",
 			    why->tid);
 	return 0;
+}
+
+static const struct trace_stack *usual_stack(const struct trace_report *report,
+					     const struct trace_task *task, struct map *known)
+{
+	const struct trace_stack *stack = map_get_pointer(known, task->id);
+	struct stack_weights weights = { 0 };
+
+	if (stack)
+		return stack;
+	stack_weights_add_tallies(&weights, trace_task_profile(report, task));
+	stack = stack_weights_typical(&weights, report->symbols);
+	stack_weights_free(&weights);
+	if (stack)
+		must(map_set_pointer(known, task->id, (void *)stack));
+	return stack;
+}
+
+static void name_code(const why_nodes *nodes, const struct trace_report *report, struct map *usual)
+{
+	for (size_t i = 0; i < nodes->count; i++) {
+		struct why_node *node = nodes->items[i];
+		const struct location *room[TRACE_MOST_FRAMES];
+
+		node->stack = node->stack ?: stack_weights_typical(&node->stacks, report->symbols);
+		if (node->state == TRACE_RUN && !node->samples)
+			node->stack = usual_stack(report, node->task, usual);
+		trace_stack_resolve(report->symbols, node->stack, room);
+		name_code(&node->children, report, usual);
+	}
+}
+
+void why_name_code(struct why *why, const struct trace_report *report)
+{
+	struct map usual = { 0 };
+
+	if (!report->symbols)
+		return;
+	name_code(&why->root.children, report, &usual);
+	name_code(&why->ends, report, &usual);
+	trust_merge(report->trust, symbols_trust(report->symbols));
+	map_free(&usual);
 }

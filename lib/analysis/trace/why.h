@@ -6,7 +6,8 @@
  * What a task was really waiting for. Each sleep that another task ended is explained by what that
  * task did during that very sleep, and its sleeps likewise, so the children of a node add up to it.
  */
-#include "analysis/trace/trace.h"
+#include "analysis/trace/load.h"
+#include "analysis/trace/stacks.h"
 
 #define WHY_MOST_HOPS 8
 
@@ -17,13 +18,16 @@ struct why_node {
 	const struct trace_task *task;
 	enum trace_state state; /* unknown also if the task was not followed */
 	bool held;
-	const struct trace_stack *stack; /* of a sleep */
+	/* Of a sleep; of a run or an end, the typical one, once why_name_code() has run. */
+	const struct trace_stack *stack;
+	u64 samples; /* behind the stack of a run; with 0, it is that of the task's other runs */
 	enum trace_cause cause;
 	const struct trace_task *waker;
 	u32 dev;
 	u64 count, total_ns;
 	u32 id; /* in order of first appearance */
 	why_nodes children;
+	struct stack_weights stacks;
 };
 
 struct why {
@@ -38,6 +42,9 @@ void why_free(struct why *why);
 struct trace_observer why_observer(struct why *why);
 /* Call it once the trace is finished. The nodes point into the trace's result. */
 int why_finish(const struct why *why, struct err *err);
+
+/* Then gives each node its stack, and adds what is wrong with their binaries to the trust. */
+void why_name_code(struct why *why, const struct trace_report *report);
 
 static inline void cleanup_why(struct why **why)
 {

@@ -16,7 +16,7 @@ static struct value_site *add_site(struct values *values, enum value_level level
 	site->level = level;
 	site->event = &values->profile->events.items[sample->stack.event];
 	site->task = sample->stack.task;
-	site->location = sample->stack.frames[0];
+	site->location = sample->stack.calls.frames[0];
 	site->nr_series = count;
 	for (u32 i = 0; i < count; i++)
 		site->series[i].name = names[i];
@@ -48,7 +48,7 @@ static struct value_site *find_site(struct values *values, struct value_site *pa
 
 static int take_sample(void *context, const struct profile_sample *sample, struct err *err)
 {
-	const struct location *leaf = sample->stack.frames[0];
+	const struct location *leaf = sample->stack.calls.frames[0];
 	const u32 ids[VALUE_LEVELS] = { sample->stack.event, sample->stack.task->id,
 					leaf->symbol->id, leaf->id };
 	const struct rec_sample *record = sample->record;

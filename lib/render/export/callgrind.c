@@ -46,14 +46,16 @@ static void charge(struct callgrind *c, const struct location *at, const struct 
 /* Only the outermost call to each function is charged, or recursion would pass 100 %. */
 static void charge_stack(struct callgrind *c, const struct profile_stack *stack, u64 number)
 {
-	charge(c, stack->frames[0], NULL, stack->event, stack->samples);
-	for (u32 i = stack->depth - 1; i; i--) {
-		const struct location *callee = stack->frames[i - 1];
+	u64 cost = profile_cost(c->profile, stack);
+
+	charge(c, stack->calls.frames[0], NULL, stack->event, cost);
+	for (u32 i = stack->calls.depth - 1; i; i--) {
+		const struct location *callee = stack->calls.frames[i - 1];
 
 		if (map_get(&c->charged, callee->symbol->id) == number)
 			continue;
 		must(map_set(&c->charged, callee->symbol->id, number));
-		charge(c, stack->frames[i], callee, stack->event, stack->samples);
+		charge(c, stack->calls.frames[i], callee, stack->event, cost);
 	}
 }
 
@@ -122,9 +124,12 @@ static void put_head(const struct profile *profile, FILE *out)
 				g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
 	}
 	fputs("\nsummary:", out);
-	for (size_t i = 0; i < profile->events.count; i++)
-		if (profile->events.items[i].selected)
-			fprintf(out, " %llu", profile->events.items[i].samples);
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		if (event->selected)
+			fprintf(out, " %llu", event_cost(event, event->samples, event->weight));
+	}
 	fputs("\n\n", out);
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "recording/ki/syscalls.h"
 #include "render/export/export.h"
+#include "analysis/trace/stacks.h"
 #include "base/must.h"
 
 /* Above every real id. Calls do not nest with states, so they have a track of their own. */
@@ -14,7 +15,6 @@
 #define DISKS_PID (CPUS_PID + 1)
 #define CPU_TRACK (DISKS_PID + 1)
 
-#define MOST_FRAMES 32
 #define EVENTS_FOR_A_VIEWER 2000000
 
 /* A task that has appeared, to be named at the end. */
@@ -32,6 +32,7 @@ struct chrome {
 	ARRAY(struct track) tracks;
 	struct map track_index;
 	struct map cpus;
+	struct map named; /* under a filter by name, the ids of the tasks that pass it */
 };
 
 static void put_time(FILE *out, const char *key, u64 ns)
@@ -58,8 +59,9 @@ static void start_slice(struct chrome *c, const char *category, const char *name
 
 static bool is_shown(const struct chrome *c, const struct trace_task *task)
 {
-	return task->followed &&
-	       filter_task(&c->export->profile->input->filter, task->pid, task->tid, task->comm);
+	if (c->export->profile->input->filter.comms.count)
+		return map_get(&c->named, task->id);
+	return task->selected;
 }
 
 static bool is_cpu_shown(const struct chrome *c, s32 cpu)
@@ -78,16 +80,14 @@ static struct track *track_of(struct chrome *c, const struct trace_task *task)
 
 static void put_stack(struct chrome *c, const struct trace_stack *stack)
 {
-	struct symbols *symbols = c->export->profile->input->symbols;
-	const struct location *frames[MOST_FRAMES];
-	u32 depth = symbols_locate_stack(symbols, stack->pid, stack->time, stack->words,
-					 min(stack->depth, (u32)MOST_FRAMES), frames);
+	struct trace_frames frames;
 
+	trace_frames_of(&frames, c->export->profile->input->symbols, stack);
 	fputs(",\"stack\":[", c->out);
-	for (u32 i = 0; i < depth; i++) {
+	for (size_t i = 0; i < frames.count; i++) {
 		if (i)
 			fputc(',', c->out);
-		text_put_json(c->out, symbols_label(symbols, frames[i]));
+		text_put_json(c->out, frames.names[i]);
 	}
 	fputc(']', c->out);
 }
@@ -218,6 +218,18 @@ static void name_tracks(struct chrome *c)
 	}
 }
 
+/* A task is chosen by its last name, which is not known when its first events are written. */
+static int find_named_tasks(struct chrome *c, struct err *err)
+{
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	struct input *input = c->export->profile->input;
+	int ret = input->filter.comms.count ? trace_load_alone(&report, input, err) : 0;
+
+	for (size_t i = 0; report && i < report->result->tasks.count; i++)
+		must(map_set(&c->named, report->result->tasks.items[i]->id, 1));
+	return ret;
+}
+
 int export_chrome(const struct export *export, struct err *err)
 {
 	struct chrome c = { export, export->out };
@@ -228,7 +240,8 @@ int export_chrome(const struct export *export, struct err *err)
 		.context = &c,
 	};
 	struct trace_report *report = NULL;
-	int ret = trace_load(&report, export->profile->input, &observer, 0, err);
+	int ret = find_named_tasks(&c, err) ?:
+			  trace_load(&report, export->profile->input, &observer, 0, err);
 
 	if (!ret) {
 		name_tracks(&c);
@@ -243,5 +256,6 @@ int export_chrome(const struct export *export, struct err *err)
 	array_free(&c.tracks);
 	map_free(&c.track_index);
 	map_free(&c.cpus);
+	map_free(&c.named);
 	return ret;
 }

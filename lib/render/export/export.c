@@ -18,10 +18,10 @@ u32 export_frames(const struct export *export, const struct profile_stack *stack
 	struct symbols *symbols = export->profile->input->symbols;
 	u32 count = 0;
 
-	if (stack->truncated)
-		frames[count++] = (struct export_frame){ PROFILE_TRUNCATED };
-	for (u32 i = min(stack->depth, EXPORT_MAX_FRAMES - 1U); i--;) {
-		const struct location *location = stack->frames[i];
+	if (stack->calls.truncated)
+		frames[count++] = (struct export_frame){ CALL_STACK_TRUNCATED };
+	for (u32 i = min(stack->calls.depth, EXPORT_MAX_FRAMES - 1U); i--;) {
+		const struct location *location = stack->calls.frames[i];
 		const struct source_frame *source = NULL;
 		u32 nr_source = 1;
 

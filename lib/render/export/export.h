@@ -27,7 +27,7 @@ int export_load(const struct export *export, struct err *err);
 
 struct export_frame {
 	const char *name;
-	const struct location *location; /* NULL for PROFILE_TRUNCATED */
+	const struct location *location; /* NULL for CALL_STACK_TRUNCATED */
 };
 
 /* The functions on a stack, outermost first, inlined ones included. Returns how many. */

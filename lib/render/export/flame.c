@@ -99,15 +99,16 @@ static void add_stack(const struct export *export, struct tree *tree,
 	struct export_frame frames[EXPORT_MAX_FRAMES];
 	u32 depth = export_frames(export, stack, frames);
 	u32 at = child_of(tree, 0, stack->task->comm, FLAME_TASK);
+	u64 cost = profile_cost(export->profile, stack);
 
-	charge(node_at(tree, 0), stack->samples, is_first_event);
-	charge(node_at(tree, at), stack->samples, is_first_event);
+	charge(node_at(tree, 0), cost, is_first_event);
+	charge(node_at(tree, at), cost, is_first_event);
 	for (u32 i = 0; i < depth; i++) {
 		const struct location *location = frames[i].location;
 		bool kernel = location && image_is_kernel(location->symbol->image);
 
 		at = child_of(tree, at, frames[i].name, kernel ? FLAME_KERNEL : FLAME_USER);
-		charge(node_at(tree, at), stack->samples, is_first_event);
+		charge(node_at(tree, at), cost, is_first_event);
 	}
 }
 

@@ -29,7 +29,7 @@ static void add_stack(const struct export *export, const struct profile_stack *s
 		count = g_new0(u64, 1);
 		g_tree_insert(lines, g_strdup(line->str), count);
 	}
-	*count += stack->samples;
+	*count += profile_cost(export->profile, stack);
 	g_string_free(line, TRUE);
 }
 

@@ -32,7 +32,8 @@ static void set_number(json_t *object, const char *key, u64 number)
 	json_object_set_new(object, key, json_integer(number));
 }
 
-/* unit is "samples", or "us" for time. Under "wall", first_event is the part on the CPU. */
+/* unit is "samples", "events", or "us" for time. Under "wall", first_event is the part on the CPU.
+ */
 static void add_graph(struct page *page, const char *title, const char *unit, const char *colours,
 		      u32 first_event, u32 last_event)
 {
@@ -66,7 +67,7 @@ static int add_trace(struct page *page, struct err *err)
 {
 	struct trace_report *report = NULL;
 	u32 first;
-	int ret = alltime_load_states(page->export->profile, &first, &report, err);
+	int ret = alltime_load_states(page->export->profile, NULL, &first, &report, err);
 
 	if (!ret) {
 		const struct trace_result *result = report->result;
@@ -100,9 +101,13 @@ static int add_graphs(struct page *page, struct err *err)
 	if (ret || !sampled)
 		return ret;
 	ret = profile_load(profile, err);
-	for (u32 i = 0; !ret && i < recorded; i++)
-		if (profile->events.items[i].samples)
-			add_graph(page, profile->events.items[i].name, "samples", "on", i, i);
+	for (u32 i = 0; !ret && i < recorded; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		if (event->samples)
+			add_graph(page, event->name,
+				  event_counts_samples(event) ? "samples" : "events", "on", i, i);
+	}
 	return ret;
 }
 
@@ -110,6 +115,7 @@ static json_t *describe_recording(const struct profile *profile)
 {
 	const struct trust *trust = input_trust(profile->input);
 	json_t *object = json_object(), *warnings = json_array();
+	struct trust_flaw flaw = trust_worst(trust);
 
 	if (input_is_ours(profile->input)) {
 		set_text(object, "command", profile->input->recording.manifest.command);
@@ -126,6 +132,10 @@ static json_t *describe_recording(const struct profile *profile)
 	set_number(object, "lost", trust->lost_samples);
 	set_number(object, "unresolved", trust->unresolved);
 	set_number(object, "truncated", trust->truncated);
+	set_number(object, "inferred_lost", trust->inferred_lost);
+	set_text(object, "filter", trust->filter);
+	set_text(object, "worst", flaw.text);
+	set_number(object, "grave", flaw.is_grave);
 	set_number(object, "complete", !trust->incomplete);
 	for (size_t i = 0; i < trust->warnings.count; i++)
 		json_array_append_new(warnings, page_text(trust->warnings.items[i]));

@@ -46,8 +46,8 @@ static int put_sample(void *context, const struct profile_sample *sample, struct
 	put_text(out, "event", export->profile->events.items[stack->event].name);
 	put_number(out, "samples", stack->samples);
 	put_number(out, "weight", stack->weight);
-	put_text(out, "image", stack->frames[0]->symbol->image->path);
-	put_text(out, "symbol", stack->frames[0]->symbol->name);
+	put_text(out, "image", stack->calls.frames[0]->symbol->image->path);
+	put_text(out, "symbol", stack->calls.frames[0]->symbol->name);
 	fputs(",\"stack\":[", out);
 	for (u32 i = 0; i < depth; i++) {
 		if (i)
@@ -86,6 +86,8 @@ static void put_trust(const struct export *export)
 	put_number(out, "lost_samples", trust->lost_samples);
 	put_number(out, "lost_records", trust->lost_records);
 	put_number(out, "unresolved", trust->unresolved);
+	put_number(out, "unseen_cpu_ns", trust->unseen_cpu_ns);
+	put_number(out, "inferred_lost", trust->inferred_lost);
 	put_number(out, "complete", !trust->incomplete);
 	fputs("}\n", out);
 }
@@ -96,7 +98,7 @@ int export_jsonl(const struct export *export, struct err *err)
 	int ret = profile_scan(export->profile, put_sample, (void *)export, err);
 
 	if (!ret && input_has_trace(export->profile->input))
-		ret = trace_load(&report, export->profile->input, NULL, 0, err);
+		ret = trace_load_alone(&report, export->profile->input, err);
 	if (ret)
 		return ret;
 	for (size_t i = 0; report && i < report->result->tasks.count; i++)

@@ -77,8 +77,11 @@ function summary() {
 		el('h1', {}, title),
 		faint([r.host, started, r.kernel && `Linux ${r.kernel}`, r.cpu].filter(x => x).join(' · ')),
 		el('section', {id: 'trust'},
+			r.worst && el('h2', {className: r.grave ? 'bad' : ''}, r.worst[0].toUpperCase() + r.worst.slice(1)),
+			r.filter && el('p', {id: 'filter'}, 'Only ', el('code', {}, r.filter)),
 			box('facts',
-				fact(r.complete ? 'Complete' : 'Incomplete', 'recording', r.complete ? 'good' : 'bad'),
+				!r.complete && fact('Incomplete', 'recording', 'bad'),
+				!r.worst && fact('Complete', 'recording', 'good'),
 				duration && fact(time(duration), 'recorded'),
 				r.backend && fact([r.backend, r.pmu].filter(x => x).join(', '), 'back end'),
 				(r.samples || !trace) && fact(count(r.samples), 'samples'),
@@ -86,7 +89,8 @@ function summary() {
 				r.samples && fact(percent(r.unresolved, r.samples), 'without a symbol'),
 				r.truncated && fact(percent(r.truncated, r.samples), 'stacks cut short'),
 				trace && fact(count(trace.records), 'trace records'),
-				trace && loss(trace.lost, 'records lost')),
+				trace && loss(trace.lost, 'records lost'),
+				r.inferred_lost && fact(count(r.inferred_lost), 'inferred lost')),
 			...r.warnings.map(text => el('p', {className: 'bad'}, `Warning: ${text}`))));
 }
 
@@ -95,7 +99,10 @@ function findings() {
 		el('div', {}, el('b', {}, time(f.cost_ns)), el('span', {className: 'faint'}, f.kind)),
 		el('div', {}, el('h3', {}, f.text), el('p', {}, f.evidence), el('code', {}, `likireport ${f.command}`))));
 
-	return section('findings', 'Findings', ...rows, !rows.length && faint('Nothing in this trace stands out.'));
+	const none = data.recording.grave ? `No finding, but that proves little: ${data.recording.worst}.` :
+		'Nothing in this trace stands out.';
+
+	return section('findings', 'Findings', ...rows, !rows.length && faint(none));
 }
 
 // See flame.h for the list's layout.
@@ -134,7 +141,7 @@ function flameGraphs() {
 	const search = el('input', {type: 'search', placeholder: 'Search (regular expression)', ariaLabel: 'Search', size: 26});
 	const tabs = data.graphs.map(g => el('button', {onclick: () => choose(g)}, g.title));
 	let graph, focus, boxes, matches = () => false;
-	const amount = value => graph.unit == 'us' ? time(value * 1000) : `${count(value)} samples`;
+	const amount = value => graph.unit == 'us' ? time(value * 1000) : `${count(value)} ${graph.unit}`;
 	const onCpuShare = node => ({on: 1, off: 0, wall: node.first / node.value})[graph.colours];
 
 	function layOut(width) {

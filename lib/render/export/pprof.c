@@ -138,17 +138,17 @@ static void add_label(struct pprof *p, Pprof__Sample *sample, const char *key, c
 static void emit_sample(struct pprof *p, const struct profile_stack *stack)
 {
 	const struct profile *profile = p->export->profile;
-	g_autofree uint64_t *ids = g_new(uint64_t, stack->depth + 1);
+	g_autofree uint64_t *ids = g_new(uint64_t, stack->calls.depth + 1);
 	g_autofree int64_t *values = g_new0(int64_t, p->nr_columns);
 	Pprof__Label labels[4], *list[] = { labels, labels + 1, labels + 2, labels + 3 };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	int column = p->columns[stack->event];
 
-	for (u32 i = 0; i < stack->depth; i++)
-		ids[sample.n_location_id++] = location_id(p, stack->frames[i]);
-	if (stack->truncated)
-		ids[sample.n_location_id++] =
-			location_id(p, symbols_pseudo(profile->input->symbols, PROFILE_TRUNCATED));
+	for (u32 i = 0; i < stack->calls.depth; i++)
+		ids[sample.n_location_id++] = location_id(p, stack->calls.frames[i]);
+	if (stack->calls.truncated)
+		ids[sample.n_location_id++] = location_id(
+			p, symbols_pseudo(profile->input->symbols, CALL_STACK_TRUNCATED));
 	sample.location_id = ids;
 	if (!p->export->by_time)
 		values[column++] = stack->samples;

@@ -10,8 +10,14 @@ struct document {
 static void cell_samples(struct row *row, const struct tally *counts)
 {
 	const struct document *document = row_context(row);
+	const struct summary *summary = document->annotation->summary;
+	struct tally tally = counts ? counts[document->column] : (struct tally){ 0 };
 
-	cell_count(row, "samples", NULL, counts ? counts[document->column].samples : 0);
+	cell_count(row, "samples", NULL, tally.samples);
+	cell_count(row,
+		   summary->columns.items[document->column].event->is_time ? "time_ns" :
+									     "event_count",
+		   NULL, tally.weight);
 }
 
 static void fill_line(struct row *row, const void *item)

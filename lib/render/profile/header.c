@@ -88,6 +88,11 @@ static void print_event(FILE *out, const struct profile_event *event)
 		fprintf(out, " with a unit mask of 0x%02llx", event->unit_mask);
 	if (event->count)
 		fprintf(out, " count %llu", event->count);
+	if (!event_counts_samples(event))
+		fputs("; the period varied, so shares are of the events", out);
+	if (event->is_precise)
+		fprintf(out, "; %llu of %llu samples are exact", event->exact_samples,
+			event->samples);
 	fputc('\n', out);
 }
 

@@ -24,6 +24,7 @@ struct report {
 	u32 merge;
 	u32 separation; /* besides what the recordings ask for */
 	bool compare; /* group 0 is the old profile, and group 1 the new */
+	struct comparison comparison;
 	bool symbols;
 	bool details;
 	bool calls;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/profile/report.h"
+
+#include <math.h>
+
 #include "base/must.h"
 
 enum list {
@@ -99,16 +102,41 @@ static void fill_counts(struct row *row, const struct summary_row *entry)
 	array_free(&shares);
 }
 
+static void cell_cost(struct row *row, const char *side, bool is_time, double cost)
+{
+	char key[32];
+
+	snprintf(key, sizeof(key), "%s_cost_%s", side, is_time ? "ns" : "events");
+	if (is_time)
+		cell_ns(row, key, NULL, llround(cost));
+	else
+		cell_real(row, key, NULL, cost);
+}
+
+static void fill_cost_change(struct row *row, const struct summary_row *entry)
+{
+	const struct document *document = row_context(row);
+	const struct summary_column *columns = document->summary->columns.items;
+	struct cost_change change =
+		cost_change_measure(&document->report->comparison, document->summary, entry);
+
+	cell_cost(row, "old", columns[0].event->is_time, change.old_cost);
+	cell_cost(row, "new", columns[1].event->is_time, change.new_cost);
+	cell_real(row, "change_percent", NULL, change.percent);
+	cell_text(row, "verdict", NULL, change.verdict);
+}
+
 static void fill_change(struct row *row, const struct summary *summary,
 			const struct summary_row *entry)
 {
-	struct share_change change = change_measure(summary, entry);
+	struct share_change change = share_change_measure(summary, entry);
 
 	cell_real(row, "old_percent", NULL,
 		  tally_percent(entry->counts[0], summary->root->counts[0]));
 	cell_real(row, "diff_percent", NULL, change.percent);
 	cell_real(row, "sigmas", NULL, change.sigmas);
 	cell_bool(row, "significant", NULL, change.significant);
+	fill_cost_change(row, entry);
 }
 
 static void fill_line(struct row *row, const struct source_frame *source)
@@ -198,6 +226,10 @@ static void fill_calls(struct row *row, const struct summary_row *entry)
 			   sum_of(document, entry->inclusive).samples);
 	else
 		cell_absent(row, "inclusive_samples", NULL);
+	cell_percent(row, "inclusive_percent", NULL, sum_of(document, entry->inclusive).weight,
+		     document->summary->whole_stacks ?
+			     sum_of(document, document->summary->root->counts).weight :
+			     0);
 	list_entries(row, "callers", &entry->callers);
 	list_entries(row, "callees", &entry->callees);
 }
@@ -242,6 +274,13 @@ static void fill_event(struct row *row, const void *item)
 	document->is_time = event->is_time;
 	document->summary = part->lists[LIST_SYMBOLS] ?: part->lists[LIST_IMAGES];
 	fill_counts(row, document->summary->root);
+	if (event->is_precise)
+		cell_count(row, "exact_samples", NULL, event->exact_samples);
+	if (document->report->compare) {
+		cell_text(row, "per", NULL,
+			  cost_basis_names[document->report->comparison.per - PER_RUN]);
+		fill_cost_change(row, document->summary->root);
+	}
 	for (int i = 0; i < LISTS; i++) {
 		document->summary = part->lists[i];
 		if (document->summary)

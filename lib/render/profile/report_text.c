@@ -9,6 +9,7 @@
 #define COUNT_WIDTH 9
 #define RUNNING_COUNT_WIDTH 14
 #define RUNNING_SHARE_WIDTH 11
+#define COST_WIDTH 10
 #define NAME_WIDTH 25
 #define SOURCE_WIDTH 28
 #define BOX_WIDTH 17
@@ -108,16 +109,57 @@ static int check_axes(const struct summary *summary, struct err *err)
 		events ? "event:NAME" : "cpu:N");
 }
 
+static struct figure format_cost(const struct summary_column *column, double cost)
+{
+	struct figure figure;
+
+	if (column->event->is_time)
+		return format_ns(llround(cost));
+	snprintf(figure.text, sizeof(figure.text), cost < 1e8 ? "%.0f" : "%.3g", cost);
+	return figure;
+}
+
+static struct figure format_cost_change(const struct cost_change *change)
+{
+	struct figure figure;
+
+	if (isnan(change->percent))
+		snprintf(figure.text, sizeof(figure.text), "%s", change->verdict ? "new" : "-");
+	else
+		snprintf(figure.text, sizeof(figure.text), "%+.1f%%", change->percent);
+	return figure;
+}
+
 static void print_change(struct page *page, const struct summary_row *row)
 {
-	struct share_change change = change_measure(page->summary, row);
+	const struct summary_column *columns = page->summary->columns.items;
+	struct share_change share = share_change_measure(page->summary, row);
+	struct cost_change cost =
+		cost_change_measure(&page->report->comparison, page->summary, row);
 
-	if (!row->counts[1].samples || isnan(change.percent))
+	if (!row->counts[1].samples || isnan(share.percent))
 		put(page, COUNT_WIDTH + 1, row->counts[1].samples ? "+++" : "---");
 	else
-		put_format(page, COUNT_WIDTH + 1, "%+.*f", fabs(change.percent) < 100 ? 4 : 2,
-			   change.percent);
-	put(page, COUNT_WIDTH - 2, change.significant ? "real" : "noise");
+		put_format(page, COUNT_WIDTH + 1, "%+.*f", fabs(share.percent) < 100 ? 4 : 2,
+			   share.percent);
+	put(page, COST_WIDTH, format_cost(&columns[0], cost.old_cost).text);
+	put(page, COST_WIDTH, format_cost(&columns[1], cost.new_cost).text);
+	put(page, COUNT_WIDTH, format_cost_change(&cost).text);
+	put(page, COUNT_WIDTH, cost.verdict ?: "-");
+}
+
+static void print_total_change(const struct page *page)
+{
+	const struct comparison *comparison = &page->report->comparison;
+	const struct summary *summary = page->summary;
+	struct cost_change cost = cost_change_measure(comparison, summary, summary->root);
+
+	fprintf(page->out, "Total cost for a %s: %s, and now %s (%s, %s).\n",
+		cost_basis_names[comparison->per - PER_RUN],
+		format_cost(&summary->columns.items[0], cost.old_cost).text,
+		format_cost(&summary->columns.items[1], cost.new_cost).text,
+		format_cost_change(&cost).text, cost.verdict ?: "the events differ");
+	fputs("diff % is the change of a share; the verdict is on the cost.\n", page->out);
 }
 
 static const struct tally *totals_for(const struct page *page, const struct summary_row *row)
@@ -243,7 +285,7 @@ static void print_titles(struct page *page)
 			put(page, RUNNING_SHARE_WIDTH, "cum. %");
 	}
 	if (report->compare)
-		put(page, 0, "diff %    change");
+		put(page, 0, "diff %    old cost  new cost  change   verdict ");
 	if (report->lines && report->symbols)
 		put(page, SOURCE_WIDTH, "linenr info");
 	put(page, NAME_WIDTH, "image name");
@@ -366,6 +408,8 @@ static void print_header(const struct page *page)
 		fputs("\nAll the recordings together:\n", page->out);
 	}
 	header_print_events(page->out, report->inputs.items[0].profile, summary, "");
+	if (report->compare)
+		print_total_change(page);
 	if (report->compare || !report->symbols || is_titled_by_event(summary))
 		return;
 	for (size_t i = 0; i < summary->columns.count; i++) {

@@ -33,11 +33,13 @@ static void put_counts(const struct writer *writer, const struct summary_row *ro
 	size_t columns = writer->summary->columns.count;
 
 	for (size_t i = 0; i < columns; i++) {
+		u64 count = event_cost(writer->summary->columns.items[i].event,
+				       row->counts[i].samples, row->counts[i].weight);
+
 		if (columns == 1)
-			fprintf(writer->out, "<count>%llu</count>\n", row->counts[i].samples);
-		else if (row->counts[i].samples)
-			fprintf(writer->out, "<count class=\"c%zu\">%llu</count>\n", i,
-				row->counts[i].samples);
+			fprintf(writer->out, "<count>%llu</count>\n", count);
+		else if (count)
+			fprintf(writer->out, "<count class=\"c%zu\">%llu</count>\n", i, count);
 	}
 }
 
@@ -214,11 +216,14 @@ static void put_head(FILE *out, const struct report *report)
 {
 	const struct profile *profile = report->inputs.items[0].profile;
 	const struct trust *trust = &report->trust;
+	struct trust_flaw flaw = trust_worst(trust);
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
 	fprintf(out, "<!-- Trust: %llu samples kept, %llu lost, %llu unresolved; %s -->\n",
 		trust->samples, trust_lost(trust, TRUST_SAMPLES), trust->unresolved,
 		trust->incomplete ? "INCOMPLETE" : "complete");
+	if (flaw.is_grave)
+		fprintf(out, "<!-- Beware: %s -->\n", flaw.text);
 	fprintf(out, "<profile schemaversion=\"3.1\" cputype=\"%s\" processor=\"x86\" mhz=\"%.2f\"",
 		g_strcmp0(trust->pmu, "timer") ? "x86" : "timer", profile->input->cpu_mhz);
 	put_attribute(out, "title", report->command);

@@ -113,7 +113,7 @@ static void add_section(GPtrArray *lines, const struct trace_report *report,
 	tally_array tallies = { 0 };
 
 	if (section->kind == TALLY_WAIT)
-		must(!trace_tallies_by_name(&tallies, report->symbols, list, FRAMES_SHOWN));
+		trace_tallies_by_name(&tallies, report->symbols, list, FRAMES_SHOWN);
 	else
 		tally_for_each(list, tally)
 			*array_push(&tallies) = *tally;

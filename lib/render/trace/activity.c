@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What tasks did: calls, sleeps, samples, files, sockets and futexes. Each kind of row appears
+ * What tasks did: calls, sleeps, files, sockets and futexes. Each kind of row appears
  * under its task, and summed over all tasks in a section, which also says whose it mostly is.
  */
 #include "render/trace/page.h"
@@ -86,53 +86,6 @@ void section_waits(struct row *row)
 	};
 
 	page_stacks(row, &table, page_of(row)->result->totals[TALLY_WAIT], TRACE_MOST_FRAMES);
-}
-
-void fill_sample(struct row *row, const void *item)
-{
-	const struct trace_tally *samples = item;
-
-	cell_count(row, "count", "SAMPLES", samples->count);
-	cell_percent(row, "percent", "SHARE", samples->count, page_of(row)->result->samples);
-	cell_function(row, "FUNCTION", samples->of.stack, false);
-}
-
-static void fill_function_total(struct row *row, const void *item)
-{
-	fill_sample(row, item);
-	cells_top_task(row, item);
-}
-
-static void fill_stack_total(struct row *row, const void *item)
-{
-	fill_function_total(row, item);
-	cell_stack(row, ((const struct trace_tally *)item)->of.stack);
-}
-
-void section_profile(struct row *row)
-{
-	static const struct table functions = {
-		.key = "functions",
-		.title = "Profile: where the CPUs were busy",
-		.fill = fill_function_total,
-		.item_size = sizeof(struct trace_tally),
-		.sort = "count",
-		.text_rows = SECTION_ROWS,
-	};
-	static const struct table stacks = {
-		.key = "profile",
-		.title = "Profile by stack",
-		.fill = fill_stack_total,
-		.item_size = sizeof(struct trace_tally),
-		.sort = "count",
-		.text_rows = STACK_ROWS,
-	};
-	const struct trace_tally *samples = page_of(row)->result->totals[TALLY_PROFILE];
-
-	if (row_format(row) != TABLE_CSV || page_of(row)->view->table.list)
-		page_stacks(row, &functions, samples, 1);
-	if (!page_of(row)->brief)
-		page_stacks(row, &stacks, samples, TRACE_MOST_FRAMES);
 }
 
 static void cells_transfers(struct row *row, const struct trace_tally *calls)

@@ -33,6 +33,8 @@ static void fill_trace(struct row *row, const void *item)
 	cell_count(row, "cpus", "CPUs", result->cpus.count);
 	cell_count(row, "tasks", "tasks", result->tasks.count);
 	cell_bool(row, "filtered", NULL, result->features & TRACE_TASK_FILTERS);
+	cell_text(row, "sampled_event", NULL, report->sampled_event);
+	cell_bool(row, "user_includes_faults", NULL, !result->tells_faults);
 	cell_text(row, NULL, "",
 		  result->features & TRACE_TASK_FILTERS ? "other tasks not traced" : NULL);
 }
@@ -73,7 +75,7 @@ void page_stacks(struct row *row, const struct table *table, const struct trace_
 
 	if (!is_wanted(row, table))
 		return;
-	must(!trace_tallies_by_name(&merged, page_of(row)->report->symbols, list, depth));
+	trace_tallies_by_name(&merged, page_of(row)->report->symbols, list, depth);
 	page_list(row, table, merged.items, merged.count);
 	array_free(&merged);
 }

@@ -68,7 +68,10 @@ void row_sizes(struct row *row, const char *key, const char *title,
 	       const struct histogram *histogram);
 
 /* Rows that appear both in a section of their own and under a task. */
-row_fill fill_syscall, fill_wait, fill_sample, fill_file, fill_socket, fill_futex;
+row_fill fill_syscall, fill_wait, fill_file, fill_socket, fill_futex;
+
+/* Where one task was busy. */
+void row_task_functions(struct row *row, const struct trace_task *task);
 
 void section_tasks(struct row *row);
 void section_memory(struct row *row);

@@ -28,6 +28,7 @@ static void fill_finding(struct row *row, const void *item)
 static void section_findings(struct row *row)
 {
 	const struct trace_result *result = page_of(row)->result;
+	struct trust_flaw flaw = trust_worst(page_of(row)->report->trust);
 	struct table table = {
 		.key = "findings",
 		.title = "Findings, the costliest first",
@@ -38,8 +39,11 @@ static void section_findings(struct row *row)
 
 	if (!result->findings.count) {
 		row_heading(row, "Findings");
-		row_note(row, "  None: no crowded CPU, throttling, lock convoy, slow I/O, "
-			      "interrupt storm or failing calls.");
+		if (flaw.is_grave)
+			row_note(row, "  None, but that proves little: %s.", flaw.text);
+		else
+			row_note(row, "  None: no crowded CPU, throttling, lock convoy, slow I/O, "
+				      "interrupt storm or failing calls.");
 		table.title = NULL;
 	}
 	row_list(row, &table, result->findings.items, result->findings.count);

@@ -102,7 +102,6 @@ static void row_details(struct row *row, const struct trace_task *task)
 		{ TALLY_WAKER, "woken_by", "Woken by", fill_peer, "count" },
 		{ TALLY_WAKEE, "woke", "Woke", fill_peer, "count" },
 		{ TALLY_RIVAL, "queued_behind", "Queued behind", fill_peer, "total_ns" },
-		{ TALLY_PROFILE, "functions", "Busy in", fill_sample, "count", 1 },
 		{ TALLY_FILE, "files", "Files and pipes", fill_file, "total_ns" },
 		{ TALLY_SOCKET, "sockets", "Sockets", fill_socket, "total_ns" },
 		{ TALLY_FUTEX, "futexes", "Futexes", fill_futex, "total_ns" },
@@ -136,6 +135,10 @@ static void cells_books(struct row *row, const struct trace_task *task)
 	cell_ns(row, "run_ns", "RUN", task->state_ns[TRACE_RUN]);
 	cell_ns_if(row, "user_ns", "USER", split, mode_ns[TRACE_USER]);
 	cell_ns_if(row, "system_ns", "SYSTEM", split, mode_ns[TRACE_SYSTEM]);
+	cell_ns_if(row, "fault_ns", "FAULTS",
+		   split && page_of(row)->result->tells_faults &&
+			   (task->fault_ns || row_format(row) != TABLE_TEXT),
+		   task->fault_ns);
 	cell_rare_ns(row, "irq_ns", "IRQ", mode_ns[TRACE_HARDIRQ] + mode_ns[TRACE_SOFTIRQ]);
 	cell_ns(row, "softirq_ns", NULL, mode_ns[TRACE_SOFTIRQ]);
 	cell_rare_ns(row, "steal_ns", "STEAL", mode_ns[TRACE_STEAL]);
@@ -182,6 +185,7 @@ static void fill_task(struct row *row, const void *item)
 	if (page_of(row)->brief || !row_wants_nested(row))
 		return;
 	row_summary(row, task);
+	row_task_functions(row, task);
 	row_details(row, task);
 }
 
@@ -230,6 +234,10 @@ void section_tasks(struct row *row)
 	};
 
 	page_list(row, &table, page->result->tasks.items, page->result->tasks.count);
+	if (trace_tells_modes(page->result) && !page->result->tells_faults)
+		row_note(
+			row,
+			"  USER includes page faults: only samples of the kernel can tell them apart.");
 	if (!has_msr(row))
 		return;
 	page_list(row, &counters, page->result->tasks.items, page->result->tasks.count);

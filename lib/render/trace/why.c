@@ -19,6 +19,22 @@ struct branch {
 
 typedef ARRAY(struct branch) branch_array;
 
+/* A user knows the program's own functions, so the innermost frame outside the kernel is named. */
+static const char *describe_run(const struct row *row, const struct why_node *node,
+				char phrase[PHRASE_SIZE])
+{
+	struct trace_frames frames;
+	bool in_call;
+
+	trace_frames_of(&frames, page_of(row)->report->symbols, node->stack);
+	if (!frames.count)
+		return "ran";
+	in_call = frames.in_kernel && frames.in_kernel < frames.count;
+	snprintf(phrase, PHRASE_SIZE, "ran%s in %s%s", node->samples ? "" : ", usually",
+		 in_call ? "the kernel for " : "", frames.names[in_call ? frames.in_kernel : 0]);
+	return phrase;
+}
+
 /* "waited for disk /dev/sda" */
 static const char *describe(const struct row *row, const struct why_node *node,
 			    char phrase[PHRASE_SIZE])
@@ -32,7 +48,7 @@ static const char *describe(const struct row *row, const struct why_node *node,
 	const char *disk = ki_names_disk(page_of(row)->report->names, node->dev);
 
 	if (node->state == TRACE_RUN)
-		return "ran";
+		return describe_run(row, node, phrase);
 	if (node->state == TRACE_RUNQ)
 		return node->held ? "was throttled" : "queued for a CPU";
 	if (node->state == TRACE_UNKNOWN)
@@ -63,6 +79,7 @@ static void cells_node(struct row *row, const struct branch *branch, bool with_s
 	cell_ns(row, "total_ns", "TIME", node->total_ns);
 	cell_percent(row, "percent", "SHARE", node->total_ns, branch->whole_ns);
 	cell_count(row, "count", "TIMES", node->count);
+	cell_count(row, "samples", NULL, node->samples);
 	snprintf(line, sizeof(line), "%*s%s%s %s", 2 * branch->hop, "", branch->hop ? "while " : "",
 		 trace_task_label(node->task).text, describe(row, node, phrase));
 	cell_text(row, NULL, "", line);
@@ -72,7 +89,7 @@ static void cells_node(struct row *row, const struct branch *branch, bool with_s
 
 static void fill_end(struct row *row, const void *item)
 {
-	cells_node(row, item, false);
+	cells_node(row, item, row_format(row) != TABLE_TEXT);
 }
 
 static void fill_link(struct row *row, const void *item)
