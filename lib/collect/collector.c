@@ -26,8 +26,10 @@ struct collector {
 	struct source *sources[COLLECTOR_POLL_ROOM];
 	size_t source_count;
 	struct source *tasks;
+	struct source *perf_samples;
 	struct tracer
 		*filter; /* the gate of the samples, where there is no trace to serve as one */
+	bool filters_tasks;
 	bool filters_cgroup;
 	struct cgroup_filter cgroup;
 	struct cpu_account account;
@@ -66,8 +68,7 @@ static bool is_wanted(struct collector *c, const struct rec_sample *sample)
 		return false;
 	if (c->filters_cgroup && !cgroup_filter_passes(&c->cgroup, sample))
 		return false;
-	/* Before Linux 6.2, IBS can only watch whole CPUs. */
-	if (!sample->nr_ibs || !filter_has_tasks(filter))
+	if (!c->filters_tasks)
 		return true;
 	return id_list_has(&filter->tids, sample->h.tid) ||
 	       (filter->pids.count && perf_tasks_follow(c->tasks, sample->h.pid));
@@ -81,6 +82,8 @@ static int filter_record(struct sink *inlet, const struct rec_header *record, st
 	if (c->filters_cgroup)
 		cgroup_filter_see(&c->cgroup, record);
 	cpu_account_see(&c->account, record);
+	if (record->type == REC_FORK && c->perf_samples)
+		perf_samples_see_birth(c->perf_samples);
 	if (record->type == REC_CPU && ((const struct rec_cpu *)record)->online)
 		c->cpu_has_returned = true;
 	if (!is_sample || is_wanted(c, (const struct rec_sample *)record))
@@ -119,6 +122,7 @@ static int add_source(struct collector *c, source_open_fn *open, const struct so
 static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 {
 	struct source_setup *setup = &c->perf_setup;
+	int ret;
 
 	*setup = c->plan.setup;
 	setup->events += first;
@@ -131,7 +135,12 @@ static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 		c->filters_cgroup = true;
 		cgroup_filter_init(&c->cgroup, take_fd(&setup->cgroup_fd));
 	}
-	return add_source(c, perf_samples_open, setup, err);
+	ret = add_source(c, perf_samples_open, setup, err);
+	if (ret)
+		return ret;
+	c->perf_samples = c->sources[c->source_count - 1];
+	c->filters_tasks = perf_samples_need_filter(c->perf_samples);
+	return 0;
 }
 
 /* Without the right to load BPF, each task keeps its own timer. */
@@ -303,6 +312,12 @@ int collector_drain(struct collector *collector, struct err *err)
 
 	collector->drained_until = now_ns();
 	ret = call_sources(collector, drain, collector->drained_until, err);
+	if (!ret && collector->perf_samples) {
+		const id_list *pids = perf_tasks_reattached(tasks);
+
+		for (size_t i = 0; i < pids->count; i++)
+			perf_samples_attach(collector->perf_samples, pids->items[i]);
+	}
 	if (ret || !collector->cpu_has_returned || !tasks)
 		return ret;
 	/* A CPU's samples have resumed, so its task events must not wait for the next tick. */

@@ -2,12 +2,15 @@
 #include "collect/plan.h"
 
 #include <asm/perf_regs.h>
+#include <sys/resource.h>
 
 #include "collect/driver/driver.h"
 #include "collect/perf/access.h"
 #include "collect/procfs.h"
 
 #define DEFAULT_STACK_SIZE (16 << 10)
+/* Each event costs kernel memory, and time at every fork and at the start. */
+#define MAX_TASK_EVENTS 32768ULL
 
 static const char *const register_names[] = {
 	[PERF_REG_X86_AX] = "rax",	 [PERF_REG_X86_BX] = "rbx",  [PERF_REG_X86_CX] = "rcx",
@@ -311,6 +314,43 @@ static int plan_targets(struct source_setup *setup, struct err *err)
 	return perf_check_right(filter_has_tasks(filter) ? PERF_OWN_TASKS : PERF_ALL_TASKS, err);
 }
 
+static u64 count_threads(const id_list *ids)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < ids->count; i++)
+		count += max(proc_stat_number(ids->items[i], STAT_THREADS), 0LL);
+	return count;
+}
+
+/* perf needs a descriptor for each thread, CPU and event, or else one for each CPU and event. */
+static int plan_descriptors(struct source_setup *setup, struct err *err)
+{
+	const struct collect_filter *filter = &setup->config->filter;
+	u64 threads = count_threads(&setup->family), cpus = sysconf(_SC_NPROCESSORS_CONF), needed;
+	struct rlimit limit;
+
+	if (filter->on_exec || !setup->sink->record || getrlimit(RLIMIT_NOFILE, &limit))
+		return 0;
+	needed = (threads + filter->tids.count) * (filter->cpus.count ?: cpus) *
+		 setup->event_count * (1 + setup->value_event_count);
+	/* Task events follow whole processes on every CPU. */
+	for (size_t i = 0; i < filter->tids.count; i++)
+		if (!i || proc_process_of(filter->tids.items[i]) !=
+				  proc_process_of(filter->tids.items[i - 1]))
+			threads += count_threads(&(id_list){ &filter->tids.items[i], 1 });
+	needed += threads * cpus;
+	if (needed <= min((u64)limit.rlim_cur / 2, MAX_TASK_EVENTS))
+		return 0;
+	setup->whole_cpus = !perf_check_right(PERF_ALL_TASKS, err);
+	if (setup->whole_cpus || needed < limit.rlim_cur)
+		return 0;
+	return fail(
+		err, -EMFILE,
+		"%llu threads need %llu descriptors, and the limit is %llu; raise it with ulimit -n, or run as root, who needs none for each thread",
+		threads, needed, (u64)limit.rlim_cur);
+}
+
 int plan_make(struct plan *plan, const struct collect_config *config, struct sink *sink,
 	      struct manifest *manifest, struct err *err)
 {
@@ -326,7 +366,9 @@ int plan_make(struct plan *plan, const struct collect_config *config, struct sin
 		.cgroup_fd = -1,
 	};
 	ret = plan_targets(&plan->setup, err);
-	return ret || config->no_samples ? ret : plan_samples(plan, manifest, err);
+	if (!ret && !config->no_samples)
+		ret = plan_samples(plan, manifest, err);
+	return ret ?: plan_descriptors(&plan->setup, err);
 }
 
 void plan_free(struct plan *plan)

@@ -65,6 +65,8 @@ struct source_setup {
 	/* The processes of config->filter.pids and all their descendants, as of now. */
 	id_list family;
 	int cgroup_fd; /* the directory of config->filter.cgroup, or -1 */
+	/* The chosen tasks are too many for events of their own, so perf watches whole CPUs. */
+	bool whole_cpus;
 	bool wants_gate; /* a trace is to have TRACE_GATE */
 };
 

@@ -130,7 +130,7 @@ test_samples_several_events() {
 	taskset -c "$(first_cpu)" operf -e cpu-clock:500000,PAGE-FAULTS:100:0:0:1 \
 		"$WORKLOADS/tasks" faults 20000 </dev/null
 	assert_between "$(count_samples 'event=1 .*period=100 ')" 198 203 'page-fault samples'
-	has_samples 5 'event=0 .*period=500000 ' || fail "no timer samples"
+	has_samples 5 'event=0 .*period=50[4-7]... ' || fail "no timer samples"
 	assert_json '[.events[].name] == ["cpu-clock", "page-faults"]' $MANIFEST
 }
 

@@ -64,6 +64,72 @@ test_attached_tasks_are_accounted_only_while_recorded() {
 	assert_json '.runs[0].has_cpu_time == false' $MANIFEST
 }
 
+# A copy of the workload that runs as another user, or a skip.
+make_set_user_id() {
+	install -o $OTHER_ID -m 4755 "$(command -v id)" other-id
+	[[ $(./other-id -u) == "$OTHER_ID" ]] || skip "set-user-ID has no effect here"
+	install -o $OTHER_ID -m 4755 "$WORKLOADS/elusive" privileged
+}
+
+test_root_samples_a_set_user_id_program() {
+	need_root
+	need_perf
+	make_set_user_id
+	operf -e cpu-clock ./privileged children 2 150000 >used
+	assert_accounted used
+	assert_all_sampled
+	report
+	assert_between "$(share in_parent)" 35 65 in_parent
+	assert_between "$(share in_child)" 35 65 in_child
+
+	# The descriptors of those that have ended are closed.
+	prlimit --nofile=150 operf -e cpu-clock sh -c \
+		'for i in $(seq 50); do ./privileged kernel 6; done; exec ./privileged children 1 100000' >used 2>err
+	assert_no_grep 'not sampled' err
+	report
+	assert_between "$(share in_child)" 5 40 'in_child, after 50 others'
+}
+
+test_a_set_user_id_program_is_named_and_accounted_for_a_user() {
+	prepare_users
+	need_paranoid 2
+	make_set_user_id
+	as_user operf $USER_TIMER sh -c './privileged children 2 100000' >used 2>err
+	assert_grep 'privileged is set-user-ID.*root' err
+	assert_accounted used
+	assert_between "$(sampled_ms)" 0 20
+}
+
+test_brief_tasks_get_their_share_with_root() {
+	local kind
+
+	need_trace
+	for kind in children threads; do
+		operf --backend=builtin $USER_TIMER "$WORKLOADS/elusive" $kind 1500 400 >used
+		report
+		assert_between "$(jq -n "$(share in_child) / $(share in_parent)")" 0.75 1.33 "$kind to parent"
+	done
+}
+
+test_a_loop_in_step_with_the_timer() {
+	need_perf
+	operf --backend=builtin $USER_TIMER taskset -c "$(first_cpu)" "$WORKLOADS/elusive" lockstep 800 1000000 >used
+	report
+	assert_between "$(share minor_phase)" 13 26 'a fifth'
+	assert_no_grep ' period=1000000 ' <(records $CURRENT samples)
+}
+
+test_too_many_threads_for_a_user() {
+	prepare_users
+	need_paranoid 2
+	mkfifo gate
+	exec 8<>gate
+	spawn setpriv --reuid=$USER_ID --regid=$USER_ID --clear-groups elusive crowd 300 <gate >said
+	wait_until grep -qx $PID said
+	assert_error '301 threads need [0-9]+ descriptors.*ulimit -n' \
+		as_user prlimit --nofile=256 operf $USER_TIMER --pid=$PID
+}
+
 test_a_deleted_file_is_counted_and_recording_goes_on() {
 	local kept
 

@@ -28,6 +28,49 @@ test_whole_system_across_hotplug() {
 		(.events[0].symbols | any(.symbol == "hot") and any(.image == "[kernel]"))' report.json
 }
 
+test_the_system_and_a_cgroup_are_accounted() {
+	local group=/sys/fs/cgroup/accounted
+
+	hide_kernel_symbols
+	mkdir $group
+	defer rmdir $group
+	spawn "$WORKLOADS/split" 600
+	echo $PID >$group/cgroup.procs
+	record_samples 150 --cgroup=$group --frequency=100
+	assert_accounted_near_sampled
+	record_samples 150 --system-wide --frequency=100
+	assert_accounted_near_sampled
+	kill -9 $PID
+	wait $PID || true
+}
+
+# An emulator that is kept waiting skips samples, and its guest accounts the time all the same.
+assert_accounted_near_sampled() {
+	assert_between "$(accounted_ms)" $(($(sampled_ms) / 2)) \
+		"$(jq '.cpus * (.runs[0] | .end_ns - .start_ns) / 1e6 + 50' $MANIFEST)" 'ms accounted'
+}
+
+test_more_threads_than_descriptors() {
+	local crowd
+
+	hide_kernel_symbols
+	spawn "$WORKLOADS/split" 600
+	mkfifo gate
+	exec 8<>gate
+	spawn "$WORKLOADS/elusive" crowd "${CROWD:-300}" <gate >said
+	crowd=$PID
+	wait_until grep -qx $crowd said
+	spawn prlimit --nofile="${CROWD_LIMIT:-256}" operf --pid=$crowd --frequency=100 2>err
+	wait_until grep -q started err
+	release
+	wait $PID
+	records $CURRENT tasks >events
+	assert_no_grep split events
+	report
+	assert_between "$(share in_child)" 20 100 'in_child'
+	assert_json 'all(.events[0].symbols[]; .symbol != "hot")' report.json
+}
+
 has_handed_over() { grep -q '"timer_handovers": [1-9]' $MANIFEST; }
 
 test_a_cpus_timer_that_dies_hands_back() {
@@ -81,6 +124,8 @@ test_what_is_missing_is_named() {
 	assert_grep 'kernel symbols are hidden' $MANIFEST
 
 	assert_error 'its own programs.*perf_event_paranoid is 3.*paranoid=2' as_reader operf true
+	assert_error 'even CAP_PERFMON is not enough.*CAP_SYS_ADMIN' \
+		as_user --inh-caps=+dac_override,+perfmon --ambient-caps=+dac_override,+perfmon operf true
 	set_sysctl perf_event_paranoid 2
 	assert_error 'whole system.*paranoid=0' as_reader operf --system-wide true
 	set_sysctl perf_event_mlock_kb 4

@@ -5,91 +5,117 @@
 
 #include "collect/perf/access.h"
 
-/* Each change can cost a sample, so a CPU's timer comes on duty quickly but leaves slowly. */
+/* Each change can cost a sample, so a CPU's events come on duty quickly but leave slowly. */
 #define SHORT_LOOK_NS (20 * NS_PER_MS)
 #define LONG_LOOK_NS NS_PER_S
 /* At a low sample rate, a few switches in a short look would pass for many. */
-#define FEWEST_SWITCHES 20ULL
+#define MIN_SWITCHES 20ULL
+/* A new task costs half a sample on average, so at this rate 1 % of the samples are missing. */
+#define SAMPLES_PER_BIRTH 50
+/* With these two, a single birth is forgotten after ten seconds. */
+#define FADE_PER_SECOND 0.8
+#define MIN_BIRTHS 0.1
 
-int handover_group(const struct perf_set *set)
+/* Events that are read with a sample must go on counting for its task alone. */
+static bool can_hand_over(const struct perf_set *set, size_t index)
 {
-	for (size_t i = 0; i < set->groups.count; i++) {
-		const struct perf_group *group = &set->groups.items[i];
+	const struct perf_group *group = &set->groups.items[index];
 
-		/* Events that are read with a sample must go on counting for its task alone. */
-		if (group->attrs->type == PERF_TYPE_SOFTWARE &&
-		    group->attrs->config == PERF_COUNT_SW_CPU_CLOCK && group->count == 1 &&
-		    !group->whole_cpus)
-			return i;
-	}
-	return -1;
+	return group->may_hand_over && group->count == 1 && !group->whole_cpus &&
+	       perf_group_bit(index);
 }
 
-/* Returns the descriptor or -1. It reaches the ring only with its gate in place. */
-static int open_timer(const struct handover *handover, struct perf_cpu *cpu, int program, u64 *id)
+bool handover_is_possible(const struct perf_set *set)
 {
-	struct perf_event_attr attr = *handover->set->groups.items[handover->group].attrs;
-	struct perf_event_fd event = { .group = handover->group, .leads = true, .stands_by = true };
+	for (size_t i = 0; i < set->groups.count; i++)
+		if (can_hand_over(set, i))
+			return true;
+	return false;
+}
+
+/* Returns the descriptor or -1. The event reaches the ring only with its gate in place. */
+static int open_reserve(struct handover *handover, struct perf_cpu *cpu, size_t group, int program)
+{
+	struct perf_event_attr attr = *handover->set->groups.items[group].attrs;
+	struct perf_event_fd event = { .group = group, .leads = true, .stands_by = true };
 	__auto_close int fd = -1;
+	u64 id;
 
 	attr.inherit = 0;
-	attr.exclude_idle = 1;
+	attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE;
 	fd = perf_open(&attr, -1, cpu->number, -1, 0);
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) ||
-	    ioctl(fd, PERF_EVENT_IOC_ID, id))
+	    ioctl(fd, PERF_EVENT_IOC_ID, &id) || map_set(&handover->reserve_ids, id, true))
 		return -1;
 	event.fd = take_fd(&fd);
 	return perf_cpu_adopt(handover->set, cpu, event) ? -1 : event.fd;
 }
 
+static void open_reserves(struct handover *handover, size_t index, int program)
+{
+	const struct perf_group *group = &handover->set->groups.items[index];
+	u64 period = group->attrs->sample_period;
+
+	if (group->attrs->type == PERF_TYPE_SOFTWARE)
+		handover->period = min(handover->period ?: period, period);
+	for (size_t i = 0; i < handover->set->cpus.count; i++) {
+		struct perf_cpu *cpu = &handover->set->cpus.items[i];
+		int fd = perf_group_is_on_cpu(group, cpu) ?
+				 open_reserve(handover, cpu, index, program) :
+				 -1;
+
+		if (fd < 0)
+			continue;
+		handover->cpus[i].groups |= perf_group_bit(index);
+		handover->cpus[i].fd = fd;
+		handover->cpus[i].time = now_ns();
+	}
+}
+
 void handover_open(struct handover *handover, struct perf_set *set,
 		   const struct trace_backend *gate)
 {
-	int group = handover_group(set), program = trace_bpf_gate(gate);
-	const struct perf_event_attr *attr;
+	int program = trace_bpf_gate(gate);
 
-	if (group < 0 || program < 0)
+	if (program < 0 || !handover_is_possible(set))
 		return;
-	attr = set->groups.items[group].attrs;
 	*handover = (struct handover){
 		.set = set,
 		.gate = gate,
-		.group = group,
-		.period = attr->freq ? NS_PER_S / attr->sample_freq : attr->sample_period,
 		.cpus = calloc(set->cpus.count, sizeof(*handover->cpus)),
+		.faded_at = now_ns(),
 	};
-	for (size_t i = 0; handover->cpus && i < set->cpus.count; i++) {
-		struct handover_cpu *own = &handover->cpus[i];
-
-		own->fd = open_timer(handover, &set->cpus.items[i], program, &own->id);
-		own->time = now_ns();
-	}
+	for (size_t i = 0; handover->cpus && i < set->groups.count; i++)
+		if (can_hand_over(set, i))
+			open_reserves(handover, i, program);
 }
 
 void handover_close(struct handover *handover)
 {
 	free(handover->cpus);
+	map_free(&handover->reserve_ids);
 }
 
-static void switch_timers(const struct handover *handover, const struct perf_cpu *cpu, bool of_cpu,
+static void switch_events(const struct perf_cpu *cpu, u64 groups, bool of_cpu,
 			  unsigned long request)
 {
 	for (size_t i = 0; i < cpu->events.count; i++) {
 		const struct perf_event_fd *event = &cpu->events.items[i];
 
-		if (event->group == handover->group && event->stands_by == of_cpu)
+		if (groups & perf_group_bit(event->group) && event->stands_by == of_cpu)
 			ioctl(event->fd, request, 0);
 	}
 }
 
-/* The old timer stops first, so that no time is sampled twice. */
-static void change_shift(const struct handover *handover, const struct perf_cpu *cpu, bool to_cpu)
+/* The old events stop first, so that no time is sampled twice. */
+static void hand_over(struct perf_cpu *cpu, u64 groups, bool to_cpu)
 {
-	switch_timers(handover, cpu, !to_cpu, PERF_EVENT_IOC_DISABLE);
-	switch_timers(handover, cpu, to_cpu, PERF_EVENT_IOC_ENABLE);
+	switch_events(cpu, groups, !to_cpu, PERF_EVENT_IOC_DISABLE);
+	switch_events(cpu, groups, to_cpu, PERF_EVENT_IOC_ENABLE);
+	cpu->handed_over = to_cpu ? groups : 0;
 }
 
-/* A CPU's timer stops for good when the CPU goes offline. Those of tasks wait for its return. */
+/* A CPU's events stop for good when the CPU goes offline. Those of tasks wait for its return. */
 static bool has_died(const struct handover_cpu *own)
 {
 	u64 before = perf_read_group(own->fd).enabled_ns;
@@ -97,48 +123,66 @@ static bool has_died(const struct handover_cpu *own)
 	return perf_read_group(own->fd).enabled_ns == before;
 }
 
-static void review_cpu(struct handover *handover, const struct perf_cpu *cpu,
-		       struct handover_cpu *own)
+/* Once on duty a timer stays down to half the rate, so that it does not come and go. */
+static bool switches_are_dear(const struct handover *handover, const struct perf_cpu *cpu,
+			      u64 switches, u64 elapsed)
+{
+	return handover->period && switches * (cpu->handed_over ? 2 : 1) >
+					   max(elapsed / handover->period, MIN_SWITCHES);
+}
+
+static void review_cpu(struct handover *handover, struct perf_cpu *cpu, struct handover_cpu *own,
+		       bool many_births)
 {
 	u64 now = now_ns(), elapsed = now - own->time, switches;
-	bool wanted;
+	bool on_duty = cpu->handed_over, wanted;
 
 	/* A task that was being forked during a change may have inherited the old state. */
 	if (own->unsettled && elapsed >= SHORT_LOOK_NS) {
-		change_shift(handover, cpu, own->on_duty);
+		hand_over(cpu, own->groups, on_duty);
 		own->unsettled = false;
 	}
-	if (own->fd < 0 || elapsed < (own->on_duty ? LONG_LOOK_NS : SHORT_LOOK_NS))
+	if (!own->groups || own->fd < 0 ||
+	    elapsed < (on_duty	   ? LONG_LOOK_NS :
+		       many_births ? 0 :
+				     SHORT_LOOK_NS))
 		return;
 	switches = trace_bpf_followed_switches(handover->gate, cpu->number) - own->switches;
 	own->switches += switches;
 	own->time = now;
-	/* Once on duty it stays down to half the rate, so that it does not come and go. */
-	wanted = switches * (own->on_duty ? 2 : 1) >
-		 max(elapsed / handover->period, FEWEST_SWITCHES);
-	if (own->on_duty && has_died(own)) {
-		sink_warn(handover->set->sink, "CPU %u went offline; its samples have a gap",
-			  cpu->number);
+	wanted = many_births || switches_are_dear(handover, cpu, switches, elapsed);
+	if (wanted && !on_duty)
+		hand_over(cpu, own->groups, true);
+	if (cpu->handed_over && has_died(own)) {
+		if (on_duty)
+			sink_warn(handover->set->sink,
+				  "CPU %u went offline; its samples have a gap", cpu->number);
 		own->fd = -1;
 		wanted = false;
 	}
-	if (wanted == own->on_duty)
-		return;
-	change_shift(handover, cpu, wanted);
-	own->on_duty = wanted;
-	own->unsettled = true;
-	handover->count += wanted;
+	if (!wanted && cpu->handed_over)
+		hand_over(cpu, own->groups, false);
+	own->unsettled |= wanted != on_duty;
+	handover->count += wanted && !on_duty;
 }
 
 void handover_review(struct handover *handover)
 {
+	bool many_births;
+
 	if (!handover->cpus || !handover->set->started)
 		return;
+	for (; now_ns() - handover->faded_at >= NS_PER_S; handover->faded_at += NS_PER_S) {
+		handover->births *= FADE_PER_SECOND;
+		handover->samples *= FADE_PER_SECOND;
+	}
+	many_births = handover->births > max(MIN_BIRTHS, handover->samples / SAMPLES_PER_BIRTH);
 	for (size_t i = 0; i < handover->set->cpus.count; i++)
-		review_cpu(handover, &handover->set->cpus.items[i], &handover->cpus[i]);
+		review_cpu(handover, &handover->set->cpus.items[i], &handover->cpus[i],
+			   many_births);
 }
 
-bool handover_took(const struct handover *handover, const struct perf_cpu *cpu, u64 id)
+bool handover_took(const struct handover *handover, u64 id)
 {
-	return handover->cpus && handover->cpus[cpu - handover->set->cpus.items].id == id;
+	return map_get(&handover->reserve_ids, id);
 }

@@ -3,18 +3,18 @@
 #define OPKI_COLLECT_PERF_HANDOVER_H
 
 /*
- * A task's timer is set and cancelled at each of its context switches, and in a virtual machine
- * both are trips to the hypervisor. A CPU's timer is never reset, but interrupts every task there.
- * So each CPU has a timer in reserve, which a BPF gate narrows to the chosen tasks, and it takes
- * over from theirs for as long as they switch there more often than they are sampled.
+ * A task's own timer or counter has two faults. It is set and cancelled at each context switch,
+ * which in a virtual machine means trips to the hypervisor. And it starts a whole period afresh in
+ * each new task, so a task that lives for less is never sampled. A CPU's event has neither fault,
+ * but interrupts every task there. So each CPU has events in reserve, which a BPF gate narrows to
+ * the chosen tasks, and they take over for as long as one of the faults would matter.
  */
 #include "collect/perf/set.h"
 #include "collect/trace/backend.h"
 
 struct handover_cpu {
-	int fd; /* the set's; -1 if the CPU has no timer in reserve */
-	u64 id;
-	bool on_duty;
+	u64 groups; /* a bit for each group that has an event in reserve here */
+	int fd; /* one of those events, which the set owns */
 	bool unsettled; /* the latest change is yet to be made a second time */
 	/* At the latest look: */
 	u64 time;
@@ -25,14 +25,17 @@ struct handover_cpu {
 struct handover {
 	struct perf_set *set;
 	const struct trace_backend *gate;
-	size_t group; /* the tasks' timer */
-	u64 period;
+	u64 period; /* of the fastest timer, or 0 if there is none */
 	struct handover_cpu *cpus; /* in the order of the set's */
-	u64 count; /* of times that a CPU's timer took over */
+	struct map reserve_ids;
+	/* The owner counts these two, and they fade with time. */
+	double births;
+	double samples;
+	u64 faded_at;
+	u64 count; /* of times that a CPU's events took over */
 };
 
-/* The index of the set's group that could be handed over, or -1. */
-int handover_group(const struct perf_set *set);
+bool handover_is_possible(const struct perf_set *set);
 /* A CPU for which anything fails does without. */
 void handover_open(struct handover *handover, struct perf_set *set,
 		   const struct trace_backend *gate);
@@ -40,7 +43,7 @@ void handover_close(struct handover *handover);
 
 /* Call it several times a second. */
 void handover_review(struct handover *handover);
-/* Whether a sample with that id is from the CPU's own timer. */
-bool handover_took(const struct handover *handover, const struct perf_cpu *cpu, u64 id);
+/* Whether a sample with that id is from an event of the CPU's own. */
+bool handover_took(const struct handover *handover, u64 id);
 
 #endif

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Samples from perf_event_open(). */
+#include <sys/ioctl.h>
+
 #include "collect/perf/access.h"
+#include "collect/perf/attributes.h"
 #include "collect/perf/decode.h"
 #include "collect/perf/handover.h"
 #include "collect/perf/sources.h"
@@ -23,6 +26,7 @@ struct sample_source {
 	} origins[COLLECT_MAX_EVENTS * EVENT_MAX_CORE_KINDS];
 	struct map readings; /* the previous one of each value event, plus one */
 	struct map owners; /* the one event that speaks for a thread, where it may have two */
+	bool has_ibs;
 	struct ibs_part ibs_part;
 	u64 samples;
 	struct perf_set set;
@@ -76,7 +80,7 @@ static int take(struct perf_set *set, const struct perf_cpu *cpu,
 		return 0;
 	group = &set->groups.items[index];
 	event = &s->setup->events[s->origins[index].event];
-	if (handover_took(&s->handover, cpu, start->id)) {
+	if (handover_took(&s->handover, start->id)) {
 		/* The CPU's timer can catch a task so late in its exit that it has no id. */
 		if (start->pid <= 0 || start->tid <= 0)
 			return 0;
@@ -89,6 +93,11 @@ static int take(struct perf_set *set, const struct perf_cpu *cpu,
 	if (event_is_ibs(event))
 		return collect_ibs_sample(s->setup, s->ibs_part, event->kind, &s->decoded.sample,
 					  &s->samples, err);
+	/* IBS cannot tell the kernel from user space. */
+	if (group->may_widen &&
+	    !(s->decoded.sample.h.flags & REC_SAMPLE_KERNEL ? event->kernel : event->user))
+		return 0;
+	s->handover.samples += index == 0;
 	s->decoded.sample.event =
 		s->setup->event_ids[s->origins[index].event][s->origins[index].code];
 	s->samples++;
@@ -196,35 +205,6 @@ static const struct source_ops sample_ops = {
 	.close = close_samples,
 };
 
-static void choose_fields(struct perf_event_attr *attr, const struct source_setup *setup)
-{
-	const struct collect_config *config = setup->config;
-
-	attr->sample_type |= PERF_SAMPLE_IP;
-	/* With a fixed period, asking for it makes a software event sample every occurrence. */
-	if (!attr->sample_period) {
-		attr->freq = 1;
-		attr->sample_freq = setup->frequency;
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	}
-	if (config->callgraph) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->exclude_callchain_kernel = attr->exclude_kernel;
-		attr->sample_max_stack = min((s64)config->callgraph, perf_sysctl("max_stack", 127));
-	}
-	if (setup->stack_size) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = UNWIND_REGISTERS;
-		attr->sample_stack_user = setup->stack_size;
-	}
-	for (size_t i = 0; i < setup->value_register_count; i++) {
-		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
-		attr->sample_regs_intr |= 1ULL << setup->value_registers[i];
-	}
-	if (setup->value_event_count)
-		attr->sample_type |= PERF_SAMPLE_READ;
-}
-
 static void add_value_events(struct perf_group *group, const char *pmu,
 			     const struct source_setup *setup)
 {
@@ -247,7 +227,8 @@ static bool can_inherit(const struct source_setup *setup)
 
 	probe.inherit = 1;
 	probe.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
-	if (!setup->value_event_count || !setup->config->filter.pids.count || perf_accepts(&probe))
+	if (!setup->value_event_count || !setup->config->filter.pids.count || setup->whole_cpus ||
+	    perf_accepts(&probe))
 		return true;
 	sink_warn(
 		setup->sink,
@@ -271,14 +252,13 @@ static int add_group(struct sample_source *s, size_t index, size_t code, bool in
 	s->origins[s->set.groups.count - 1].event = index;
 	s->origins[s->set.groups.count - 1].code = code;
 	group->name = event->name;
-	group->may_widen = event_is_ibs(event);
-	event_attr(event, code, &group->attrs[group->count++]);
+	group->may_widen = perf_samples_by_ibs(event, s->has_ibs);
+	group->may_hand_over =
+		event->kind == EVENT_TIMER || (event->kind == EVENT_COUNTER && !event->precise);
+	perf_sampling_attr(&group->attrs[group->count++], event, code, s->setup, s->has_ibs);
 	group->attrs->inherit = inherit;
-	choose_fields(group->attrs, s->setup);
-	if (event_is_ibs(event)) {
-		group->attrs->sample_type |= PERF_SAMPLE_RAW;
+	if (event_is_ibs(event))
 		s->ibs_part = collect_ibs_part();
-	}
 	add_value_events(group, pmu, s->setup);
 	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpus", pmu);
 	return *pmu && !access(path, R_OK) ? sys_cpu_list(path, &group->cpus, err) : 0;
@@ -311,18 +291,21 @@ static u64 default_ring_size(const struct source_setup *setup)
 
 int perf_samples_open(const struct source_setup *setup, struct source **source, struct err *err)
 {
+	static const id_list none;
 	const struct collect_config *config = setup->config;
 	struct sample_source *s = calloc(1, sizeof(*s));
+	struct err ignored;
 	struct perf_set *set;
 	int ret;
 
 	if (!s)
 		return fail_memory(err);
 	s->setup = setup;
+	s->has_ibs = !ibs_available(&ignored);
 	set = &s->set;
 	set->sink = setup->sink;
-	set->pids = &config->filter.pids;
-	set->tids = &config->filter.tids;
+	set->pids = setup->whole_cpus ? &none : &config->filter.pids;
+	set->tids = setup->whole_cpus ? &none : &config->filter.tids;
 	set->only_cpus = &config->filter.cpus;
 	set->cgroup_fd = setup->cgroup_fd;
 	set->epoll_fd = -1;
@@ -349,12 +332,58 @@ int perf_samples_open(const struct source_setup *setup, struct source **source, 
 
 bool perf_samples_want_gate(struct source *source)
 {
-	return handover_group(&sample_source(source)->set) >= 0;
+	const struct sample_source *s = sample_source(source);
+
+	return s->setup->whole_cpus || handover_is_possible(&s->set);
+}
+
+/* The gate only saves work here, since the collector filters the samples again. */
+static void narrow_whole_cpus(const struct perf_set *set, int program)
+{
+	for (size_t c = 0; c < set->cpus.count; c++) {
+		const struct perf_cpu *cpu = &set->cpus.items[c];
+
+		for (size_t i = 0; i < cpu->events.count; i++)
+			if (cpu->events.items[i].leads)
+				ioctl(cpu->events.items[i].fd, PERF_EVENT_IOC_SET_BPF, program);
+	}
 }
 
 void perf_samples_use_gate(struct source *source, const struct trace_backend *gate)
 {
 	struct sample_source *s = sample_source(source);
 
-	handover_open(&s->handover, &s->set, gate);
+	if (s->setup->whole_cpus)
+		narrow_whole_cpus(&s->set, trace_bpf_gate(gate));
+	else
+		handover_open(&s->handover, &s->set, gate);
+}
+
+bool perf_samples_need_filter(struct source *source)
+{
+	const struct sample_source *s = sample_source(source);
+
+	for (size_t i = 0; i < s->set.groups.count; i++)
+		if (s->set.groups.items[i].whole_cpus)
+			return filter_has_tasks(&s->setup->config->filter);
+	return false;
+}
+
+void perf_samples_see_birth(struct source *source)
+{
+	sample_source(source)->handover.births++;
+}
+
+void perf_samples_attach(struct source *source, u32 pid)
+{
+	struct sample_source *s = sample_source(source);
+	bool is_chosen_thread = id_list_has(s->set.tids, pid);
+	struct err why;
+
+	if (!is_chosen_thread && !s->set.pids->count)
+		return;
+	/* The events that spoke for the process's thread are gone. */
+	map_free(&s->owners);
+	if (perf_set_attach(&s->set, pid, !is_chosen_thread, &why))
+		sink_warn(s->set.sink, "a privileged program is not sampled: %s", why.message);
 }

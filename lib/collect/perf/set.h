@@ -40,6 +40,7 @@ struct perf_group {
 	id_list cpus; /* those that have its PMU; empty for all */
 	bool whole_cpus; /* opened for CPUs and not for tasks */
 	bool may_widen; /* to whole_cpus, if the kernel cannot tie this PMU to tasks */
+	bool may_hand_over; /* see handover.h */
 };
 
 struct perf_group_reading {
@@ -69,7 +70,10 @@ struct perf_cpu {
 	u64 last_time; /* of the latest record */
 	u64 lost_announced; /* by records in the ring */
 	u64 lost_counted;
+	u64 lost_by_closed; /* by events that have been closed since */
 	bool was_full;
+	u64 next_time; /* of the record at the ring's tail, during an ordered drain */
+	u64 handed_over; /* a bit for each group whose task events are off, for the CPU's own */
 	u64 alive_ns, alive_at; /* how long ring_fd had been enabled, and when we looked */
 };
 
@@ -91,6 +95,7 @@ struct perf_set {
 	u64 largest_record;
 	u64 watershed; /* free bytes at which to wake; 0: half of the ring */
 	bool wake_at_once;
+	bool in_order; /* records are taken in time order across the CPUs */
 	perf_record_fn *take;
 	/* Gets each REC_LOST and REC_CPU. */
 	int (*report)(struct perf_set *set, const struct rec_header *record, struct err *err);
@@ -103,12 +108,18 @@ struct perf_set {
 	bool may_overlap; /* a task may have inherited events and been given its own as well */
 	u64 lost;
 	u64 throttled;
+	u64 watched_by_closed_ns;
 	u64 spare[PERF_MAX_RECORD / sizeof(u64)];
 };
 
 /* Close the set even if this fails. */
 int perf_set_open(struct perf_set *set, struct err *err);
 int perf_set_start(struct perf_set *set, struct err *err);
+/*
+ * Gives new events to a task of a running set, and with `follow` to its descendants. The kernel
+ * takes a task's events away when it runs a program that gives it other privileges.
+ */
+int perf_set_attach(struct perf_set *set, u32 tid, bool follow, struct err *err);
 void perf_set_stop(struct perf_set *set);
 void perf_set_close(struct perf_set *set);
 
@@ -117,6 +128,9 @@ int perf_cpu_open(struct perf_set *set, struct perf_cpu *cpu, struct err *err);
 void perf_cpu_close(struct perf_cpu *cpu);
 /* Adds an open event to the CPU's ring, and takes its descriptor. Returns 0 or a negative errno. */
 int perf_cpu_adopt(struct perf_set *set, struct perf_cpu *cpu, struct perf_event_fd event);
+
+/* Closes the events whose tasks have all ended or lost them. */
+void perf_cpu_prune(struct perf_set *set, struct perf_cpu *cpu);
 
 int perf_set_drain(struct perf_set *set, u64 until, struct err *err);
 /* The kernel announces a loss only with its next record. This asks for those still untold. */
@@ -128,6 +142,16 @@ double perf_set_share_counted(const struct perf_set *set, size_t group);
 u64 perf_set_watched_ns(const struct perf_set *set);
 /* True once every chosen task and all its descendants have ended. */
 bool perf_set_tasks_ended(const struct perf_set *set);
+
+static inline u64 perf_group_bit(size_t group)
+{
+	return group < 64 ? 1ULL << group : 0;
+}
+
+static inline bool perf_group_is_on_cpu(const struct perf_group *group, const struct perf_cpu *cpu)
+{
+	return cpu->ring_fd >= 0 && (!group->cpus.count || id_list_has(&group->cpus, cpu->number));
+}
 
 static inline bool perf_set_has_tasks(const struct perf_set *set)
 {

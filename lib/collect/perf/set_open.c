@@ -63,14 +63,14 @@ static int open_group(struct perf_set *set, struct perf_cpu *cpu, size_t index, 
 	bool by_cgroup = tid < 0 && set->cgroup_fd >= 0;
 	int leader = -1, ret = 0;
 
-	if (cpu->ring_fd < 0 || (group->cpus.count && !id_list_has(&group->cpus, cpu->number)))
+	if (!perf_group_is_on_cpu(group, cpu))
 		return 0;
 	for (size_t i = 0; !ret && i < group->count; i++) {
 		struct perf_event_attr attr = group->attrs[i];
 		int fd;
 
 		attr.inherit &= follow;
-		attr.enable_on_exec = !i && tid > 0 && set->on_exec;
+		attr.enable_on_exec = !i && tid > 0 && set->on_exec && !set->started;
 		fd = perf_open(&attr, by_cgroup ? set->cgroup_fd : tid, cpu->number, leader,
 			       by_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 		if (fd < 0)
@@ -80,7 +80,20 @@ static int open_group(struct perf_set *set, struct perf_cpu *cpu, size_t index, 
 		if (!i)
 			leader = fd;
 	}
+	if (!ret && tid > 0 && set->started && !(cpu->handed_over & perf_group_bit(index)) &&
+	    ioctl(leader, PERF_EVENT_IOC_ENABLE, 0))
+		return err_negative(-errno);
 	return ret;
+}
+
+static int explain_refusal(int code, const struct perf_group *group, int tid, struct err *err)
+{
+	if (group->attrs->precise_ip && (code == -EOPNOTSUPP || code == -EINVAL))
+		return fail(
+			err, code,
+			"this machine cannot sample %s as precisely as :%.*s asks; give fewer p's, or none",
+			group->name, (int)group->attrs->precise_ip, "ppp");
+	return perf_explain(code, group->name, tid, err);
 }
 
 static int open_whole_cpu(struct perf_set *set, struct perf_cpu *cpu, struct err *err)
@@ -90,7 +103,7 @@ static int open_whole_cpu(struct perf_set *set, struct perf_cpu *cpu, struct err
 		int ret = group->whole_cpus ? open_group(set, cpu, i, -1, false) : 0;
 
 		if (ret)
-			return perf_explain(ret, group->name, -1, err);
+			return explain_refusal(ret, group, -1, err);
 	}
 	return 0;
 }
@@ -105,10 +118,10 @@ static int open_task(struct perf_set *set, u32 tid, bool follow, struct err *err
 
 			if (ret == -ESRCH)
 				return 0;
-			if (ret == -EINVAL && group->may_widen)
+			if (ret == -EINVAL && group->may_widen && !set->started)
 				group->whole_cpus = true;
 			else if (ret)
-				return perf_explain(ret, group->name, tid, err);
+				return explain_refusal(ret, group, tid, err);
 		}
 	}
 	return 0;
@@ -141,12 +154,13 @@ static int open_process(struct perf_set *set, u32 pid, struct map *done, struct 
 	return opened;
 }
 
-static int open_families(struct perf_set *set, struct map *done, struct err *err)
+static int open_families(struct perf_set *set, const id_list *roots, struct map *done,
+			 struct err *err)
 {
 	__auto_ids id_list family = { 0 };
 	int opened = 0;
 
-	if (proc_family(set->pids, &family))
+	if (proc_family(roots, &family))
 		return fail_memory(err);
 	for (size_t i = 0; i < family.count; i++) {
 		int ret = open_process(set, family.items[i], done, err);
@@ -166,12 +180,30 @@ static int open_tasks(struct perf_set *set, struct err *err)
 	if (set->on_exec)
 		return open_task(set, set->pids->items[0], true, err);
 	for (int round = 0; ret > 0 && round < ATTACH_ROUNDS; round++) {
-		ret = open_families(set, &done, err);
+		ret = open_families(set, set->pids, &done, err);
 		set->may_overlap |= round && ret;
 	}
 	for (size_t i = 0; ret >= 0 && i < set->tids->count; i++)
 		if (!map_get(&done, set->tids->items[i]))
 			ret = open_task(set, set->tids->items[i], false, err);
+	return min(ret, 0);
+}
+
+int perf_set_attach(struct perf_set *set, u32 tid, bool follow, struct err *err)
+{
+	__cleanup(map_free) struct map done = { 0 };
+	int ret;
+
+	for (size_t i = 0; i < set->cpus.count; i++)
+		perf_cpu_prune(set, &set->cpus.items[i]);
+	ret = open_task(set, tid, follow, err);
+	if (ret || !follow || !proc_is_ours())
+		return ret;
+	if (map_set(&done, tid, 1))
+		return fail_memory(err);
+	/* The program may have started others already, and older children still have events. */
+	ret = open_families(set, &(id_list){ &tid, 1 }, &done, err);
+	set->may_overlap |= ret != 0;
 	return min(ret, 0);
 }
 

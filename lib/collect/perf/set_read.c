@@ -6,6 +6,7 @@
 
 /* How far a CPU's event may lag behind our clock before we ask whether the CPU has left. */
 #define LAG_NS (20 * NS_PER_MS)
+#define NO_RECORD (~0ULL)
 
 struct perf_lost {
 	struct perf_event_header header;
@@ -46,23 +47,52 @@ static int take_record(struct perf_set *set, struct perf_cpu *cpu,
 	}
 }
 
-static int drain_cpu(struct perf_set *set, struct perf_cpu *cpu, u64 until, struct err *err)
+static u64 record_time(const struct perf_event_header *record)
 {
-	const struct perf_event_header *record;
+	if (record->type == PERF_RECORD_SAMPLE)
+		return ((const struct perf_sample_start *)record)->time;
+	return perf_record_end(record)->time;
+}
+
+static void begin_drain(struct perf_set *set, struct perf_cpu *cpu)
+{
+	cpu->next_time = cpu->ring.page ? 0 : NO_RECORD;
+	if (cpu->ring.page)
+		cpu->was_full |=
+			perf_ring_begin(&cpu->ring) + 2 * set->largest_record >= cpu->ring.size;
+}
+
+/* Takes a ring's records up to that time, and notes the time of the next. */
+static int take_until(struct perf_set *set, struct perf_cpu *cpu, u64 until, struct err *err)
+{
 	int ret = 0;
 
-	if (!cpu->ring.page)
-		return 0;
-	cpu->was_full |= perf_ring_begin(&cpu->ring) + 2 * set->largest_record >= cpu->ring.size;
-	while (!ret && (record = perf_ring_peek(&cpu->ring, set->spare))) {
-		u64 time = record->type == PERF_RECORD_SAMPLE ?
-				   ((const struct perf_sample_start *)record)->time :
-				   perf_record_end(record)->time;
+	while (!ret && cpu->next_time != NO_RECORD) {
+		const struct perf_event_header *record = perf_ring_peek(&cpu->ring, set->spare);
 
-		if (time > until)
+		cpu->next_time = record ? record_time(record) : NO_RECORD;
+		if (!record || cpu->next_time > until)
 			break;
-		ret = take_record(set, cpu, record, time, err);
+		ret = take_record(set, cpu, record, cpu->next_time, err);
 		perf_ring_consume(&cpu->ring, record);
+	}
+	return ret;
+}
+
+static int take_in_order(struct perf_set *set, u64 until, struct err *err)
+{
+	int ret = 0;
+
+	while (!ret) {
+		struct perf_cpu *earliest = NULL;
+
+		for (size_t i = 0; i < set->cpus.count; i++)
+			if (set->cpus.items[i].next_time <
+			    (earliest ? earliest->next_time : NO_RECORD))
+				earliest = &set->cpus.items[i];
+		if (!earliest || earliest->next_time > until)
+			break;
+		ret = take_until(set, earliest, earliest->next_time, err);
 	}
 	return ret;
 }
@@ -71,9 +101,12 @@ int perf_set_drain(struct perf_set *set, u64 until, struct err *err)
 {
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < set->cpus.count; i++)
-		ret = drain_cpu(set, &set->cpus.items[i], until, err);
-	return ret;
+	for (size_t i = 0; !ret && i < set->cpus.count; i++) {
+		begin_drain(set, &set->cpus.items[i]);
+		if (!set->in_order)
+			ret = take_until(set, &set->cpus.items[i], until, err);
+	}
+	return ret || !set->in_order ? ret : take_in_order(set, until, err);
 }
 
 struct perf_group_reading perf_read_group(int leader)
@@ -87,7 +120,7 @@ struct perf_group_reading perf_read_group(int leader)
 
 static int settle_cpu(struct perf_set *set, struct perf_cpu *cpu, struct err *err)
 {
-	u64 lost = 0;
+	u64 lost = cpu->lost_by_closed;
 
 	/* Reading an event interrupts its CPU, so a running set asks only when it has cause. */
 	if (!set->counts_lost || (set->started && !cpu->was_full))
@@ -150,7 +183,8 @@ void perf_set_follow_cpus(struct perf_set *set)
 		struct err ignored;
 
 		if (death) {
-			drain_cpu(set, cpu, ~0ULL, &ignored);
+			begin_drain(set, cpu);
+			take_until(set, cpu, ~0ULL, &ignored);
 			settle_cpu(set, cpu, &ignored);
 			perf_cpu_close(cpu);
 			report_cpu(set, cpu->number, false, death);
@@ -189,7 +223,7 @@ double perf_set_share_counted(const struct perf_set *set, size_t group)
 
 u64 perf_set_watched_ns(const struct perf_set *set)
 {
-	u64 sum = 0;
+	u64 sum = set->watched_by_closed_ns;
 
 	if (!perf_set_has_tasks(set) || set->may_overlap)
 		return 0;
@@ -204,17 +238,46 @@ u64 perf_set_watched_ns(const struct perf_set *set)
 }
 
 /* An event hangs up when its task and every task that inherited it have ended. */
+static bool has_hung_up(const struct perf_event_fd *event)
+{
+	struct pollfd answer = { .fd = event->fd };
+
+	return poll(&answer, 1, 0) > 0 && answer.revents & POLLHUP;
+}
+
+void perf_cpu_prune(struct perf_set *set, struct perf_cpu *cpu)
+{
+	bool group_is_dead = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < cpu->events.count; i++) {
+		struct perf_event_fd event = cpu->events.items[i];
+
+		if (event.leads)
+			group_is_dead = has_hung_up(&event);
+		if (!group_is_dead) {
+			cpu->events.items[kept++] = event;
+			continue;
+		}
+		if (event.leads) {
+			struct perf_group_reading last = perf_read_group(event.fd);
+
+			cpu->lost_by_closed += set->counts_lost ? last.leader_lost : 0;
+			set->watched_by_closed_ns += event.group ? 0 : last.running_ns;
+		}
+		close(event.fd);
+	}
+	cpu->events.count = kept;
+}
+
 bool perf_set_tasks_ended(const struct perf_set *set)
 {
 	const struct perf_cpu *cpu = set->cpus.items;
 
 	if (!perf_set_has_tasks(set) || !set->cpus.count)
 		return false;
-	for (size_t i = 0; i < cpu->events.count; i++) {
-		struct pollfd event = { .fd = cpu->events.items[i].fd };
-
-		if (poll(&event, 1, 0) <= 0 || !(event.revents & POLLHUP))
+	for (size_t i = 0; i < cpu->events.count; i++)
+		if (!has_hung_up(&cpu->events.items[i]))
 			return false;
-	}
 	return true;
 }

@@ -8,16 +8,24 @@ struct trace_backend;
 
 /* Samples of setup->events. */
 source_open_fn perf_samples_open;
-/* Whether it samples some tasks by a timer, and so could use a gate: see handover.h. */
+/* Whether the source could use a BPF filter of the chosen tasks: see handover.h. */
 bool perf_samples_want_gate(struct source *source);
-/* Before it starts. The gate must outlast the collection. */
+/* Before the source starts. The gate must outlast the collection. */
 void perf_samples_use_gate(struct source *source, const struct trace_backend *gate);
+/* Whether some events watch whole CPUs, so that their samples may be of any task. */
+bool perf_samples_need_filter(struct source *source);
+/* Tells the source that a chosen task has started another. */
+void perf_samples_see_birth(struct source *source);
+/* Samples a process again whose events the kernel has taken away. A failure is a warning. */
+void perf_samples_attach(struct source *source, u32 pid);
 
 /* Mappings, names, forks and exits, for either back end. It starts with what already runs. */
 source_open_fn perf_tasks_open;
 
 /* Describes every process that it follows anew, as of that time, or of now if it is 0. */
 int perf_tasks_snapshot(struct source *source, u64 time, struct err *err);
+/* The processes that lost their events at an exec, and that the latest drain attached again. */
+const id_list *perf_tasks_reattached(const struct source *source);
 bool perf_tasks_follow(const struct source *source, u32 pid);
 /* For how long the chosen processes have been on a CPU, or 0 if that is not known. */
 u64 perf_tasks_watched_ns(const struct source *source);

@@ -46,11 +46,21 @@ struct perf_fork {
 	s32 pid, parent_pid, tid, parent_tid;
 };
 
+/* A process that has called exec, and has yet to map its program. */
+struct pending_exec {
+	char comm[KI_COMM_LEN];
+	u32 pid;
+	u64 detached_at; /* when the kernel took its events away, or 0 */
+};
+
 struct task_source {
 	struct source source;
 	const struct collect_filter *filter;
 	id_list roots; /* a thread's mappings may be made by any other of its process */
 	struct map processes; /* of enum presence; unused when every task is followed */
+	ARRAY(struct pending_exec) execs;
+	id_list reattached;
+	bool filters_itself; /* the events watch whole CPUs, though only some tasks are chosen */
 	bool has_proc;
 	bool snapshot_due;
 	struct perf_set set;
@@ -59,6 +69,31 @@ struct task_source {
 static struct task_source *task_source(const struct source *source)
 {
 	return container_of(source, struct task_source, source);
+}
+
+static struct pending_exec *find_exec(const struct task_source *tasks, u32 pid)
+{
+	for (size_t i = 0; i < tasks->execs.count; i++)
+		if (tasks->execs.items[i].pid == pid && !tasks->execs.items[i].detached_at)
+			return &tasks->execs.items[i];
+	return NULL;
+}
+
+static void forget_exec(struct task_source *tasks, struct pending_exec *exec)
+{
+	if (exec)
+		*exec = tasks->execs.items[--tasks->execs.count];
+}
+
+static int note_exec(struct task_source *tasks, const struct rec_comm *comm)
+{
+	struct pending_exec *exec = find_exec(tasks, comm->h.pid) ?: array_add(&tasks->execs);
+
+	if (!exec)
+		return -ENOMEM;
+	exec->pid = comm->h.pid;
+	memcpy(exec->comm, comm->comm, sizeof(exec->comm));
+	return 0;
 }
 
 static int take_mmap(struct sink *sink, const struct perf_mmap2 *in, u64 time, struct err *err)
@@ -91,6 +126,8 @@ static int take_comm(struct task_source *tasks, const struct perf_comm *in, u64 
 	if (in->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 		comm.h.flags = REC_COMM_EXEC;
 	memcpy(comm.comm, in->comm, strnlen(in->comm, sizeof(comm.comm) - 1));
+	if (comm.h.flags && note_exec(tasks, &comm))
+		return fail_memory(err);
 	ret = sink->record(sink, &comm.h, err);
 	/* Launchers move a process to its cgroup between fork and exec. */
 	if (!ret && comm.h.flags && tasks->has_proc)
@@ -107,10 +144,37 @@ static int take_fork(struct task_source *tasks, const struct perf_fork *in, u64 
 		in->parent_pid,
 		in->parent_tid,
 	};
+	struct pending_exec *exec = born || in->pid != in->tid ? NULL : find_exec(tasks, in->pid);
 
+	/*
+	 * When an exec changes a task's privileges, as with a set-user-ID program, the kernel takes
+	 * its events away and reports that as an exit, before the program is mapped.
+	 */
+	if (exec) {
+		exec->detached_at = time;
+		return 0;
+	}
 	if (born && tasks->roots.count && map_set(&tasks->processes, in->pid, PRESENT))
 		return fail_memory(err);
 	return tasks->set.sink->record(tasks->set.sink, &fork.h, err);
+}
+
+static bool is_followed(const struct task_source *tasks, u32 pid)
+{
+	return map_get(&tasks->processes, pid) || id_list_has(&tasks->roots, pid);
+}
+
+static bool concerns_us(struct task_source *tasks, const struct perf_event_header *record)
+{
+	const struct perf_fork *fork = (const void *)record;
+
+	if (record->type != PERF_RECORD_FORK)
+		return is_followed(tasks, ((const struct perf_comm *)record)->pid);
+	if (is_followed(tasks, fork->parent_pid))
+		return true;
+	/* A stranger may have been given the id of a process that we followed. */
+	map_remove(&tasks->processes, fork->pid);
+	return false;
 }
 
 static int take(struct perf_set *set, const struct perf_cpu *cpu,
@@ -121,10 +185,11 @@ static int take(struct perf_set *set, const struct perf_cpu *cpu,
 	u64 time = perf_record_end(record)->time;
 
 	/* Tasks outside our PID namespace all have the id 0. */
-	if (about->pid <= 0)
+	if (about->pid <= 0 || (tasks->filters_itself && !concerns_us(tasks, record)))
 		return 0;
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
+		forget_exec(tasks, find_exec(tasks, about->pid));
 		return take_mmap(set->sink, (const void *)record, time, err);
 	case PERF_RECORD_COMM:
 		return take_comm(tasks, about, time, err);
@@ -136,12 +201,17 @@ static int take(struct perf_set *set, const struct perf_cpu *cpu,
 	}
 }
 
-/* Events on a CPU that we were not watching are as good as lost. */
+/* Task events on a CPU that we were not watching are as good as lost. */
 static int report(struct perf_set *set, const struct rec_header *record, struct err *err)
 {
+	struct task_source *tasks = container_of(set, struct task_source, set);
 	struct rec_lost lost;
 
-	container_of(set, struct task_source, set)->snapshot_due = true;
+	tasks->snapshot_due = true;
+	/* With its mappings missing, an ordinary exit would pass for the loss of its events. */
+	for (size_t i = tasks->execs.count; i--;)
+		if (!tasks->execs.items[i].detached_at)
+			forget_exec(tasks, &tasks->execs.items[i]);
 	if (record->type != REC_LOST)
 		return 0;
 	lost = *(const struct rec_lost *)record;
@@ -174,6 +244,11 @@ int perf_tasks_snapshot(struct source *source, u64 time, struct err *err)
 	return ret;
 }
 
+const id_list *perf_tasks_reattached(const struct source *source)
+{
+	return &task_source(source)->reattached;
+}
+
 bool perf_tasks_follow(const struct source *source, u32 pid)
 {
 	return map_get(&task_source(source)->processes, pid);
@@ -187,12 +262,24 @@ u64 perf_tasks_watched_ns(const struct source *source)
 	return tasks->filter->tids.count ? 0 : perf_set_watched_ns(&tasks->set);
 }
 
+static bool processes_have_ended(const struct task_source *tasks)
+{
+	map_for_each(&tasks->processes, slot) {
+		u32 pid = slot->key;
+
+		if (!proc_tasks_ended(&(id_list){ &pid, 1 }, &(id_list){ 0 }))
+			return false;
+	}
+	return true;
+}
+
 bool perf_tasks_ended(const struct source *source)
 {
 	const struct task_source *tasks = task_source(source);
 	const id_list *tids = &tasks->filter->tids;
 
-	if (perf_set_tasks_ended(&tasks->set))
+	if ((tasks->filters_itself || perf_set_tasks_ended(&tasks->set)) &&
+	    processes_have_ended(tasks))
 		return true;
 	for (size_t i = 0; i < tids->count; i++)
 		if (!kill(tids->items[i], 0) || errno != ESRCH)
@@ -214,9 +301,53 @@ static void stop(struct source *source)
 	perf_set_stop(&task_source(source)->set);
 }
 
+/* What the process mapped before it had events again is in the snapshot. */
+static int reattach(struct task_source *tasks, const struct pending_exec *exec, struct err *err)
+{
+	struct sink *sink = tasks->set.sink;
+	__auto_ids id_list family = { 0 };
+	u32 pid = exec->pid;
+	struct err why;
+	int ret = perf_set_attach(&tasks->set, pid, true, &why);
+
+	if (ret == -EACCES || ret == -EPERM || (!ret && perf_check_right(PERF_ALL_TASKS, &why))) {
+		sink_warn(
+			sink,
+			"%s is set-user-ID or otherwise privileged, so it and its children are not sampled; run as root",
+			exec->comm);
+		return 0;
+	}
+	if (ret) {
+		sink_warn(sink, "%s and its children are not sampled: %s", exec->comm, why.message);
+		return 0;
+	}
+	if (id_list_add(&tasks->reattached, pid) ||
+	    (tasks->has_proc && proc_family(&(id_list){ &pid, 1 }, &family)))
+		return fail_memory(err);
+	for (size_t i = 0; !ret && i < family.count; i++)
+		ret = map_set(&tasks->processes, family.items[i], PRESENT) ?
+			      fail_memory(err) :
+			      snapshot_process(sink, family.items[i], exec->detached_at, err);
+	return ret;
+}
+
 static int drain(struct source *source, u64 until, struct err *err)
 {
-	return perf_set_drain(&task_source(source)->set, ~0ULL, err);
+	struct task_source *tasks = task_source(source);
+	int ret = perf_set_drain(&tasks->set, until, err);
+
+	tasks->reattached.count = 0;
+	for (size_t i = tasks->execs.count; !ret && i--;) {
+		struct pending_exec *exec = &tasks->execs.items[i];
+
+		if (!exec->detached_at)
+			continue;
+		/* The events of whole CPUs are not taken away. */
+		if (perf_set_has_tasks(&tasks->set))
+			ret = reattach(tasks, exec, err);
+		forget_exec(tasks, exec);
+	}
+	return ret;
 }
 
 static int flush(struct source *source, struct err *err)
@@ -263,6 +394,8 @@ static void close_tasks(struct source *source)
 	perf_set_close(&tasks->set);
 	map_free(&tasks->processes);
 	array_free(&tasks->roots);
+	array_free(&tasks->execs);
+	array_free(&tasks->reattached);
 	free(tasks);
 }
 
@@ -319,7 +452,8 @@ int perf_tasks_open(const struct source_setup *setup, struct source **source, st
 	tasks->has_proc = proc_is_ours();
 	set = &tasks->set;
 	set->sink = setup->sink;
-	set->pids = &tasks->roots;
+	tasks->filters_itself = setup->whole_cpus;
+	set->pids = setup->whole_cpus ? &none : &tasks->roots;
 	/* A process may map its files before it comes to the chosen CPUs or cgroup. */
 	set->tids = set->only_cpus = &none;
 	set->cgroup_fd = set->epoll_fd = -1;
@@ -328,6 +462,7 @@ int perf_tasks_open(const struct source_setup *setup, struct source **source, st
 	set->ring_size = min(set->ring_size, config->buffer_size ?: set->ring_size);
 	set->largest_record = sizeof(struct perf_mmap2) + PATH_MAX + sizeof(struct perf_record_end);
 	set->wake_at_once = true; /* to find a file before its process has gone */
+	set->in_order = true;
 	set->take = take;
 	set->report = report;
 	ret = choose_roots(tasks) || add_dummy(set) ? fail_memory(err) : perf_set_open(set, err);
