@@ -6,6 +6,7 @@
 #include "collect/driver/driver.h"
 #include "control/check.h"
 #include "control/remembered.h"
+#include "control/self_test/self_test.h"
 #include "recording/recording.h"
 
 /* Between finding no daemon and starting one, another call may have started one. */
@@ -22,6 +23,7 @@ enum {
 	ACTION_SAVE,
 	ACTION_DEINIT,
 	ACTION_LIST_EVENTS,
+	ACTION_SELF_TEST,
 	ACTION_CHECK,
 	OPT_STATUS,
 	OPT_SETUP,
@@ -44,6 +46,7 @@ static const struct option_spec own_options[] = {
 	{ ACTION_DEINIT, 0, "deinit", NULL, "Shut down, and unload the driver" },
 	{ ACTION_LIST_EVENTS, 'l', "list-events", NULL, "List the events" },
 	{ ACTION_CHECK, 0, "check", NULL, "Say what this machine and user can record" },
+	{ ACTION_SELF_TEST, 0, "self-test", NULL, "Check the counters against a known loop" },
 	{ OPT_STATUS, 0, "status", NULL, "Show the daemon's state and the settings" },
 	{ OPTION_HELP, '?', "help", NULL, "Show this help" },
 	{ OPTION_VERSION, 'v', "version", NULL, "Show the version" },
@@ -344,6 +347,8 @@ static int run(struct call *call, struct err *err)
 
 	if (call->action == ACTION_LIST_EVENTS)
 		return list_events(err);
+	if (call->action == ACTION_SELF_TEST)
+		return self_test(stdout, err);
 	if (call->action == ACTION_CHECK) {
 		check_print(stdout);
 		return 0;
