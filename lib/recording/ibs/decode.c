@@ -102,6 +102,16 @@ static bool is_zen3(struct ibs_part part)
 	return is_milan(part) || (part.family == 0x19 && part.model >= 0x20 && part.model < 0x60);
 }
 
+/* From Zen 6, the latency and misses of a fetch hold only if it has a physical address. */
+static bool is_zen6_or_later(struct ibs_part part)
+{
+	if (part.family != 0x1a)
+		return part.family > 0x1a;
+	return (part.model >= 0x50 && part.model < 0x60) ||
+	       (part.model >= 0x80 && part.model < 0xb0) ||
+	       (part.model >= 0xc0 && part.model < 0xd0);
+}
+
 /* Bobcat and Jaguar have a single node, and say nothing of nodes or line states. */
 static bool is_cat(struct ibs_part part)
 {
@@ -157,12 +167,13 @@ static void decode_data_tlb(struct ibs_part part, u64 caps, u64 data3, struct ib
 {
 	static const u32 sizes[] = { 4 * KIB, 2 * MIB, GIB, 0 };
 	bool l1_miss = bit(data3, DATA3_L1_TLB_MISS), l2_miss = bit(data3, DATA3_L2_TLB_MISS);
+	bool translated = bit(data3, DATA3_HAS_PHYSICAL);
 
-	if (!bit(data3, caps & IBS_CAN_PAGE_SIZE ? DATA3_HAS_PHYSICAL : DATA3_HAS_LINEAR))
+	if (!bit(data3, DATA3_HAS_LINEAR) || (caps & IBS_CAN_PAGE_SIZE && !translated))
 		return;
 	set(facts, IBS_L1_TLB_MISS, true, l1_miss);
 	set(facts, IBS_L2_TLB_MISS, !l1_miss || !is_early_15h(part), l1_miss && l2_miss);
-	if (l1_miss && has_memory_detail(part))
+	if (l1_miss && has_memory_detail(part) && (translated || !(caps & IBS_CAN_ZEN4)))
 		facts->tlb_latency = data3 >> 48;
 	/* Zen 5 gives the size in the first-level bits, wherever the page was found. */
 	if (!l1_miss || caps & IBS_CAN_PAGE_SIZE)
@@ -248,7 +259,7 @@ static void decode_caches(struct ibs_part part, u64 caps, const struct ibs_op_re
 		facts->source = IBS_FROM_FILL_BUFFER;
 }
 
-static void decode_access(struct ibs_part part, const struct ibs_op_registers *op,
+static void decode_access(struct ibs_part part, u64 caps, const struct ibs_op_registers *op,
 			  struct ibs_facts *facts)
 {
 	bool first = is_first_generation(part), old = first || is_early_15h(part);
@@ -257,7 +268,9 @@ static void decode_access(struct ibs_part part, const struct ibs_op_registers *o
 	u32 width = data3 >> 22 & 0xf;
 
 	facts->data_address = bit(data3, DATA3_HAS_LINEAR) ? op->linear : 0;
-	facts->physical_address = bit(data3, DATA3_HAS_PHYSICAL) ? op->physical & PHYSICAL_MASK : 0;
+	if (bit(data3, DATA3_HAS_PHYSICAL) &&
+	    (bit(data3, DATA3_HAS_LINEAR) || !(caps & IBS_CAN_ZEN4)))
+		facts->physical_address = op->physical & PHYSICAL_MASK;
 	facts->width = has_memory_detail(part) && width ? 1U << (width - 1) : 0;
 	set(facts, IBS_PREFETCH, has_memory_detail(part), bit(data3, DATA3_PREFETCH));
 	set(facts, IBS_MISALIGNED, true, bit(data3, DATA3_MISALIGNED));
@@ -282,7 +295,7 @@ bool ibs_decode_op(struct ibs_part part, const u64 *words, u32 count, struct ibs
 	set(facts, IBS_LOAD, true, bit(op.data3, DATA3_LOAD));
 	set(facts, IBS_STORE, true, bit(op.data3, DATA3_STORE));
 	if (ibs_is(facts, IBS_LOAD) || ibs_is(facts, IBS_STORE)) {
-		decode_access(part, &op, facts);
+		decode_access(part, words[0], &op, facts);
 		decode_data_tlb(part, words[0], op.data3, facts);
 		decode_caches(part, words[0], &op, facts);
 	}
@@ -319,9 +332,12 @@ bool ibs_decode_fetch(struct ibs_part part, const u64 *words, u32 count, struct 
 	completed = bit(fetch.control, FETCH_COMPLETED);
 	miss = bit(fetch.control, FETCH_MISS);
 	zen4 = words[0] & IBS_CAN_ZEN4;
-	*facts = (struct ibs_facts){ .address = fetch.linear, .latency = fetch.control >> 32 };
-	decode_fetch_tlb(part, &fetch, facts);
+	*facts = (struct ibs_facts){ .address = fetch.linear };
 	set(facts, IBS_COMPLETED, true, completed);
+	if (is_zen6_or_later(part) && !bit(fetch.control, FETCH_HAS_PHYSICAL))
+		return true;
+	facts->latency = fetch.control >> 32;
+	decode_fetch_tlb(part, &fetch, facts);
 	/* Erratum 1238: Milan's miss bit is wrong. */
 	set(facts, IBS_L1_MISS, !is_milan(part) && (completed || miss), miss);
 	set(facts, IBS_KILLED, true,

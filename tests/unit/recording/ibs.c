@@ -138,6 +138,22 @@ TEST(zen_4_and_5)
 	EXPECT_EQ(fact(op(zen5, 0, 0, walked_to_2m & ~BIT(18)), IBS_L1_TLB_MISS), -1);
 }
 
+TEST(newer_parts_void_more_fields_without_an_address)
+{
+	const struct cpu zen6 = { { 0x1a, 0x50 }, 0x81bff };
+	u64 walked = LOAD | BIT(2) | 70ULL << 48, missed = BIT(51) | BIT(55) | 90ULL << 32;
+
+	EXPECT_EQ(op(zen2, 0, 0, walked & ~BIT(18)).tlb_latency, 70);
+	EXPECT_EQ(op(zen4, 0, 0, walked & ~BIT(18)).tlb_latency, 0);
+	EXPECT_EQ(op(zen2, 0, 0, walked & ~BIT(17)).physical_address, 0x9000);
+	EXPECT_EQ(op(zen4, 0, 0, walked & ~BIT(17)).physical_address, 0);
+	EXPECT_EQ(fact(op(zen5, 0, 0, walked & ~BIT(17)), IBS_L1_TLB_MISS), -1);
+	EXPECT_EQ(fetch(zen5, missed).latency, 90);
+	EXPECT_EQ(fetch(zen6, missed).latency, 0);
+	EXPECT_EQ(fact(fetch(zen6, missed), IBS_L1_MISS), -1);
+	EXPECT_EQ(fetch(zen6, missed | BIT(52)).latency, 90);
+}
+
 TEST(capabilities_decide_which_registers_follow)
 {
 	u64 words[] = { BIT(10), 1, 2, BIT(38), 4, 5, 6, 7, 8, 9 };
