@@ -28,9 +28,8 @@ static void dump_cpu(void *argument)
 	dump->length += scnprintf(dump->text + dump->length, PAGE_SIZE - dump->length,
 				  "CPU %d: LVTPC %x", smp_processor_id(), apic->read(APIC_LVTPC));
 	for (unsigned int i = 0; i < msr_count; i++) {
-		u64 value = 0;
+		u64 value = __rdmsr(msrs[i]);
 
-		rdmsrl_safe(msrs[i], &value);
 		dump->length += scnprintf(dump->text + dump->length, PAGE_SIZE - dump->length,
 					  " %x=%llx", msrs[i], value);
 	}
