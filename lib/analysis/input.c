@@ -55,15 +55,11 @@ static int check_window(const struct input *input, struct err *err)
 	const struct manifest_run *last;
 	u64 start;
 
-	if (filter->to && filter->to <= filter->from)
-		return fail(err, -EINVAL, "--to is not after --from; give a later one");
-	if (!manifest->runs.count)
+	if (!manifest->runs.count || (!filter->from && !filter->to))
 		return 0;
 	start = manifest->runs.items[0].start;
 	last = &manifest->runs.items[manifest->runs.count - 1];
 	if ((!filter->to || filter->to > start) && (filter->from < last->end || !last->closed))
-		return 0;
-	if (!filter->from && !filter->to)
 		return 0;
 	began = g_date_time_new_from_unix_local(recording_wall_time(&input->recording, start) /
 						NS_PER_S);
@@ -79,13 +75,16 @@ static int resolve_filter(struct input *input, struct err *err)
 {
 	const struct selection *selection = input->selection;
 	struct filter *filter = &input->filter;
+	int ret;
 
 	must(filter_copy(filter, &selection->filter));
 	filter->any_task_list = selection->for_trace;
-	return moment_resolve(&selection->from, &input->recording, &filter->from, err)	   ?:
-		       moment_resolve(&selection->to, &input->recording, &filter->to, err) ?:
-		       check_window(input, err)						   ?:
-		       resolve_disks(input, err);
+	ret = moment_resolve(&selection->from, &input->recording, &filter->from, err);
+	ret = ret ?: moment_resolve(&selection->to, &input->recording, &filter->to, err);
+	ret = ret ?: check_window(input, err);
+	if (!ret && filter->to && filter->to <= filter->from)
+		return fail(err, -EINVAL, "--to is not after --from; give a later one");
+	return ret ?: resolve_disks(input, err);
 }
 
 /* A task that slept throughout has no samples, but it is no mistake to ask about it. */

@@ -2,8 +2,12 @@
 #include "analysis/profile/audit.h"
 
 #include <fnmatch.h>
+#include <math.h>
 
 #include "base/units.h"
+
+#define USUAL_TICK_NS 4e6
+#define SLOWEST_TICK_NS 1e7
 
 bool event_counts_cycles(const char *name)
 {
@@ -79,6 +83,23 @@ static const char *likely_cause(const struct audit *audit, const struct trust *t
 	return "set-user-ID programs, tasks that live under one period and code that blocks interrupts escape a task's timer; record as root, or with --system-wide";
 }
 
+/*
+ * The kernel tells user time from system time, and the whole machine's busy time from its idle
+ * time, by sampling at its tick. This is three standard errors of that.
+ */
+static u64 accounting_noise(const struct audit *audit, const struct cpu_time *accounted,
+			    u64 compared_ns)
+{
+	double total = (double)accounted->user_ns + (double)accounted->system_ns, variance = 0;
+
+	if (audit->manifest->system_wide)
+		variance = USUAL_TICK_NS * total;
+	if ((double)compared_ns < total)
+		variance += SLOWEST_TICK_NS * (double)accounted->user_ns *
+			    (double)accounted->system_ns / total;
+	return (u64)(3 * sqrt(variance));
+}
+
 void audit_finish(const struct audit *audit, struct trust *trust)
 {
 	const struct manifest_event *clock = audit->clock;
@@ -90,6 +111,8 @@ void audit_finish(const struct audit *audit, struct trust *trust)
 	trust->cpu_ns = (clock->user ? accounted.user_ns : 0) +
 			(clock->kernel || clock->kernel_denied ? accounted.system_ns : 0);
 	trust->unseen_cpu_ns = trust->cpu_ns - min(audit->sampled_ns, trust->cpu_ns);
+	if (trust->unseen_cpu_ns <= accounting_noise(audit, &accounted, trust->cpu_ns))
+		trust->unseen_cpu_ns = 0;
 	trust->sample_ns = clock->frequency ? NS_PER_S / clock->frequency : clock->period;
 	if (trust_has_unseen_time(trust))
 		trust_warn(trust, "%s of the %s of CPU time has no samples: %s",
