@@ -128,8 +128,8 @@ void text_put_json(FILE *out, const char *text)
 {
 	putc_unlocked('"', out);
 	while (*text) {
-		u32 code;
-		size_t length = decode(text, &code);
+		u32 code = (u8)*text;
+		size_t length = code < 0x80 ? 1 : decode(text, &code);
 
 		if (!length)
 			fprintf(out, "\\\\x%02x", (u8)*text);
@@ -144,6 +144,20 @@ void text_put_json(FILE *out, const char *text)
 		text += length ?: 1;
 	}
 	putc_unlocked('"', out);
+}
+
+void text_put_number(FILE *out, const char *before, s64 number)
+{
+	u64 rest = number < 0 ? -(u64)number : (u64)number;
+	char digits[24], *at = digits + sizeof(digits);
+
+	do
+		*--at = '0' + rest % 10;
+	while (rest /= 10);
+	if (number < 0)
+		*--at = '-';
+	fputs_unlocked(before, out);
+	fwrite_unlocked(at, 1, digits + sizeof(digits) - at, out);
 }
 
 unsigned int text_distance(const char *a, const char *b)

@@ -18,6 +18,8 @@ void text_put_markup(FILE *out, const char *text);
 void text_put_csv(FILE *out, const char *text);
 /* A quoted JSON string. Control characters keep their value; bytes outside UTF-8 become \xNN. */
 void text_put_json(FILE *out, const char *text);
+/* Some plain text and then a number, for output of millions of lines, where printf() is slow. */
+void text_put_number(FILE *out, const char *before, s64 number);
 
 /* A copy in which only the bytes that are not UTF-8 became \xNN: what JSON needs. Free it. */
 char *text_utf8(const char *text);

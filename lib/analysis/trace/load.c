@@ -99,13 +99,19 @@ static void feed_last_events(struct loader *loader)
 /* How many of the records, which are in order, are not later than `time`. */
 static size_t count_until(const struct ki_header *const *records, size_t count, u64 time)
 {
-	size_t taken = 0;
+	size_t low = 0, high = count - 1;
 
-	if (records[count - 1]->time <= time)
+	if (records[high]->time <= time)
 		return count;
-	while (records[taken]->time <= time)
-		taken++;
-	return taken;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (records[middle]->time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static bool feed_batch(struct loader *loader, const struct ki_batch *batch)

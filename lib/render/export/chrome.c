@@ -35,26 +35,34 @@ struct chrome {
 	struct map named; /* under a filter by name, the ids of the tasks that pass it */
 };
 
+/* In microseconds, with three decimals. */
 static void put_time(FILE *out, const char *key, u64 ns)
 {
-	fprintf(out, ",\"%s\":%llu.%03llu", key, ns / NS_PER_US, ns % NS_PER_US);
+	char decimals[] = { '.', '0' + ns / 100 % 10, '0' + ns / 10 % 10, '0' + ns % 10, 0 };
+
+	text_put_number(out, key, ns / NS_PER_US);
+	fputs_unlocked(decimals, out);
 }
 
 /* The caller adds more keys, and the closing brace. */
 static void start_event(struct chrome *c, char phase, const char *name, s32 pid, s32 tid, u64 time)
 {
-	fprintf(c->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":",
-		c->events++ ? "," : "{\"traceEvents\":[", phase, pid, tid);
+	fputs_unlocked(c->events++ ? ",\n{\"ph\":\"" : "{\"traceEvents\":[\n{\"ph\":\"", c->out);
+	putc_unlocked(phase, c->out);
+	text_put_number(c->out, "\",\"pid\":", pid);
+	text_put_number(c->out, ",\"tid\":", tid);
+	fputs_unlocked(",\"name\":", c->out);
 	text_put_json(c->out, name);
-	put_time(c->out, "ts", time);
+	put_time(c->out, ",\"ts\":", time);
 }
 
 static void start_slice(struct chrome *c, const char *category, const char *name, s32 pid, s32 tid,
 			u64 start, u64 end)
 {
 	start_event(c, 'X', name, pid, tid, start);
-	put_time(c->out, "dur", end - start);
-	fprintf(c->out, ",\"cat\":\"%s\"", category);
+	put_time(c->out, ",\"dur\":", end - start);
+	fputs_unlocked(",\"cat\":", c->out);
+	text_put_json(c->out, category);
 }
 
 static bool is_shown(const struct chrome *c, const struct trace_task *task)
@@ -120,7 +128,7 @@ static void put_interval(void *context, const struct trace_interval *interval)
 		return;
 	start_slice(c, "state", states[interval->state], track_of(c, task)->pid, task->tid,
 		    interval->start, interval->end);
-	fprintf(c->out, ",\"args\":{\"cpu\":%d", interval->cpu);
+	text_put_number(c->out, ",\"args\":{\"cpu\":", interval->cpu);
 	if (interval->open_ended)
 		fputs(",\"open_ended\":true", c->out);
 	if (woken)
@@ -151,9 +159,10 @@ static void put_call(void *context, const struct trace_call *call)
 	start_slice(c, "syscall", ki_syscall_name(name, call->is32bit, call->nr),
 		    track_of(c, task)->pid, CALL_TRACK + task->tid, call->start, call->end);
 	if (error)
-		fprintf(c->out, ",\"args\":{\"error\":\"%s\"}}", error);
+		fprintf(c->out, ",\"args\":{\"error\":\"%s\"", error);
 	else
-		fprintf(c->out, ",\"args\":{\"result\":%lld}}", call->ret);
+		text_put_number(c->out, ",\"args\":{\"result\":", call->ret);
+	fputs_unlocked("}}", c->out);
 	track_of(c, task)->has_calls = true;
 }
 
