@@ -8,7 +8,8 @@ CREATE TABLE opki_local
     image String, symbol String, stack Array(String),
     cgroup String, span_ns UInt64,
     run_ns UInt64, runq_ns UInt64, sleep_ns UInt64, unknown_ns UInt64,
-    lost_samples UInt64, lost_records UInt64, unresolved UInt64, complete UInt8
+    lost_samples UInt64, lost_records UInt64, unseen_cpu_ns UInt64, inferred_lost UInt64,
+    unresolved UInt64, complete UInt8
 )
 ENGINE = MergeTree
 PARTITION BY toYYYYMM(toDateTime(intDiv(time_ns, 1000000000)))

@@ -156,6 +156,12 @@ u32 profile_add_event(struct profile *profile, const char *name, bool is_time)
 	return profile->events.count - 1;
 }
 
+static bool same_task(const struct profile_task *a, const struct profile_task *b)
+{
+	return a->pid == b->pid && a->tid == b->tid && a->program == b->program &&
+	       !strcmp(a->comm, b->comm);
+}
+
 const struct profile_task *profile_intern_task(struct profile *profile,
 					       const struct profile_task *task)
 {
@@ -165,8 +171,7 @@ const struct profile_task *profile_intern_task(struct profile *profile,
 	size_t size;
 
 	for (; (known = map_get_pointer(&profile->task_index, key)); key++)
-		if (known->pid == task->pid && known->tid == task->tid &&
-		    known->program == task->program && !strcmp(known->comm, task->comm))
+		if (same_task(known, task))
 			return known;
 	size = strlen(task->comm) + 1;
 	known = g_malloc(sizeof(*known) + size);
@@ -189,7 +194,9 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 	comm = comm ?: symbols_task_name(profile->input->symbols, tid, time);
 	comm = comm ?: symbols_task_name(profile->input->symbols, pid, time);
 	task.comm = comm ?: (tid ? "[unknown]" : "swapper");
-	return profile_intern_task(profile, &task);
+	if (!profile->last_task || !same_task(profile->last_task, &task))
+		profile->last_task = profile_intern_task(profile, &task);
+	return profile->last_task;
 }
 
 static bool same_stack(const struct profile_stack *a, const struct profile_stack *b)

@@ -96,6 +96,7 @@ struct profile {
 
 	/* Private. */
 	struct map task_index;
+	const struct profile_task *last_task; /* samples come in runs of one task */
 	struct map stack_index;
 	struct oprofile_session *oprofile;
 	ARRAY(const struct location **) blocks; /* hold the frames of stacks */
