@@ -147,7 +147,7 @@ static int show(struct top *top, const struct trace_report *report, struct err *
 		return ret;
 	}
 
-	struct top_frame *frame = top_frame_new(report);
+	struct top_frame *frame = top_frame_new(report, top->screen);
 
 	if (top->screen) {
 		top_screen_show(top->screen, frame);

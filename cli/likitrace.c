@@ -40,7 +40,7 @@ static const struct tool tool = {
 
 struct request {
 	struct selection selection;
-	struct annotate_options annotate;
+	struct note_options notes;
 	struct listing_options listing;
 	bool absolute, strict;
 };
@@ -57,10 +57,10 @@ static int take_option(void *context, int id, const struct options *options, str
 		break;
 	case OPT_TYPES:
 		ret = ki_types_parse(options->flag, options->value, &number, err);
-		request->annotate.types |= number;
+		request->notes.types |= number;
 		break;
 	case OPT_NO_STACKS:
-		request->annotate.no_stacks = true;
+		request->notes.no_stacks = true;
 		break;
 	case OPT_ABSOLUTE:
 		request->absolute = true;
@@ -93,22 +93,22 @@ static int run(struct request *request)
 {
 	__auto_input struct input *input = NULL;
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
+	__cleanup(cleanup_note_taker) struct note_taker *taker = NULL;
 	struct err err;
 	int ret;
 
 	if (input_open_only(&input, &request->selection, &err) ||
 	    ki_reader_open(&reader, &input->recording, &err))
 		return err_report(&err);
-	annotator = annotator_new(input, &request->annotate);
-	annotator_learn_names(annotator);
+	taker = note_taker_new(input, &request->notes);
+	note_taker_learn_names(taker);
 	request->listing.describe = (struct describe_options){
 		.origin = request->absolute ? 0 : ki_reader_start_time(reader),
 		.names = input_names(input),
 	};
 	if (output_is_unseen())
 		ki_reader_show_progress(reader, "decoding");
-	ret = listing_print(input, reader, annotator, &request->listing, &err);
+	ret = listing_print(input, reader, taker, &request->listing, &err);
 	if (ret)
 		return ret == -EPIPE ? 0 : err_report(&err);
 	return trust_conclude(input_trust(input), request->strict);

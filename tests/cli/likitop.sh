@@ -10,12 +10,12 @@ term() { tmux -S "$SCRATCH/tmux" -f /dev/null "$@"; }
 start_in_terminal() {
 	need_command tmux
 	defer term kill-server
-	term new-session -d -x 110 -y 40 "$(printf '%q ' likitop "$@"); echo \$? >status"
+	term new-session -d -x 110 -y 100 "$(printf '%q ' likitop "$@"); echo \$? >status"
 }
 
 shows() { term capture-pane -p >screen && grep -qE -- "$1" screen; }
 
-first_task_is() { shows TID && grep -A1 -E '^ +TID' screen | grep -qE " $1\$"; }
+first_task_is() { shows TID && grep -A1 -E '^ *TID' screen | grep -qE " $1\$"; }
 
 # press KEY PATTERN
 press() {
@@ -42,10 +42,10 @@ test_live_view_and_drill_down() {
 	start_workload
 	start_in_terminal --pid="$workload" --interval=200ms
 	wait_until first_task_is 'p[io]ng'
-	wait_until shows ' 0\.0 +0\.0 +100\.0 .* traced$'
-	press Enter '^Task [0-9]+ \(p[io]ng\)'
-	wait_until shows ' read$'
-	wait_until shows 'WOKEN BY|PREEMPTED BY'
+	wait_until shows ' 0\.0% +0\.0% +100\.0% .* traced$'
+	press Enter '^p[io]ng \([0-9]+\)'
+	wait_until shows '^ +read '
+	wait_until shows 'Woken by|Queued behind'
 	press Escape 'TID +PID'
 	press d 'most delayed'
 	press p paused
@@ -67,13 +67,13 @@ test_browsing_a_recording() {
 	wait_until first_task_is dio_virtio
 	assert_grep '^vdb ' screen
 	term send-keys i Down
-	press Enter '^Task 203 \(dio_scsi\)'
-	assert_grep '^ +50 .* pread64$' screen
-	assert_grep '^ +50 +800 KiB +25 .* /dev/sda$' screen
-	assert_grep 'SLEEPS IN' screen
+	press Enter '^dio_scsi \(203\)'
+	assert_grep '^ +pread64 +50 ' screen
+	assert_grep '^ +8:0 +/dev/sda +50 +800 KiB +25 ' screen
+	assert_grep '^Sleeps' screen
 	press D '^sda '
 	assert_no_grep TID screen
-	press c '^ +1 +9\.1 '
+	press c '^ +1 +9\.1% '
 	term send-keys t
 	term resize-window -x 20 -y 4
 	wait_until shows '^\[recorded, most I/O\]$'

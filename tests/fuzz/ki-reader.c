@@ -42,7 +42,7 @@ static void read_through(const char *path, bool json)
 {
 	__auto_input struct input *input = NULL;
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
+	__cleanup(cleanup_note_taker) struct note_taker *taker = NULL;
 	static const struct selection everything;
 	static struct notes notes;
 	static struct line line;
@@ -53,9 +53,10 @@ static void read_through(const char *path, bool json)
 	if (input_open(&input, path, &everything, &err) ||
 	    ki_reader_open(&reader, &input->recording, &err))
 		return;
-	annotator = annotator_new(input, &(struct annotate_options){ 0 });
+	taker = note_taker_new(input, &(struct note_options){ 0 });
 	line.json = json;
-	while ((batch = ki_reader_next(reader)) && !annotate(annotator, batch, &notes)) {
+	while ((batch = ki_reader_next(reader))) {
+		notes_take(taker, batch, &notes);
 		check(batch, &time, &records);
 		line.at = line.start;
 		describe_records(&line, &notes, &(struct describe_options){ 0 });

@@ -214,20 +214,39 @@ static void restart_task(struct trace *trace, struct tracked_task *task)
 
 static void restart_devices(struct trace *trace)
 {
+	for (u32 i = 0; i < trace->cpu_limit; i++)
+		if (trace->cpus[i])
+			zero_from(&trace->cpus[i]->pub, records);
+	for (size_t i = 0; i < trace->irq_list.count; i++)
+		zero_from(trace->irq_list.items[i], count);
+}
+
+/* No tally may point at them. */
+void books_forget_dead_tasks(struct trace *trace)
+{
+	size_t kept = 0;
+
+	disks_forget_dead_tasks(trace);
 	for (u32 i = 0; i < trace->cpu_limit; i++) {
 		if (!trace->cpus[i])
 			continue;
-		zero_from(&trace->cpus[i]->pub, records);
 		trace->cpus[i]->slices.count = 0;
+		trace->cpus[i]->flush.issuer = NULL;
 	}
-	for (size_t i = 0; i < trace->irq_list.count; i++)
-		zero_from(trace->irq_list.items[i], count);
+	for (size_t i = 0; i < trace->tasks.count; i++) {
+		struct tracked_task *task = trace->tasks.items[i];
+
+		if (task->pub.dead)
+			task_free(trace, task);
+		else
+			trace->tasks.items[kept++] = task;
+	}
+	trace->tasks.count = kept;
 }
 
 void trace_restart(struct trace *trace)
 {
 	struct trace_result *result = &trace->result;
-	size_t kept = 0;
 
 	books_free_result(trace);
 	*result = (struct trace_result){
@@ -241,17 +260,9 @@ void trace_restart(struct trace *trace)
 	trace->epoch = trace->now;
 	tally_clear(trace);
 	disks_restart(trace);
-	for (size_t i = 0; i < trace->tasks.count; i++) {
-		struct tracked_task *task = trace->tasks.items[i];
-
-		if (task->pub.dead) {
-			task_free(trace, task);
-			continue;
-		}
-		restart_task(trace, task);
-		trace->tasks.items[kept++] = task;
-	}
-	trace->tasks.count = kept;
+	books_forget_dead_tasks(trace);
+	for (size_t i = 0; i < trace->tasks.count; i++)
+		restart_task(trace, trace->tasks.items[i]);
 	zero_from(&trace->nobody.pub, start);
 	restart_devices(trace);
 }

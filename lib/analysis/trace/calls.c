@@ -72,7 +72,7 @@ void call_enter(struct trace *trace, struct tracked_cpu *cpu, const struct ki_sy
 		.start = trace->now,
 		.args = { record->args[0], record->args[1], record->args[2], record->args[3] },
 	};
-	if (task->call.role >= KI_ROLE_SUBMIT)
+	if (task->call.role >= KI_ROLE_SUBMIT && !trace->config.states_only)
 		begin_special_call(trace, task, record);
 }
 
@@ -134,6 +134,19 @@ static bool must_have_entered(const struct ki_syscall_exit *record)
 	return record->nr >= 0 && record->ret != -ENOSYS && record->ret != -EPERM;
 }
 
+static void note_step(struct trace *trace, const struct tracked_task *task,
+		      const struct ki_syscall_exit *record)
+{
+	const struct tracked_call *call = &task->call;
+
+	/* Returning from a signal handler wipes the call's number. */
+	if (!call->active || (record->nr >= 0 && record->nr != call->nr))
+		return;
+	trace->step.nr = call->nr;
+	trace->step.latency = trace->now - call->start;
+	trace->step.first_argument = call->args[0];
+}
+
 void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_exit *record)
 {
 	struct tracked_task *task = cpu->task;
@@ -142,7 +155,9 @@ void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_sys
 	if (unlikely(cpu->mode != TRACE_SYSTEM || cpu->depth))
 		correct_mode(trace, cpu, TRACE_SYSTEM, must_have_entered(record));
 	change_mode(trace, cpu, TRACE_SYSTEM);
-	if (likely(task->call.active && task->call.nr == record->nr)) {
+	if (unlikely(trace->config.states_only)) {
+		note_step(trace, task, record);
+	} else if (likely(task->call.active && task->call.nr == record->nr)) {
 		struct trace_tally *tally = post_call(trace, task, record->ret);
 
 		if (ki_role_is_futex(role))

@@ -166,6 +166,7 @@ void cpu_occupy(struct trace *trace, struct tracked_cpu *cpu, s32 tid, struct tr
 	cpu->mode = task ? task->mode : MODE_UNSURE;
 	cpu->fresh = cpu->loss_explains = false;
 	cpu->has_msr = false;
+	cpu->switched = 0;
 }
 
 /* What ran on the CPU after `time` is not known, nor what became of the task that was there. */
@@ -243,6 +244,7 @@ void cpu_irq_entry(struct trace *trace, struct tracked_cpu *cpu, const struct ki
 	cpu->knows_depth = true;
 	charge(cpu, record->time);
 	cpu->nest[cpu->depth].irq = irq;
+	cpu->nest[cpu->depth].start = trace->now;
 	cpu->nest[cpu->depth++].ns = 0;
 }
 
@@ -263,6 +265,7 @@ void cpu_irq_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	}
 	charge(cpu, record->time);
 	cpu->depth--;
+	trace->step.latency = trace->now - cpu->nest[cpu->depth].start;
 	irq->total_ns += cpu->nest[cpu->depth].ns;
 	irq->max_ns = max(irq->max_ns, cpu->nest[cpu->depth].ns);
 }
@@ -298,7 +301,10 @@ void cpu_power(struct trace *trace, struct tracked_cpu *cpu, const struct ki_hea
 		return;
 	}
 	cpu_close_power(trace, cpu);
+	if (record->type == KI_POWER_END && cpu->idle_state)
+		trace->step.latency = trace->now - cpu->idle_start;
 	cpu->idle_state = NULL;
+	cpu->idle_start = trace->now;
 	if (record->type == KI_POWER_START && start->state < TRACE_IDLE_STATES) {
 		cpu->idle_state = &cpu->pub.idle_states[start->state];
 		cpu->idle_state->count++;

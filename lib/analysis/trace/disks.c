@@ -129,6 +129,12 @@ static void note_peak(struct trace *trace, struct tracked_disk *disk)
 		*array_push(&disk->peaks) = (struct disk_peak){ trace->now, disk->in_flight };
 }
 
+static void note_step(struct trace *trace, const struct request *request, u64 since)
+{
+	trace->step.latency = trace_time_since(trace, since);
+	trace->step.owner = request->task ? &request->task->pub : NULL;
+}
+
 static void issue(struct trace *trace, struct tracked_disk *disk, struct tracked_task *task,
 		  const struct ki_block_issue *record)
 {
@@ -147,6 +153,7 @@ static void issue(struct trace *trace, struct tracked_disk *disk, struct tracked
 		request.queued = queued->queued;
 		request.cpu = queued->cpu;
 	}
+	note_step(trace, &request, request.queued);
 	if (record->size.nr_sectors) {
 		request.sequential = record->rq.sector == disk->next_sector;
 		disk->next_sector = record->rq.sector + record->size.nr_sectors;
@@ -271,6 +278,7 @@ static void retire(struct trace *trace, struct tracked_cpu *cpu, struct tracked_
 		return;
 	if (completes && !issued)
 		recover_request(trace, &request, record, asks_for_flush);
+	note_step(trace, &request, request.issued);
 	stop_counting(&request);
 	if (request.issued) {
 		add_busy_time(trace, disk, request.issued);
@@ -374,11 +382,14 @@ static void disown(struct map *requests)
 	}
 }
 
-/* Call it before dead tasks are freed. */
-void disks_restart(struct trace *trace)
+void disks_forget_dead_tasks(struct trace *trace)
 {
 	disown(&trace->queued);
 	disown(&trace->issued);
+}
+
+void disks_restart(struct trace *trace)
+{
 	for (size_t i = 0; i < trace->disk_list.count; i++) {
 		struct tracked_disk *disk = trace->disk_list.items[i];
 

@@ -194,9 +194,11 @@ static void post_wait(struct trace *trace, struct tracked_cpu *cpu, struct track
 	wait.cpu = cpu->pub.cpu;
 	wait.held = trace->now - task->since >= HELD_NS &&
 		    (task->left_idle || (under_quota && same_cpu && idle_ns >= HELD_NS));
+	if (task->state == TRACE_RUNQ && !task->open)
+		trace->step.runq = trace_time_since(trace, task->since);
 	rivals.count = 0;
-	if (queue && !wait.held && task->pub.followed && task->state == TRACE_RUNQ &&
-	    !account_blind_until(trace, task)) {
+	if (queue && !trace->config.states_only && !wait.held && task->pub.followed &&
+	    task->state == TRACE_RUNQ && !account_blind_until(trace, task)) {
 		rivals_find(&rivals, trace, queue, task);
 		wait.rival = rivals_longest(&rivals);
 	}
@@ -253,6 +255,8 @@ void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	u64 idle_ns = cpu->tid ? 0 : trace->now - cpu->slice_start + 1;
 	struct tracked_task *prev = cpu->tid == record->h.tid ? cpu->task : NULL, *next = NULL;
 
+	if (cpu->switched && cpu->tid == record->h.tid)
+		trace->step.latency = trace->now - cpu->switched;
 	if (unlikely(cpu->depth))
 		cpu_abandon_interrupts(trace, cpu, 0);
 	if (unlikely(cpu->flush.disk))
@@ -277,6 +281,7 @@ void sched_switch(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	} else {
 		cpu_occupy(trace, cpu, record->next_tid ? TID_UNKNOWN : 0, NULL);
 	}
+	cpu->switched = trace->now;
 	if (msr) {
 		cpu->has_msr = true;
 		cpu->msr = *msr;
@@ -289,6 +294,8 @@ static u64 end_sleep(struct trace *trace, struct tracked_cpu *cpu, struct tracke
 {
 	struct trace_interval sleep = account_start(task, TRACE_SLEEP, trace->now);
 
+	if (task->state == TRACE_SLEEP && !task->open)
+		trace->step.latency = trace_time_since(trace, task->since);
 	if (unlikely(cpu->flush.disk) && task->blocked)
 		disk_post_flush(trace, cpu, task);
 	cause_find(trace, cpu, task, record, &sleep);

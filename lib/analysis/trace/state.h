@@ -121,6 +121,7 @@ struct tracked_cpu {
 	u64 slice_ns[TRACE_MODES];
 	u64 mode_base_ns; /* slice_ns[mode] at the latest call record */
 	u64 slice_start;
+	u64 switched; /* when a switch brought tid here, or 0 if none was seen to */
 	bool has_switched; /* the trace has shown a switch here */
 	bool loss_explains; /* tid is unknown because of a loss that has been counted */
 	bool knows_depth; /* no interrupt can have begun unseen */
@@ -130,12 +131,12 @@ struct tracked_cpu {
 	u64 msr_time;
 	struct {
 		struct trace_irq *irq;
-		u64 ns;
+		u64 start, ns;
 	} nest[MAX_NESTED_IRQS];
 	u64 completed; /* when the interrupt now running completed a disk request, or 0 */
 	u32 completed_dev;
 	struct trace_idle_state *idle_state;
-	u64 idle_since;
+	u64 idle_start, idle_since; /* when it began; up to when it is posted */
 	u64 khz, khz_since;
 	ARRAY(struct trace_period) gaps;
 	ARRAY(struct cpu_slice) slices; /* since it was last idle */
@@ -183,6 +184,8 @@ struct trace {
 	struct trace_setup config;
 	u32 kernel;
 	struct trace_result result;
+	struct trace_step step; /* of the latest record; only trace_step() clears it */
+	size_t tasks_before_purge; /* with states_only */
 
 	struct tracked_cpu *cpus[KI_MAX_CPUS];
 	u32 cpu_limit;
@@ -202,6 +205,7 @@ struct trace {
 
 	struct map tallies[TALLY_KINDS]; /* the totals, and tallies far down a task's list */
 	struct trace_pool tally_pool;
+	struct trace_tally unused_tally; /* stands for all of them with states_only */
 
 	/* What lasts as long as the analysis. */
 	struct trace_pool pool, stack_pool;
@@ -227,6 +231,12 @@ static inline bool trace_has_seen(const struct trace *trace, enum ki_type type)
 static inline void trace_infer_loss(struct trace *trace)
 {
 	trace->result.inferred_lost += !(trace->result.features & KI_FILTER_CPU);
+}
+
+/* For a struct trace_step. A time of 0 is not known, nor is the time across lost records. */
+static inline u64 trace_time_since(const struct trace *trace, u64 since)
+{
+	return since && trace->blind_until <= since ? trace->now - since : TRACE_NO_LATENCY;
 }
 
 /* Zeroes a structure from one member to its end. */
@@ -384,6 +394,7 @@ void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_b
 void disk_post_flush(struct trace *trace, struct tracked_cpu *cpu, struct tracked_task *woken);
 void disks_close(struct trace *trace);
 void disks_forget_requests(struct trace *trace);
+void disks_forget_dead_tasks(struct trace *trace);
 void disks_restart(struct trace *trace);
 void disks_free(struct trace *trace);
 
@@ -398,6 +409,7 @@ void findings_clear(struct trace_result *result);
 
 /* books.c */
 void books_close(struct trace *trace);
+void books_forget_dead_tasks(struct trace *trace);
 void books_free_result(struct trace *trace);
 
 #endif

@@ -78,10 +78,14 @@ const struct trace_stack *stack_intern(struct trace *trace, const struct tracked
 				       const u64 *words, u64 depth)
 {
 	size_t size = depth * sizeof(*words);
-	u64 key = hash_bytes(hash_mix(1, generation_of(trace, task->process)), words, size);
-	struct trace_stack *stack = map_get_pointer(&trace->stacks, key);
+	struct trace_stack *stack;
+	u64 key;
 
-	if (stack || !depth)
+	if (!depth || trace->config.states_only)
+		return NULL;
+	key = hash_bytes(hash_mix(1, generation_of(trace, task->process)), words, size);
+	stack = map_get_pointer(&trace->stacks, key);
+	if (stack)
 		return stack;
 	stack = stack_keep(trace, key,
 			   (struct trace_stack){ .pid = task->pub.pid, .time = trace->now }, size);
@@ -125,6 +129,8 @@ struct trace_tally *tally_of_key(struct trace *trace, struct tracked_task *task,
 {
 	struct trace_tally *tally = task->pub.tallies[kind], *last = NULL;
 
+	if (trace->config.states_only)
+		return &trace->unused_tally;
 	for (int place = 1; tally && !last; place++, tally = tally->next) {
 		if (tally->of.key == key)
 			return tally;

@@ -2,7 +2,8 @@
 /* Hands each record to the part of the analysis that it concerns, within the time window. */
 #include "analysis/trace/state.h"
 
-#define LARGEST_PAGE_ORDER 20
+#define MAX_PAGE_ORDER 20
+#define MIN_TASKS_TO_PURGE 4096
 
 struct trace *trace_new(const struct trace_setup *config)
 {
@@ -117,7 +118,7 @@ void trace_pause(struct trace *trace, u64 until)
 
 static u64 pages_of(u32 order)
 {
-	return 1ULL << min(order, 0U + LARGEST_PAGE_ORDER);
+	return 1ULL << min(order, 0U + MAX_PAGE_ORDER);
 }
 
 static void take_memory(struct trace *trace, struct tracked_cpu *cpu,
@@ -178,7 +179,8 @@ static void take_other(struct trace *trace, struct tracked_cpu *cpu, const struc
 		cpu_irq_exit(trace, cpu, record);
 		break;
 	case KI_CACHE_INSERT ... KI_MM_PAGE_FREE:
-		take_memory(trace, cpu, record);
+		if (!trace->config.states_only)
+			take_memory(trace, cpu, record);
 		break;
 	case KI_STARTUP:
 		take_startup(trace, (const void *)record);
@@ -210,25 +212,38 @@ static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
 	cpu->pub.records++;
 }
 
+static inline bool take(struct trace *trace, const struct ki_header *record)
+{
+	struct tracked_cpu *cpu;
+
+	if (unlikely(record->time >= trace->edge)) {
+		trace_advance(trace, record->time);
+		if (trace->past_window)
+			return false;
+	}
+	trace->now = max(trace->now, record->time);
+	cpu = cpu_get(trace, record->cpu);
+	if (likely(cpu && record->type != KI_GAP))
+		take_record(trace, cpu, record);
+	else if (cpu)
+		cpu_gap(trace, cpu, (const void *)record);
+	return true;
+}
+
 bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct ki_header *record = records[i];
-		struct tracked_cpu *cpu;
-
-		if (unlikely(record->time >= trace->edge)) {
-			trace_advance(trace, record->time);
-			if (trace->past_window)
-				break;
-		}
-		trace->now = max(trace->now, record->time);
-		cpu = cpu_get(trace, record->cpu);
-		if (unlikely(!cpu))
-			continue;
-		if (unlikely(record->type == KI_GAP))
-			cpu_gap(trace, cpu, (const void *)record);
-		else
-			take_record(trace, cpu, record);
-	}
+	for (size_t i = 0; i < count && take(trace, records[i]); i++)
+		;
 	return !trace->past_window;
+}
+
+const struct trace_step *trace_step(struct trace *trace, const struct ki_header *record)
+{
+	if (unlikely(trace->tasks.count > trace->tasks_before_purge) && trace->config.states_only) {
+		books_forget_dead_tasks(trace);
+		trace->tasks_before_purge = 2 * trace->tasks.count + MIN_TASKS_TO_PURGE;
+	}
+	trace->step = (struct trace_step){ TRACE_NO_LATENCY, TRACE_NO_LATENCY };
+	take(trace, record);
+	return &trace->step;
 }

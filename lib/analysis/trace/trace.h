@@ -82,6 +82,22 @@ struct trace_observer {
 	const struct trace_observer *next; /* another observer of the same pass, or NULL */
 };
 
+#define TRACE_NO_LATENCY (~0ULL)
+
+/* What one record meant. A latency is TRACE_NO_LATENCY unless both of its ends were seen. */
+struct trace_step {
+	/*
+	 * Of the call, interrupt, idle period or disk service that the record ends; of the stay in
+	 * a disk's queue, the sleep before a wakeup, or the run before a switch.
+	 */
+	u64 latency;
+	u64 runq; /* of the task that a switch brings in */
+	/* Of the call that an exit ends, if it has a latency. Set only with states_only. */
+	s32 nr;
+	u64 first_argument;
+	const struct trace_task *owner; /* of a disk request, or NULL */
+};
+
 /* All zeros will do. What it points at must outlive the analysis. */
 struct trace_setup {
 	struct filter filter; /* chooses what is reported; everything is still analysed */
@@ -90,6 +106,7 @@ struct trace_setup {
 	struct trace_observer observer;
 	bool has_samples; /* trace_clock_sample() will be called, so the hardclock is second best */
 	bool samples_tell_modes; /* they are of the kernel and of user code alike */
+	bool states_only; /* keep no tallies or stacks, and no dead tasks: for trace_step() */
 	/* For use until a startup record says. No types means all of them. */
 	u64 types, features;
 	/* Under a filter by thread or cgroup, task events also tell of tasks not followed. */
@@ -102,6 +119,8 @@ void trace_free(struct trace *trace);
 
 /* Records and gaps, as in a struct ki_batch. False once the time window has passed. */
 bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
+/* The same for one record. The answer lasts until the next call. */
+const struct trace_step *trace_step(struct trace *trace, const struct ki_header *record);
 /* A fork, name, exit or cgroup, in order with the records. */
 void trace_task_event(struct trace *trace, const struct rec_header *event);
 /*

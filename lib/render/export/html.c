@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One self-contained page. This file gathers its data as JSON; page.js draws it. */
+#include "render/export/export.h"
 #include "render/export/flame.h"
 #include "render/export/timeline.h"
 
@@ -66,8 +67,10 @@ static json_t *describe_findings(const struct trace_result *result)
 static int add_trace(struct page *page, struct err *err)
 {
 	struct trace_report *report = NULL;
+	struct timeline *timeline = timeline_new();
 	u32 first;
-	int ret = alltime_load_states(page->export->profile, NULL, &first, &report, err);
+	int ret = alltime_load_states(page->export->profile, timeline_observer(timeline), &first,
+				      &report, err);
 
 	if (!ret) {
 		const struct trace_result *result = report->result;
@@ -80,8 +83,9 @@ static int add_trace(struct page *page, struct err *err)
 				    json_pack("{sI sI sI}", "records", result->records, "lost",
 					      report->trust->lost_records, "span_ns",
 					      trace_span(result)));
-		ret = timeline_describe(page->export, result, page->data, err);
+		timeline_describe(timeline, result, page->data);
 	}
+	timeline_free(timeline);
 	trace_report_free(report);
 	return ret;
 }

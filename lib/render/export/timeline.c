@@ -7,59 +7,154 @@
 #include "render/export/flame.h"
 #include "base/must.h"
 
-#define MOST_LANES 80
+#define MAX_LANES 80
 #define COLUMNS 4096
-#define MOST_CALLS 8
-#define LEAST_CALL_COUNT 10
-#define MOST_DISKS 8
+#define MAX_CALLS 8
+#define MIN_CALL_COUNT 10
+#define MAX_DISKS 8
+/* Past this many stretches in all, short neighbours are merged. */
+#define MAX_STRETCHES (1 << 20)
 /* A column's share in each state is one of these characters. */
 #define LEVELS "0123456789abcdefghijklmnopqrstuvwxyz"
 
-struct lane {
-	const struct trace_task *task;
-	u64 ns[COLUMNS][TRACE_STATES];
+/* One or more neighbouring intervals of a task. It starts where the stretch before it ends. */
+struct stretch {
+	u64 end;
+	float ns[TRACE_STATES];
 };
 
-struct call_latency {
-	const struct trace_tally *tally;
-	struct histogram histogram;
+/* Which tasks are busiest, and how long a column is, are known only at the end of the trace. */
+struct lane {
+	u64 start;
+	ARRAY(struct stretch) stretches;
 };
 
 struct timeline {
-	u64 start, column_ns;
-	struct lane *lanes;
-	size_t nr_lanes;
-	struct map lane_index; /* by task id, which is the same in every reading */
-	struct call_latency calls[MOST_CALLS];
-	size_t nr_calls;
+	struct trace_observer observer;
+	ARRAY(struct lane) lanes; /* by task id */
+	size_t nr_stretches;
+	u64 grain_ns; /* a merged stretch is no longer than this */
+	struct map calls; /* a histogram for each key of a TALLY_SYSCALL */
 };
+
+static u64 stretch_start(const struct lane *lane, size_t index)
+{
+	return index ? lane->stretches.items[index - 1].end : lane->start;
+}
+
+static void add_stretch(struct timeline *t, struct lane *lane, struct stretch stretch)
+{
+	size_t count = lane->stretches.count;
+	struct stretch *last;
+
+	if (!count || stretch.end - stretch_start(lane, count - 1) > t->grain_ns) {
+		*array_push(&lane->stretches) = stretch;
+		t->nr_stretches++;
+		return;
+	}
+	last = &lane->stretches.items[count - 1];
+	last->end = stretch.end;
+	for (int state = 0; state < TRACE_STATES; state++)
+		last->ns[state] += stretch.ns[state];
+}
+
+static void coarsen(struct timeline *t)
+{
+	t->grain_ns = max(4 * t->grain_ns, NS_PER_US);
+	t->nr_stretches = 0;
+	for (struct lane *lane = t->lanes.items; lane < t->lanes.items + t->lanes.count; lane++) {
+		typeof(lane->stretches) fine = lane->stretches;
+
+		memset(&lane->stretches, 0, sizeof(lane->stretches));
+		for (size_t i = 0; i < fine.count; i++)
+			add_stretch(t, lane, fine.items[i]);
+		array_free(&fine);
+	}
+}
 
 static void note_interval(void *context, const struct trace_interval *interval)
 {
+	struct stretch stretch = { interval->end };
 	struct timeline *t = context;
-	struct lane *lane = map_get_pointer(&t->lane_index, interval->task->id);
-	u64 at = max(interval->start, t->start) - t->start;
-	u64 end = min(max(interval->end, t->start) - t->start, t->column_ns * COLUMNS);
+	struct lane *lane;
 
-	while (lane && at < end) {
-		u64 column = at / t->column_ns, next = min(end, (column + 1) * t->column_ns);
-
-		lane->ns[column][interval->state] += next - at;
-		at = next;
-	}
+	while (t->lanes.count <= interval->task->id)
+		array_push(&t->lanes);
+	lane = &t->lanes.items[interval->task->id];
+	if (!lane->stretches.count)
+		lane->start = interval->start;
+	stretch.ns[interval->state] = (float)(interval->end - interval->start);
+	add_stretch(t, lane, stretch);
+	if (t->nr_stretches > MAX_STRETCHES + t->lanes.count)
+		coarsen(t);
 }
 
 static void note_call(void *context, const struct trace_call *call)
 {
 	struct timeline *t = context;
+	struct trace_tally tally = { .of.nr = call->nr, .of.is32bit = call->is32bit };
+	struct histogram *histogram = map_get_pointer(&t->calls, tally.of.key);
 
 	if (!call->task->selected)
 		return;
-	for (size_t i = 0; i < t->nr_calls; i++) {
-		const struct trace_tally *tally = t->calls[i].tally;
+	if (!histogram) {
+		histogram = g_new0(struct histogram, 1);
+		must(map_set_pointer(&t->calls, tally.of.key, histogram));
+	}
+	histogram_add(histogram, call->end - call->start);
+}
 
-		if (tally->of.nr == call->nr && tally->of.is32bit == call->is32bit)
-			histogram_add(&t->calls[i].histogram, call->end - call->start);
+struct timeline *timeline_new(void)
+{
+	struct timeline *t = g_new0(struct timeline, 1);
+
+	t->observer = (struct trace_observer){
+		.interval = note_interval,
+		.call = note_call,
+		.context = t,
+	};
+	return t;
+}
+
+void timeline_free(struct timeline *t)
+{
+	for (size_t i = 0; i < t->lanes.count; i++)
+		array_free(&t->lanes.items[i].stretches);
+	map_for_each(&t->calls, slot)
+		g_free(slot->pointer);
+	array_free(&t->lanes);
+	map_free(&t->calls);
+	g_free(t);
+}
+
+const struct trace_observer *timeline_observer(struct timeline *t)
+{
+	return &t->observer;
+}
+
+static u64 column_ns(const struct trace_result *result)
+{
+	return trace_span(result) / COLUMNS + 1;
+}
+
+/* Adds to each column the share of it that the lane spent in each state. */
+static void spread(double shares[COLUMNS][TRACE_STATES], const struct lane *lane,
+		   const struct trace_result *result)
+{
+	u64 width = column_ns(result);
+
+	for (size_t i = 0; i < lane->stretches.count; i++) {
+		const struct stretch *stretch = &lane->stretches.items[i];
+		u64 at = stretch_start(lane, i) - result->start, end = stretch->end - result->start;
+		double scale = 1.0 / width / (end - at);
+
+		for (u64 column = at / width; at < end && column < COLUMNS; column++) {
+			u64 next = min(end, (column + 1) * width);
+
+			for (int state = 0; state < TRACE_STATES; state++)
+				shares[column][state] += scale * (next - at) * stretch->ns[state];
+			at = next;
+		}
 	}
 }
 
@@ -76,22 +171,6 @@ static int busiest_first(const void *left, const void *right)
 	return compare(busy_ns(b), busy_ns(a)) ?: compare(a->id, b->id);
 }
 
-static void choose_lanes(struct timeline *t, const struct trace_result *result)
-{
-	size_t count = result->tasks.count;
-	g_autofree const struct trace_task **tasks =
-		g_memdup2(result->tasks.items, count * sizeof(*tasks));
-
-	if (count)
-		qsort(tasks, count, sizeof(*tasks), busiest_first);
-	t->nr_lanes = min(count, (size_t)MOST_LANES);
-	t->lanes = g_new0(struct lane, t->nr_lanes);
-	for (size_t i = 0; i < t->nr_lanes; i++) {
-		t->lanes[i].task = tasks[i];
-		must(map_set_pointer(&t->lane_index, tasks[i]->id, &t->lanes[i]));
-	}
-}
-
 static int longest_first(const void *left, const void *right)
 {
 	const struct trace_tally *a = *(const struct trace_tally *const *)left;
@@ -100,36 +179,37 @@ static int longest_first(const void *left, const void *right)
 	return compare(b->total_ns, a->total_ns) ?: compare(a->of.key, b->of.key);
 }
 
-/* The calls that took the most time, among those made often enough to have a distribution. */
-static void choose_calls(struct timeline *t, const struct trace_result *result)
+static json_t *describe_lane(const struct timeline *t, const struct trace_task *task,
+			     const struct trace_result *result)
 {
-	GPtrArray *tallies = g_ptr_array_new();
-
-	tally_for_each(result->totals[TALLY_SYSCALL], tally)
-		if (tally->count >= LEAST_CALL_COUNT)
-			g_ptr_array_add(tallies, (void *)tally);
-	g_ptr_array_sort(tallies, longest_first);
-	for (; t->nr_calls < min(tallies->len, (u32)MOST_CALLS); t->nr_calls++)
-		t->calls[t->nr_calls].tally = tallies->pdata[t->nr_calls];
-	g_ptr_array_unref(tallies);
-}
-
-static json_t *describe_lane(const struct timeline *t, const struct lane *lane)
-{
-	const struct trace_task *task = lane->task;
 	const u64 *ns = task->state_ns, top = strlen(LEVELS) - 1;
-	char shares[COLUMNS][TRACE_STATES];
+	double shares[COLUMNS][TRACE_STATES] = { 0 };
+	char levels[COLUMNS][TRACE_STATES];
 
+	if (task->id < t->lanes.count)
+		spread(shares, &t->lanes.items[task->id], result);
 	/* Rounded up, so that a moment of work in a long sleep can still be seen. */
 	for (size_t column = 0; column < COLUMNS; column++)
-		for (int state = 0; state < TRACE_STATES; state++) {
-			double share = (double)lane->ns[column][state] / t->column_ns;
-
-			shares[column][state] = LEVELS[min((u64)ceil(share * top), top)];
-		}
+		for (int state = 0; state < TRACE_STATES; state++)
+			levels[column][state] =
+				LEVELS[min((u64)ceil(shares[column][state] * top), top)];
 	return json_pack("{so si si s[IIII] ss%}", "comm", page_text(task->comm), "tid", task->tid,
 			 "pid", task->pid, "ns", ns[TRACE_RUN], ns[TRACE_RUNQ], ns[TRACE_SLEEP],
-			 ns[TRACE_UNKNOWN], "shares", &shares[0][0], sizeof(shares));
+			 ns[TRACE_UNKNOWN], "shares", &levels[0][0], sizeof(levels));
+}
+
+static json_t *describe_lanes(const struct timeline *t, const struct trace_result *result)
+{
+	ARRAY(const struct trace_task *) tasks = { 0 };
+	json_t *lanes = json_array();
+
+	for (size_t i = 0; i < result->tasks.count; i++)
+		*array_push(&tasks) = result->tasks.items[i];
+	array_sort(&tasks, busiest_first);
+	for (size_t i = 0; i < min(tasks.count, (size_t)MAX_LANES); i++)
+		json_array_append_new(lanes, describe_lane(t, tasks.items[i], result));
+	array_free(&tasks);
+	return lanes;
 }
 
 static void add_histogram(json_t *list, const char *title, const struct histogram *histogram)
@@ -151,14 +231,34 @@ static void add_histogram(json_t *list, const char *title, const struct histogra
 					      histogram->max, "bars", rows));
 }
 
+/* The calls that took the most time, among those made often enough to have a distribution. */
+static void add_calls(json_t *list, const struct timeline *t, const struct trace_result *result)
+{
+	ARRAY(const struct trace_tally *) tallies = { 0 };
+	char title[32], name[24];
+
+	tally_for_each(result->totals[TALLY_SYSCALL], tally)
+		if (tally->count >= MIN_CALL_COUNT && map_get(&t->calls, tally->of.key))
+			*array_push(&tallies) = tally;
+	array_sort(&tallies, longest_first);
+	for (size_t i = 0; i < min(tallies.count, (size_t)MAX_CALLS); i++) {
+		const struct trace_tally *tally = tallies.items[i];
+
+		snprintf(title, sizeof(title), "%s()",
+			 ki_syscall_name(name, tally->of.is32bit, tally->of.nr));
+		add_histogram(list, title, map_get_pointer(&t->calls, tally->of.key));
+	}
+	array_free(&tallies);
+}
+
 static json_t *describe_histograms(const struct timeline *t, const struct trace_result *result)
 {
 	struct histogram runq = trace_runq_total(result);
 	json_t *list = json_array();
-	char title[64], name[24];
+	char title[64];
 
 	add_histogram(list, "Wait for a CPU", &runq);
-	for (size_t i = 0; i < min(result->disks.count, (size_t)MOST_DISKS); i++) {
+	for (size_t i = 0; i < min(result->disks.count, (size_t)MAX_DISKS); i++) {
 		const struct trace_disk *disk = result->disks.items[i];
 
 		for (int op = TRACE_READ; op < TRACE_OPS; op++) {
@@ -168,41 +268,15 @@ static json_t *describe_histograms(const struct timeline *t, const struct trace_
 			add_histogram(list, title, &disk->ops[op].service);
 		}
 	}
-	for (size_t i = 0; i < t->nr_calls; i++) {
-		const struct trace_tally *tally = t->calls[i].tally;
-
-		snprintf(title, sizeof(title), "%s()",
-			 ki_syscall_name(name, tally->of.is32bit, tally->of.nr));
-		add_histogram(list, title, &t->calls[i].histogram);
-	}
+	add_calls(list, t, result);
 	return list;
 }
 
-int timeline_describe(const struct export *export, const struct trace_result *result, json_t *page,
-		      struct err *err)
+void timeline_describe(const struct timeline *t, const struct trace_result *result, json_t *page)
 {
-	struct timeline t = {
-		.start = result->start,
-		.column_ns = trace_span(result) / COLUMNS + 1,
-	};
-	struct trace_observer observer = { .interval = note_interval,
-					   .call = note_call,
-					   .context = &t };
-	struct trace_report *again = NULL;
-	json_t *lanes = json_array();
-	int ret;
-
-	choose_lanes(&t, result);
-	choose_calls(&t, result);
-	ret = trace_load(&again, export->profile->input, &observer, 0, err);
-	for (size_t i = 0; i < t.nr_lanes; i++)
-		json_array_append_new(lanes, describe_lane(&t, &t.lanes[i]));
 	json_object_set_new(page, "timeline",
-			    json_pack("{si sI sI so}", "columns", COLUMNS, "column_ns", t.column_ns,
-				      "tasks", (json_int_t)result->tasks.count, "lanes", lanes));
-	json_object_set_new(page, "histograms", describe_histograms(&t, result));
-	trace_report_free(again);
-	map_free(&t.lane_index);
-	g_free(t.lanes);
-	return ret;
+			    json_pack("{si sI sI so}", "columns", COLUMNS, "column_ns",
+				      column_ns(result), "tasks", (json_int_t)result->tasks.count,
+				      "lanes", describe_lanes(t, result)));
+	json_object_set_new(page, "histograms", describe_histograms(t, result));
 }

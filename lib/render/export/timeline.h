@@ -5,10 +5,15 @@
 /* The page's task timeline and latency histograms: a trace summarised to a fixed size. */
 #include <jansson.h>
 
-#include "render/export/export.h"
+#include "analysis/trace/trace.h"
 
-/* Sets "timeline" and "histograms" in page. It reads the trace again, now that result is known. */
-int timeline_describe(const struct export *export, const struct trace_result *result, json_t *page,
-		      struct err *err);
+struct timeline;
+
+struct timeline *timeline_new(void);
+void timeline_free(struct timeline *timeline);
+const struct trace_observer *timeline_observer(struct timeline *timeline);
+/* Sets "timeline" and "histograms" in page, once the pass that it observed has given its result. */
+void timeline_describe(const struct timeline *timeline, const struct trace_result *result,
+		       json_t *page);
 
 #endif

@@ -3,7 +3,7 @@
 #define OPKI_RENDER_RECORDS_CALLS_H
 
 /* The fields of system call records. */
-#include "analysis/records/annotate.h"
+#include "analysis/records/notes.h"
 #include "render/records/line.h"
 
 void describe_enter(struct line *line, const struct note *note);

@@ -3,7 +3,7 @@
 #define OPKI_RENDER_RECORDS_DESCRIBE_H
 
 /* One line for each record, with every field decoded. */
-#include "analysis/records/annotate.h"
+#include "analysis/records/notes.h"
 #include "render/records/line.h"
 
 struct describe_options {

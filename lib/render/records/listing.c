@@ -13,7 +13,7 @@
 /* Each thread takes a batch and a ticket, describes the batch, and writes when its ticket is up. */
 struct printer {
 	struct ki_reader *reader;
-	struct annotator *annotator;
+	struct note_taker *taker;
 	const struct listing_options *options;
 
 	pthread_mutex_t reading;
@@ -26,26 +26,28 @@ struct printer {
 };
 
 static bool take_batch(struct printer *printer, struct ki_batch *batch, struct notes *notes,
-		       u64 *ticket, int *error)
+		       u64 *ticket)
 {
 	pthread_mutex_lock(&printer->reading);
 
 	bool more = ki_reader_fill(printer->reader, batch);
 
 	if (more) {
-		*error = annotate(printer->annotator, batch, notes);
+		notes_take(printer->taker, batch, notes);
 		*ticket = printer->next_ticket++;
 	}
 	pthread_mutex_unlock(&printer->reading);
 	return more;
 }
 
-static int write_in_turn(struct printer *printer, const struct line *line, u64 ticket, int error)
+static int write_in_turn(struct printer *printer, const struct line *line, u64 ticket)
 {
+	int error;
+
 	pthread_mutex_lock(&printer->writing);
 	while (printer->serving != ticket)
 		pthread_cond_wait(&printer->written, &printer->writing);
-	error = printer->error ?: error;
+	error = printer->error;
 	if (!error)
 		error = write_all(printer->options->fd, line->start, line->at - line->start);
 	printer->error = error;
@@ -66,10 +68,10 @@ static void *work(void *argument)
 	u64 ticket;
 
 	line_room(&line, 0);
-	while (batch && !error && take_batch(printer, batch, &notes, &ticket, &error)) {
+	while (batch && !error && take_batch(printer, batch, &notes, &ticket)) {
 		line.at = line.start;
 		describe_records(&line, &notes, &printer->options->describe);
-		error = write_in_turn(printer, &line, ticket, error);
+		error = write_in_turn(printer, &line, ticket);
 	}
 	array_free(&notes.list);
 	array_free(&notes.frames);
@@ -97,12 +99,12 @@ static int write_trust(int fd, const struct trust *trust)
 	return ret;
 }
 
-int listing_print(struct input *input, struct ki_reader *reader, struct annotator *annotator,
+int listing_print(struct input *input, struct ki_reader *reader, struct note_taker *taker,
 		  const struct listing_options *options, struct err *err)
 {
 	struct printer printer = {
 		.reader = reader,
-		.annotator = annotator,
+		.taker = taker,
 		.options = options,
 		.reading = PTHREAD_MUTEX_INITIALIZER,
 		.writing = PTHREAD_MUTEX_INITIALIZER,

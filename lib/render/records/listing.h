@@ -16,7 +16,7 @@ struct listing_options {
 
 /* What is wrong with the trace joins the input's trust. Returns -EPIPE if the output's reader has
  * gone. */
-int listing_print(struct input *input, struct ki_reader *reader, struct annotator *annotator,
+int listing_print(struct input *input, struct ki_reader *reader, struct note_taker *taker,
 		  const struct listing_options *options, struct err *err);
 
 #endif

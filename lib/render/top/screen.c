@@ -146,7 +146,7 @@ static void draw_tasks(struct top_screen *screen)
 	draw_lines(screen, frame->cpus, 0, pane);
 	if (frame->disks->len > 1)
 		draw_lines(screen, frame->disks, 0, pane);
-	draw_row(screen, A_BOLD | A_UNDERLINE, frame->task_heading);
+	draw_row(screen, A_BOLD | A_UNDERLINE, frame->task_heading->text);
 	find_chosen(screen);
 	screen->cursor = max(min(screen->cursor, count - 1), 0);
 	screen->scroll =

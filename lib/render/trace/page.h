@@ -73,6 +73,9 @@ row_fill fill_syscall, fill_wait, fill_file, fill_socket, fill_futex;
 /* Where one task was busy. */
 void row_task_functions(struct row *row, const struct trace_task *task);
 
+/* All that is known of one task, under its name. */
+row_fill fill_task_details;
+
 void section_tasks(struct row *row);
 void section_memory(struct row *row);
 void section_containers(struct row *row);

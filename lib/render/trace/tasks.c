@@ -119,11 +119,20 @@ static void row_details(struct row *row, const struct trace_task *task)
 			.text_rows = NESTED_ROWS,
 		};
 
+		if (!task->tallies[detail->kind] && row_format(row) == TABLE_TEXT)
+			continue;
 		if (detail->frames)
 			page_stacks(row, &table, task->tallies[detail->kind], detail->frames);
 		else
 			page_tallies(row, &table, task->tallies[detail->kind]);
 	}
+}
+
+void fill_task_details(struct row *row, const void *task)
+{
+	row_summary(row, task);
+	row_task_functions(row, task);
+	row_details(row, task);
 }
 
 static void cells_books(struct row *row, const struct trace_task *task)
@@ -182,11 +191,8 @@ static void fill_task(struct row *row, const void *item)
 	cell_text(row, "cgroup", NULL, task->cgroup);
 	if (has_msr(row))
 		row_object(row, "msr", NULL, fill_msr, task);
-	if (page_of(row)->brief || !row_wants_nested(row))
-		return;
-	row_summary(row, task);
-	row_task_functions(row, task);
-	row_details(row, task);
+	if (!page_of(row)->brief && row_wants_nested(row))
+		fill_task_details(row, task);
 }
 
 static void fill_task_msr(struct row *row, const void *item)

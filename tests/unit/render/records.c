@@ -15,7 +15,7 @@
 static char *listing_with(struct ki_builder *builder, bool json, const struct ki_names *names)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	__cleanup(cleanup_annotator) struct annotator *annotator = NULL;
+	__cleanup(cleanup_note_taker) struct note_taker *taker = NULL;
 	__auto_close int fd = creat("listing", 0600);
 	struct listing_options options = { { START, names }, json, 2, fd };
 	struct input *input;
@@ -26,8 +26,8 @@ static char *listing_with(struct ki_builder *builder, bool json, const struct ki
 		ki_builder_finish(builder);
 	input = test_input("t", NULL);
 	REQUIRE(!ki_reader_open(&reader, &input->recording, &err));
-	annotator = annotator_new(input, &(struct annotate_options){ 0 });
-	REQUIRE(!listing_print(input, reader, annotator, &options, &err));
+	taker = note_taker_new(input, &(struct note_options){ 0 });
+	REQUIRE(!listing_print(input, reader, taker, &options, &err));
 	REQUIRE(g_file_get_contents("listing", &text, NULL, NULL));
 	return text;
 }
