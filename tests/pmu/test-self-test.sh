@@ -47,7 +47,6 @@ test_it_passes_beside_the_watchdog() {
 		assert_checks 'not run' {Built-in,Driver}', precise'
 	fi
 	assert_grep '^Verdict: PASSED' out
-	cp out "$GUEST_RESULTS/self-test-$PMU"
 }
 
 test_it_passes_in_direct_mode() {
@@ -63,7 +62,7 @@ test_it_fails_on_a_part_that_miscounts() {
 	prepare
 	load_driver
 	watchdog_off
-	sim_rates 0xc0=6000
+	sim_rates 0xc0=4500
 	self_test 1
 	assert_checks FAILED 'Built-in, '{counting,sampling} 'Driver, '{direct,lease}
 	assert_checks passed {Built-in,Driver}', timer'

@@ -8,8 +8,10 @@
 
 /* Most CPUs count an extra instruction or branch at each interrupt, which is far less than this. */
 #define COUNTING_TOLERANCE 0.002
-/* A simulated PMU's rates hold only for the time in user mode, which is not known exactly. */
-#define SIMULATED_TOLERANCE 0.2
+/* An emulated CPU can stall in an NMI, where the counters stand still and the clock does not. */
+#define SIMULATED_TOLERANCE 0.1
+/* For a count that had its counter only part of the time, and is scaled up. */
+#define SCALED_TOLERANCE 0.1
 
 enum check_result compare_counts(const struct loop *loop, const struct loop_run *run,
 				 const u64 counts[LOOP_EVENTS], double tolerance,
@@ -36,6 +38,8 @@ static enum check_result judge(const struct loop *loop, const struct loop_run *r
 			       struct err *detail)
 {
 	u64 totals[LOOP_EVENTS] = { 0 }, counted_ns[LOOP_EVENTS] = { 0 }, wanted_ns = 0;
+	bool shared = false;
+	struct err ignored;
 
 	for (size_t i = 0; i < counts->width; i++) {
 		const struct count_tally *tally = &counts_row(counts, 0)[i];
@@ -46,11 +50,20 @@ static enum check_result judge(const struct loop *loop, const struct loop_run *r
 		counted_ns[event] += tally->counted_ns;
 		wanted_ns = max(wanted_ns, tally->wanted_ns);
 	}
-	if ((double)min(counted_ns[0], counted_ns[1]) <
-	    (1 - COUNTING_TOLERANCE) * (double)wanted_ns)
+	if (compare_counts(loop, run, totals, COUNTING_TOLERANCE, detail) == CHECK_PASSED)
+		return CHECK_PASSED;
+
+	for (int event = 0; event < LOOP_EVENTS; event++) {
+		double share = (double)counted_ns[event] / (double)wanted_ns;
+
+		shared |= share < 1 - COUNTING_TOLERANCE;
+		totals[event] = share > 0 ? (u64)((double)totals[event] / share) :
+					    (u64)loop_expected(loop, run, event);
+	}
+	if (shared && compare_counts(loop, run, totals, SCALED_TOLERANCE, &ignored) == CHECK_PASSED)
 		return check_ends(CHECK_NOT_RUN, detail,
 				  "the counters were shared; stop the other users of the PMU");
-	return compare_counts(loop, run, totals, COUNTING_TOLERANCE, detail);
+	return CHECK_FAILED;
 }
 
 static enum check_result count_loop(const struct loop *loop, struct counting *counting,
@@ -75,6 +88,8 @@ static enum check_result count_loop(const struct loop *loop, struct counting *co
 enum check_result check_counting(const struct check *check, const struct loop *loop,
 				 struct err *detail)
 {
+	const char *names =
+		loop_is_simulated(loop) ? "instructions,branches" : "instructions:u,branches:u";
 	u32 self = gettid();
 	struct count_target target = { .tids = { .items = &self, .count = 1 } };
 	__auto_catalog struct catalog *catalog = NULL;
@@ -83,8 +98,7 @@ enum check_result check_counting(const struct check *check, const struct loop *l
 	event_set events = { 0 };
 
 	if (!catalog_open(NULL, &catalog, detail) &&
-	    !event_set_parse(catalog, "instructions:u,branches:u", EVENT_COUNTING | EVENT_TO_OPEN,
-			     &events, detail) &&
+	    !event_set_parse(catalog, names, EVENT_COUNTING | EVENT_TO_OPEN, &events, detail) &&
 	    !counting_open(&counting, &target, &events, detail))
 		result = count_loop(loop, &counting, detail);
 	counting_close(&counting);

@@ -27,7 +27,7 @@ struct loop {
 	u64 run_ns; /* the CPU time of one run */
 	u32 samples; /* how many to take of an event in a run */
 	struct loop_run trial; /* a short run, which gives the speed */
-	/* A simulated PMU counts by time. These are its events a microsecond, or else 0. */
+	/* A simulated PMU counts by time, the kernel's too: its events a microsecond, or else 0. */
 	u32 rates[LOOP_EVENTS];
 };
 

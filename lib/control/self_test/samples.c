@@ -11,7 +11,8 @@
 #define TIMER_PERIOD_NS 2000000
 #define PRECISE_PERIOD 4000000
 #define MIN_SAMPLES 10
-/* Of the samples that must be in the loop, or exact. The others are at the clock, or have skid. */
+/* The share of the samples that must be exact, and of those in user mode that must be in the loop.
+ */
 #define MIN_SHARE 0.8
 #define TIMER_TOLERANCE 0.1
 
@@ -21,7 +22,7 @@ struct sampling {
 	struct manifest manifest;
 	struct loop_run run;
 	u64 periods[LOOP_EVENTS];
-	u64 samples, in_loop, exact;
+	u64 samples, in_user, in_loop, exact;
 	struct err warning;
 };
 
@@ -38,6 +39,7 @@ static int take_record(struct sink *sink, const struct rec_header *record, struc
 	name = sampling->manifest.events.items[sample->event].name;
 	sampling->periods[!strcmp(name, loop_event_names[LOOP_BRANCHES])] += sample->period;
 	sampling->samples++;
+	sampling->in_user += !(record->flags & REC_SAMPLE_KERNEL);
 	sampling->in_loop += loop_holds(sample->ip);
 	sampling->exact += !!(record->flags & REC_SAMPLE_EXACT);
 	return 0;
@@ -58,10 +60,8 @@ static enum check_result collect(struct sampling *sampling, struct collector *co
 	collector_halt(collector);
 	if (collector_finish(collector, detail))
 		return CHECK_FAILED;
-	if (sampling->samples < MIN_SAMPLES)
-		return check_ends(CHECK_FAILED, detail, "only %llu samples came",
-				  sampling->samples);
-	if ((double)sampling->in_loop < MIN_SHARE * (double)sampling->samples)
+	if (sampling->in_loop < MIN_SAMPLES ||
+	    (double)sampling->in_loop < MIN_SHARE * (double)sampling->in_user)
 		return check_ends(CHECK_FAILED, detail, "only %llu of %llu samples are in the loop",
 				  sampling->in_loop, sampling->samples);
 	return CHECK_PASSED;
@@ -160,6 +160,7 @@ static double sampling_tolerance(const struct check *check, const struct samplin
 enum check_result check_sampling(const struct check *check, const struct loop *loop,
 				 struct err *detail)
 {
+	bool kernel = loop_is_simulated(loop);
 	struct sampling sampling;
 	enum check_result result;
 	char events[128];
@@ -167,8 +168,9 @@ enum check_result check_sampling(const struct check *check, const struct loop *l
 	if (check->mode == COLLECT_PMU_DIRECT && kvm_has_guests())
 		return check_ends(CHECK_NOT_RUN, detail,
 				  "it would take the counters from KVM's guests");
-	snprintf(events, sizeof(events), "instructions:%llu:0:0:1,branches:%llu:0:0:1",
-		 period_of(loop, LOOP_INSTRUCTIONS), period_of(loop, LOOP_BRANCHES));
+	snprintf(events, sizeof(events), "instructions:%llu:0:%d:1,branches:%llu:0:%d:1",
+		 period_of(loop, LOOP_INSTRUCTIONS), kernel, period_of(loop, LOOP_BRANCHES),
+		 kernel);
 	result = sample_loop(&sampling, check, loop, events, detail);
 	if (result == CHECK_PASSED)
 		result = compare_counts(loop, &sampling.run, sampling.periods,
