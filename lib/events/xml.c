@@ -6,11 +6,11 @@
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
 
-#include "base/decode.h"
+#include "base/file.h"
 #include "events/list.h"
 
 /* libxml2 compares each attribute of an element with every other. */
-#define MAX_EQUALS_IN_TAG 256
+#define MAX_ATTRIBUTES 256
 
 static const char schema_text[] = {
 #include "events/list.xsd.h"
@@ -23,6 +23,7 @@ struct reading {
 	bool header_only;
 	unsigned int depth;
 	size_t elements;
+	xmlDoc *header; /* the document so far, once only its header is wanted */
 };
 
 static void refuse(struct reading *reading, int line, const char *why, const char *remedy)
@@ -41,7 +42,8 @@ static void stop_parser(xmlParserCtxt *parser, const char *why, const char *reme
 /* libxml2 2.12 made the second argument of these const, so they are cast where they are set. */
 static void on_syntax_error(void *context, const xmlError *error)
 {
-	if (error->level >= XML_ERR_ERROR)
+	/* Blank lines and comments may come before the declaration. */
+	if (error->level >= XML_ERR_ERROR && error->code != XML_ERR_RESERVED_XML_NAME)
 		stop_parser(context, error->message ?: "bad XML", "mend the XML");
 }
 
@@ -74,37 +76,29 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
 
 static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
-	struct reading *reading = ((xmlParserCtxt *)context)->_private;
+	xmlParserCtxt *parser = context;
+	struct reading *reading = parser->_private;
 
 	xmlSAX2EndElementNs(context, name, prefix, uri);
-	if (--reading->depth == 1 && reading->header_only)
-		xmlStopParser(context);
+	if (--reading->depth != 1 || !reading->header_only)
+		return;
+	/* From version 2.15, libxml2 frees the document of a parser that was stopped. */
+	reading->header = take_ptr(parser->myDoc);
+	xmlStopParser(parser);
 }
 
-/*
- * Editors change the encoding and leave the declaration alone, so it is blanked, with its lines
- * kept. That also lets blank lines and comments come before it.
- */
-static void blank_declaration(char *text)
-{
-	char *start = strcasestr(text, "<?xml"), *end = start ? strstr(start, "?>") : NULL;
-
-	for (; end && start < end + 2; start++)
-		if (*start != '\n')
-			*start = ' ';
-}
-
+/* This counts bytes, which have the same values in UTF-16. Each attribute has = and two quotes. */
 static int check_tags(struct reading *reading, const char *text, size_t size)
 {
-	unsigned int line = 1, equals = 0;
+	unsigned int line = 1, equals = 0, quotes = 0;
 
 	for (size_t i = 0; i < size && !reading->status; i++) {
 		line += text[i] == '\n';
+		equals += text[i] == '=';
+		quotes += text[i] == '"' || text[i] == '\'';
 		if (text[i] == '<')
-			equals = 0;
-		else if (!text[i])
-			refuse(reading, line, "this is not text", "give an XML event list");
-		else if (text[i] == '=' && text[i - !!i] != '=' && ++equals > MAX_EQUALS_IN_TAG)
+			equals = quotes = 0;
+		else if (equals > MAX_ATTRIBUTES && quotes > 2 * MAX_ATTRIBUTES)
 			refuse(reading, line, "an element has too many attributes", "remove some");
 	}
 	return reading->status;
@@ -159,12 +153,11 @@ int xml_read(const char *path, bool header_only, xmlDoc **doc, struct err *err)
 	__auto_free char *text = NULL;
 	xmlParserCtxt *parser;
 	size_t size;
-	int ret = file_read_text(path, LIST_MAX_SIZE, &text, &size, err) ?:
+	int ret = file_read(AT_FDCWD, path, LIST_MAX_SIZE, &text, &size, err) ?:
 			  check_tags(&reading, text, size);
 
 	if (ret)
 		return ret;
-	blank_declaration(text);
 	parser = xmlNewParserCtxt();
 	if (!parser)
 		return fail_memory(err);
@@ -175,10 +168,17 @@ int xml_read(const char *path, bool header_only, xmlDoc **doc, struct err *err)
 	parser->sax->endElementNs = on_end;
 	parser->sax->comment = NULL;
 	parser->sax->processingInstruction = NULL;
+	/*
+	 * Editors change the encoding and leave the declaration alone, so libxml2 goes by the
+	 * bytes. It knows UTF-8 and UTF-16 by itself, and other 8-bit text is taken for Latin-1.
+	 */
 	*doc = xmlCtxtReadMemory(parser, text, size, NULL,
-				 xmlCheckUTF8(BAD_CAST text) ? "UTF-8" : "ISO-8859-1",
-				 XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES);
+				 strlen(text) < size || xmlCheckUTF8(BAD_CAST text) ? NULL :
+										      "ISO-8859-1",
+				 XML_PARSE_IGNORE_ENC | XML_PARSE_RECOVER | XML_PARSE_NONET |
+					 XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES);
 	xmlFreeParserCtxt(parser);
+	*doc = *doc ?: reading.header;
 	if (!*doc || !xmlDocGetRootElement(*doc))
 		refuse(&reading, 1, "the file is empty", "give an XML event list");
 	if (reading.status) {
