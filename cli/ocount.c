@@ -12,6 +12,8 @@ enum {
 	OPT_EVENTS,
 	OPT_ALL,
 	OPT_GROUP,
+	OPT_TOPDOWN,
+	OPT_METRICS,
 	OPT_BY_THREAD,
 	OPT_BY_CPU,
 	OPT_INTERVAL,
@@ -33,6 +35,9 @@ static const struct option_spec table[] = {
 	{ OPT_EVENTS, 'e', "events", "LIST", "NAME[:UNITMASK[:KERNEL[:USER]]], with commas" },
 	{ OPT_ALL, 'a', "all-events", NULL, "Every event of this CPU, in turns" },
 	{ OPT_GROUP, 'g', "group", NULL, "Count the hardware events all at once, or not at all" },
+	{ OPT_TOPDOWN, 0, "topdown", "[LEVEL]", "Find what limits the CPU, to level 1 or 2" },
+	{ OPT_METRICS, 0, "metrics", "LIST",
+	  "Compute these metrics or groups of ophelp --metrics" },
 	{ .help = "Output" },
 	{ OPT_BY_THREAD, 't', "separate-thread", NULL, "Show each thread" },
 	{ OPT_BY_CPU, 'c', "separate-cpu", NULL, "Show each CPU" },
@@ -86,6 +91,17 @@ static int take_interval(struct count_request *request, const char *value, struc
 			    err);
 }
 
+static int take_topdown(struct count_request *request, const struct options *options,
+			struct err *err)
+{
+	u64 level = 0;
+	int ret = parse_number(options->flag, options->value ?: "1", 1, METRIC_MAX_LEVEL, &level,
+			       err);
+
+	request->events.topdown_level = level;
+	return ret;
+}
+
 /* A list that is given twice grows, and so does the subject. */
 static int take_ids(struct count_request *request, const char *noun, u32 most, id_list *ids,
 		    const struct options *options, struct err *err)
@@ -117,6 +133,12 @@ static int take_option(void *context, int id, const struct options *options, str
 		return take_interval(request, options->value, err);
 	case OPT_EVENTS:
 		return array_append(&request->events.lists, options->value) ? 0 : fail_memory(err);
+	case OPT_TOPDOWN:
+		return take_topdown(request, options, err);
+	case OPT_METRICS:
+		return array_append(&request->events.metric_lists, options->value) ?
+			       0 :
+			       fail_memory(err);
 	case OPT_ALL:
 		request->events.all = true;
 		break;
@@ -164,6 +186,8 @@ static const char *find_fault(const struct arguments *args)
 		return "give only one of --brief-format and --json";
 	if (given(args, OPT_ALL) && (given(args, OPT_EVENTS) || given(args, OPT_GROUP)))
 		return "--all-events cannot go with --events or --group";
+	if (given(args, OPT_ALL) && (given(args, OPT_TOPDOWN) || given(args, OPT_METRICS)))
+		return "--all-events cannot go with --topdown or --metrics";
 	return NULL;
 }
 

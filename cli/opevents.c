@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "events/cpu.h"
+#include "events/import.h"
 
 enum {
 	OPT_OUTPUT = OPTION_FIRST,
@@ -32,7 +33,7 @@ static const struct tool tool = {
 	.name = "opevents",
 	.usage = "check FILE... | import [OPTION...] FILE...",
 	.summary =
-		"Validate XML event lists, or make one from Intel's or Linux's JSON event files.",
+		"Validate XML event lists, or make one from Intel's or Linux's JSON events and metrics.",
 	.tables = { table },
 	.footer = "Lists in ~/.oprofile/events, /etc/opki/events or $OPKI_EVENTS_DIR come before "
 		  "those installed.",
@@ -106,9 +107,9 @@ static int check(const struct request *request, struct err *err)
 
 		ret = list_read_checked(&list, request->words.items[i], err);
 		if (!ret)
-			printf("%s: valid, with %zu events and %zu unit masks\n",
+			printf("%s: valid, with %zu events, %zu unit masks and %zu metrics\n",
 			       request->words.items[i], list.events.count,
-			       list.nr_entries - list.events.count);
+			       list.nr_entries - list.events.count, list.metrics.count);
 		list_free(&list);
 	}
 	return ret ?: output_finish(stdout, "standard output", err);
@@ -137,10 +138,13 @@ static int describe_cpu(struct list *list, const struct cpu_identity *identity,
 	*cpu = (struct list_cpu){
 		.vendor = intel ? "GenuineIntel" : "AuthenticAMD",
 		.core = totals->core,
-		.pmu = intel ? "intel" : "amd",
-		.counters = totals->counters ?: usual_counters,
-		.fixed = intel ? totals->fixed | USUAL_INTEL_FIXED : 0,
 	};
+	/* Metrics say nothing of the counters, which the CPU's own list then describes. */
+	if (totals->events) {
+		cpu->pmu = intel ? "intel" : "amd";
+		cpu->counters = totals->counters ?: usual_counters;
+		cpu->fixed = intel ? totals->fixed | USUAL_INTEL_FIXED : 0;
+	}
 	if (!identity)
 		return 0;
 	cpu->vendor = identity->vendor;
@@ -165,6 +169,7 @@ static int describe(struct list *list, const struct request *request,
 		*c = isalnum((u8)*c) || *c == '-' ? *c : '_';
 	list->name = list_keep(list, *name ? name : "imported");
 	list->title = request->title;
+	list->only_metrics = !totals->events;
 	if (!list->name)
 		return fail_memory(err);
 	if (!request->cpus.count)
@@ -183,10 +188,10 @@ static int import(const struct request *request, struct err *err)
 
 	for (size_t i = 1; !ret && i < request->words.count; i++)
 		ret = list_import(&list, request->words.items[i], &totals, err);
-	if (!ret && !totals.taken)
+	if (!ret && !totals.events && !totals.metrics)
 		ret = fail(
 			err, -EINVAL,
-			"%s has no core events; give a file such as skylake_core.json or cache.json",
+			"%s has no core events or metrics; give a file such as skylake_core.json or cache.json",
 			request->words.items[1]);
 	ret = ret ?: describe(&list, request, &totals, err);
 	ret = ret ?: output_open(&output, request->output, err);
@@ -195,8 +200,8 @@ static int import(const struct request *request, struct err *err)
 	list_write(&list, output.file);
 	ret = output_commit(&output, err);
 	if (!ret && totals.skipped)
-		warning("left out %zu entries that are metrics or events of other PMUs",
-			totals.skipped);
+		warning("left out %zu %s for other PMUs", totals.skipped,
+			totals.skipped > 1 ? "entries" : "entry");
 	if (!ret && !request->cpus.count)
 		warning("with no --cpu-type, only ophelp --cpu-type=%s will use this list",
 			list.name);

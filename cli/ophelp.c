@@ -13,6 +13,7 @@ enum {
 	OPT_SEARCH,
 	OPT_IGNORE_COUNT,
 	OPT_CALLGRAPH,
+	OPT_METRICS,
 	OPT_XML,
 	OPT_JSON,
 	/* Actions. Without one, ophelp lists events or prints one's code. */
@@ -27,6 +28,7 @@ enum {
 
 static const struct option_spec table[] = {
 	{ OPT_SEARCH, 's', "search", "WORD", "List only the events and masks that mention it" },
+	{ OPT_METRICS, 0, "metrics", NULL, "List the metrics of ocount, not events" },
 	{ OPT_ENCODE, 0, "encode", "SPEC", "Show how an event is encoded" },
 	{ OPT_CHECK, 'e', "check-events", "[SPEC]",
 	  "Print the counters that the events would get, or why not" },
@@ -71,7 +73,7 @@ struct request {
 	int action;
 	unsigned int flags;
 	const char *word;
-	bool xml, json;
+	bool metrics, xml, json;
 	ARRAY(const char *) specs;
 	struct catalog *catalog;
 	event_set events;
@@ -113,6 +115,9 @@ static int take_option(void *context, int id, const struct options *options, str
 			return -EINVAL;
 		request->flags |= depth ? EVENT_CALLGRAPH : 0;
 		return 0;
+	case OPT_METRICS:
+		request->metrics = true;
+		return 0;
 	case OPT_XML:
 		request->xml = true;
 		return 0;
@@ -136,11 +141,28 @@ static int print_json(json_t *object, struct err *err)
 	return 0;
 }
 
+static int list_metrics(struct request *request, struct err *err)
+{
+	struct catalog *catalog = request->catalog;
+	json_auto_t *metrics = json_array();
+
+	if (request->xml)
+		return fail(err, -EINVAL, "OProfile's XML has no metrics; use --json");
+	if (!request->json)
+		return catalog_print_metrics(catalog, request->word, stdout, err);
+	return catalog_metrics_json(catalog, request->word, metrics, err) ?:
+		       print_json(json_pack("{ss ss sO}", "cpu_type", catalog->type, "title",
+					    catalog->title, "metrics", metrics),
+				  err);
+}
+
 static int list_events(struct request *request, struct err *err)
 {
 	struct catalog *catalog = request->catalog;
 	json_auto_t *events = NULL;
 
+	if (request->metrics)
+		return list_metrics(request, err);
 	if (request->xml)
 		return catalog_print_xml(catalog, request->word, stdout, err);
 	if (!request->json)
@@ -240,14 +262,20 @@ static int check_events(const struct request *request, struct err *err)
 	return ret || !request->json ? ret : print_json(json_pack("{sO}", "events", list), err);
 }
 
+/* An event that only the kernel can program may still come from a list. */
+static bool shows_fields(const struct event_code *code)
+{
+	return code->has_fields || code->fields.code;
+}
+
 static json_t *code_json(const struct event *event, const struct event_code *code)
 {
 	json_t *object = json_object();
 	struct pmu_event fields = code->fields;
 
-	if (!code->has_fields)
+	if (!shows_fields(code))
 		fields = (struct pmu_event){ .umask = event->unit_mask };
-	fields_to_json(object, code->has_fields ? fields.code : event->code, &fields);
+	fields_to_json(object, shows_fields(code) ? fields.code : event->code, &fields);
 	json_object_update_new(object,
 			       json_pack("{ss? sI so so}", "pmu", *code->pmu ? code->pmu : NULL,
 					 "perf_type", (json_int_t)code->type, "perf_config",
@@ -262,7 +290,7 @@ static void print_code(const struct event *event, const struct event_code *code)
 
 	text_put(stdout, event->name);
 	printf("%s%s:", *code->pmu ? " on " : "", code->pmu);
-	if (code->has_fields)
+	if (shows_fields(code))
 		printf(" event=%#x umask=%#x cmask=%u%s%s%s%s%s;", fields->code, fields->umask,
 		       fields->cmask, fields->invert ? " invert" : "", fields->edge ? " edge" : "",
 		       fields->any_thread ? " any_thread" : "", fields->p4_escr ? " escr=" : "",
@@ -319,9 +347,9 @@ static int act(struct request *request, struct err *err)
 	bool lists = !request->action && !request->specs.count;
 	int ret = 0;
 
-	if (!lists && (request->word || request->xml))
+	if (!lists && (request->word || request->xml || request->metrics))
 		return fail(err, -EINVAL,
-			    "--search and --xml are for the listing; give them alone");
+			    "--search, --metrics and --xml are for the listing; give them alone");
 	if (request->action >= OPT_GET_CPU_TYPE && request->specs.count)
 		return fail(err, -EINVAL, "unexpected '%s'; see ophelp --help",
 			    request->specs.items[0]);

@@ -7,9 +7,10 @@ HOST_CC ?= cc
 event_lists := $(BUILD)/share/opki/events
 committed_lists := $(wildcard events/*.xml)
 copied_lists := $(patsubst events/%,$(event_lists)/%,$(committed_lists) events/list.xsd)
+generator_inputs := $(addprefix events/generated/,cpus.xml vendor-names.txt vendor-counters.txt)
 generator_sources := events/generated/generate.c \
-	$(addprefix lib/events/,list.c list_read.c list_write.c suggest.c xml.c) \
-	$(addprefix lib/base/,array.c decode.c err.c file.c options.c text.c units.c)
+	$(addprefix lib/events/,formula.c list.c list_metric.c list_read.c list_write.c suggest.c xml.c) \
+	$(addprefix lib/base/,array.c err.c file.c options.c text.c units.c)
 
 GENERATED += $(BUILD)/gen/events/list.xsd.h
 PRODUCTS += $(event_lists)/index.xml
@@ -33,10 +34,9 @@ $(copied_lists): $(event_lists)/%: events/%
 	@mkdir -p $(@D)
 	$(Q)cp $< $@
 
-$(event_lists)/index.xml: $(BUILD)/gen/events/generate events/generated/cpus.xml \
-		events/generated/vendor-names.txt $(copied_lists)
+$(event_lists)/index.xml: $(BUILD)/gen/events/generate $(generator_inputs) $(copied_lists)
 	$(call say,GEN,$(@D))
-	$(Q)$< $(@D) events/generated/cpus.xml events/generated/vendor-names.txt $(committed_lists)
+	$(Q)$< $(@D) $(generator_inputs) $(committed_lists)
 
 $(BUILD)/tests/share $(BUILD)/tests/unit/share: | $(event_lists)/index.xml
 	@mkdir -p $(@D)

@@ -3,7 +3,7 @@
 <!-- Names are Linux perf's. Import its amdzen5 folder with opevents for the rarer events. -->
 <help_events version="1">
   <header name="zen5" title="AMD Zen 5">
-    <cpu names="amdzen5" vendor="AuthenticAMD" family="0x1a" models="0x00-0x4f,0x60-0x7f" pmu="amd" pmu_version="2" counter_mask="0x3f"/>
+    <cpu names="amdzen5" vendor="AuthenticAMD" family="0x1a" models="0x00-0x4f,0x60-0x7f,0xd0-0xd7" pmu="amd" pmu_version="2" counter_mask="0x3f"/>
   </header>
 
   <!-- Cycles and retirement -->
@@ -48,6 +48,13 @@
   <event event_name="bp_l2_btb_correct" code="0x8b" desc="Predictions that the second-level target buffer overruled"/>
   <event event_name="bp_dyn_ind_pred" code="0x8e" desc="Targets taken from the indirect predictor"/>
   <event event_name="bp_de_redirect" code="0x91" desc="Times that the decoder corrected a prediction"/>
+  <event event_name="bp_redirects" code="0x9f" desc="Times that fetching started again at another address">
+    <unit_masks category="exclusive" default="all">
+      <unit_mask name="all" mask="0x00" desc="For any reason"/>
+      <unit_mask name="resync" mask="0x01" desc="After a restart of the pipeline"/>
+      <unit_mask name="ex_redir" mask="0x02" desc="After a mispredicted branch"/>
+    </unit_masks>
+  </event>
 
   <!-- Fetch, decode and dispatch -->
   <event event_name="ic_cache_fill_l2" code="0x82" desc="Instruction cache lines filled from the L2 cache"/>

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/common/count_derive.h"
 
+#include <math.h>
+
 #include "events/list.h"
 
 #define CYCLES                                                                       \
@@ -51,6 +53,22 @@ bool count_scaled(const struct count_column *column, const struct count_tally *t
 	if (tally->counted_ns && tally->counted_ns < tally->wanted_ns)
 		*scaled = (long double)tally->count * tally->wanted_ns / tally->counted_ns;
 	return tally->present && !hidden && (tally->counted_ns || !tally->wanted_ns);
+}
+
+double count_percent(const struct count_column *column, const struct count_tally *tally)
+{
+	u64 scaled;
+
+	if (!count_scaled(column, tally, &scaled))
+		return 0;
+	return tally->counted_ns >= tally->wanted_ns ?
+		       100 :
+		       round(10000.0 * tally->counted_ns / tally->wanted_ns) / 100;
+}
+
+json_t *count_percent_json(double percent)
+{
+	return percent == (int)percent ? json_integer((int)percent) : json_real(percent);
 }
 
 static const char *core_of(const struct count_column *column)

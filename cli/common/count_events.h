@@ -9,10 +9,13 @@
 struct count_events {
 	ARRAY(const char *) lists; /* as typed */
 	bool all;
+	unsigned int topdown_level; /* 0: no top-down analysis */
+	ARRAY(const char *) metric_lists; /* as typed */
 
 	/* From count_events_choose(): */
 	struct catalog *catalog;
 	event_set set;
+	struct metric_plan metrics; /* its needed inputs know their columns */
 };
 
 int count_events_choose(struct count_events *events, const struct count_target *target,

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/common/count_report.h"
 
-#include <math.h>
 #include <stdarg.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/common/count_derive.h"
+#include "cli/common/count_metrics.h"
+#include "cli/common/count_verdict.h"
 
 #define JSON_FLAGS (JSON_REAL_PRECISION(9) | JSON_ENCODE_ANY)
 
@@ -51,17 +52,6 @@ static struct label label_of(const struct count_column *column)
 	return label;
 }
 
-static double percent_counted(const struct count_column *column, const struct count_tally *tally)
-{
-	u64 scaled;
-
-	if (!count_scaled(column, tally, &scaled))
-		return 0;
-	return tally->counted_ns >= tally->wanted_ns ?
-		       100 :
-		       round(10000.0 * tally->counted_ns / tally->wanted_ns) / 100;
-}
-
 static struct figure grouped(u64 number)
 {
 	struct figure figure;
@@ -90,7 +80,7 @@ static void print_text_tally(FILE *out, int width, const struct count_column *co
 		return;
 	}
 	fprintf(out, " %18s %18s %8.2f", grouped(tally->count).text, grouped(scaled).text,
-		percent_counted(column, tally));
+		count_percent(column, tally));
 	if (event->kind == EVENT_TIMER)
 		fprintf(out, "  %s", format_ns(scaled).text);
 	else if (event->scale)
@@ -98,7 +88,8 @@ static void print_text_tally(FILE *out, int width, const struct count_column *co
 	fputc('\n', out);
 }
 
-static void print_text_row(const struct count_report *report, const struct count_tally *row)
+static void print_text_row(const struct count_report *report, const struct count_tally *row,
+			   u64 length_ns)
 {
 	const struct counting *counting = report->counting;
 	count_figures figures = {};
@@ -117,6 +108,7 @@ static void print_text_row(const struct count_report *report, const struct count
 			figures.items[i].label, *figures.items[i].core ? " on " : "",
 			figures.items[i].core);
 	array_free(&figures);
+	count_metrics_print_text(report, row, length_ns);
 }
 
 static void print_text(const struct count_report *report, const struct counts *counts,
@@ -131,15 +123,16 @@ static void print_text(const struct count_report *report, const struct counts *c
 	fprintf(report->out, ", over %s:\n", format_ns(length_ns).text);
 	for (size_t row = 1; row < counts->ids.count; row++) {
 		fprintf(report->out, "\n%s %d:\n", cpus ? "CPU" : "Thread", counts->ids.items[row]);
-		print_text_row(report, counts_row(counts, row));
+		print_text_row(report, counts_row(counts, row), length_ns);
 	}
 	if (counts->ids.count > 1)
 		fputs("\nIn all:\n", report->out);
-	print_text_row(report, counts_row(counts, 0));
+	print_text_row(report, counts_row(counts, 0), length_ns);
 }
 
 /* OProfile's rows, which have the scaled count, and no total beside the parts. */
-static void print_brief(const struct count_report *report, const struct counts *counts)
+static void print_brief(const struct count_report *report, const struct counts *counts,
+			u64 length_ns)
 {
 	for (size_t row = counts->ids.count > 1; row < counts->ids.count; row++) {
 		for (size_t i = 0; i < counts->width; i++) {
@@ -154,27 +147,27 @@ static void print_brief(const struct count_report *report, const struct counts *
 			text_put_csv(report->out, label_of(column).text);
 			if (count_scaled(column, tally, &scaled))
 				fprintf(report->out, ",%llu,%.2f\n", scaled,
-					percent_counted(column, tally));
+					count_percent(column, tally));
 			else
 				fputs(",not counted,0.00\n", report->out);
 		}
+		count_metrics_print_brief(report, counts_row(counts, row), counts->ids.items[row],
+					  length_ns);
 	}
 }
 
 static json_t *tally_json(const struct count_column *column, const struct count_tally *tally)
 {
 	const struct event *event = &column->event;
-	double percent = percent_counted(column, tally);
 	u64 scaled;
 	bool counted = count_scaled(column, tally, &scaled);
 	__auto_free char *name = text_utf8(event->name);
-	json_t *object =
-		json_pack("{ss so? so? so si sb sb ss*}", "name", name, "count",
-			  counted ? json_integer(tally->count) : NULL, "scaled",
-			  counted ? json_integer(scaled) : NULL, "percent_counted",
-			  percent == (int)percent ? json_integer((int)percent) : json_real(percent),
-			  "unit_mask", event->unit_mask, "kernel", event->kernel, "user",
-			  event->user, "core", core_name(column));
+	json_t *object = json_pack("{ss so? so? so si sb sb ss*}", "name", name, "count",
+				   counted ? json_integer(tally->count) : NULL, "scaled",
+				   counted ? json_integer(scaled) : NULL, "percent_counted",
+				   count_percent_json(count_percent(column, tally)), "unit_mask",
+				   event->unit_mask, "kernel", event->kernel, "user", event->user,
+				   "core", core_name(column));
 
 	if (event->scale && counted)
 		json_object_update_new(object, json_pack("{sf ss}", "value", scaled * event->scale,
@@ -182,8 +175,10 @@ static json_t *tally_json(const struct count_column *column, const struct count_
 	return object;
 }
 
-static json_t *row_json(const struct counting *counting, const struct count_tally *row)
+static json_t *row_json(const struct count_report *report, const struct count_tally *row,
+			u64 length_ns)
 {
+	const struct counting *counting = report->counting;
 	json_t *events = json_array(), *derived = json_array();
 	count_figures figures = {};
 
@@ -197,7 +192,8 @@ static json_t *row_json(const struct counting *counting, const struct count_tall
 				      json_pack("{ss sf ss*}", "name", f->key, "value", f->value,
 						"core", *f->core ? f->core : NULL));
 	array_free(&figures);
-	return json_pack("{so so}", "events", events, "derived", derived);
+	return json_pack("{so so so*}", "events", events, "derived", derived, "metrics",
+			 count_metrics_json(report, row, length_ns));
 }
 
 /* The members of an object, without its braces, so that intervals can go out as they end. */
@@ -205,7 +201,7 @@ static void print_json_members(const struct count_report *report, const struct c
 			       u64 length_ns)
 {
 	enum count_split split = report->counting->target->split;
-	json_auto_t *object = row_json(report->counting, counts_row(counts, 0));
+	json_auto_t *object = row_json(report, counts_row(counts, 0), length_ns);
 
 	fprintf(report->out, "\"elapsed_ns\": %llu, ", length_ns);
 	json_dumpf(object, report->out, JSON_FLAGS | JSON_EMBED);
@@ -213,7 +209,7 @@ static void print_json_members(const struct count_report *report, const struct c
 		return;
 	fprintf(report->out, ",\n \"%s\": [", split == SPLIT_CPUS ? "cpus" : "threads");
 	for (size_t row = 1; row < counts->ids.count; row++) {
-		json_auto_t *part = row_json(report->counting, counts_row(counts, row));
+		json_auto_t *part = row_json(report, counts_row(counts, row), length_ns);
 
 		fprintf(report->out, "%s\n  {\"%s\": %d, ", row > 1 ? "," : "",
 			split == SPLIT_CPUS ? "cpu" : "tid", counts->ids.items[row]);
@@ -238,7 +234,7 @@ void count_report_interval(struct count_report *report, const struct counts *cou
 	} else if (report->format == COUNT_BRIEF) {
 		fprintf(report->out, "timestamp,%lld.%llu\n", (long long)now.tv_sec,
 			now.tv_nsec / (NS_PER_S / 10));
-		print_brief(report, counts);
+		print_brief(report, counts, length_ns);
 	} else {
 		print_text(report, counts, length_ns);
 	}
@@ -268,19 +264,36 @@ static void note_gaps(struct count_report *report, const struct count_tally *tot
 			counting->lost_exits);
 }
 
+static void print_json_verdicts(const struct count_report *report, const struct count_tally *total,
+				u64 length_ns)
+{
+	json_auto_t *verdicts = count_verdicts_json(report, total, length_ns);
+
+	if (!verdicts)
+		return;
+	fputs(",\n \"verdicts\": ", report->out);
+	json_dumpf(verdicts, report->out, JSON_FLAGS);
+}
+
 void count_report_total(struct count_report *report, const struct counts *counts, u64 length_ns)
 {
-	note_gaps(report, counts_row(counts, 0));
+	const struct count_tally *total = counts_row(counts, 0);
+
+	note_gaps(report, total);
+	count_metrics_note_limits(report, total, length_ns);
 	if (report->format == COUNT_JSON) {
 		fputs(report->intervals ? "],\n " : "{\"schema\": 1, ", report->out);
 		print_json_members(report, counts, length_ns);
+		print_json_verdicts(report, total, length_ns);
 		fputs(",\n \"warnings\": ", report->out);
 		report->notes = report->notes ?: json_array();
 		json_dumpf(report->notes, report->out, JSON_FLAGS);
 		fputs("}\n", report->out);
 	} else if (!report->intervals && report->format == COUNT_BRIEF) {
-		print_brief(report, counts);
+		print_brief(report, counts, length_ns);
 	} else if (!report->intervals) {
 		print_text(report, counts, length_ns);
 	}
+	if (report->format == COUNT_TEXT)
+		count_verdicts_print(report, total, length_ns);
 }

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "collect/count/count.h"
+#include "events/metrics.h"
 
 enum count_format {
 	COUNT_TEXT,
@@ -18,6 +19,8 @@ struct count_report {
 	enum count_format format;
 	const struct counting *counting;
 	const char *subject;
+	char *const *argv; /* of the command, or NULL */
+	struct metric_plan *metrics; /* it may have none */
 	json_t *notes; /* strings, for JSON */
 	u64 intervals; /* printed so far */
 };

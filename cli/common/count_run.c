@@ -10,6 +10,7 @@
 
 /* perf cannot tell a counting program that a task has ended. */
 #define LIFE_CHECK_NS (100 * NS_PER_MS)
+#define SLOTS_REFRESH_NS (2 * NS_PER_S)
 #define NEVER ULLONG_MAX
 
 struct run {
@@ -20,6 +21,7 @@ struct run {
 	u64 started;
 	struct counts latest; /* everything up to the latest reading */
 	u64 latest_time;
+	u64 refreshed;
 };
 
 static bool target_has_ended(struct run *run)
@@ -49,6 +51,16 @@ static int end_interval(struct run *run, struct err *err)
 	return 0;
 }
 
+static int refresh_slots_shares(struct run *run, u64 now, struct err *err)
+{
+	__cleanup(counts_free) struct counts unused = {};
+
+	if (!run->counting.has_slots_shares || now - run->refreshed < SLOTS_REFRESH_NS)
+		return 0;
+	run->refreshed = now;
+	return counting_read(&run->counting, &unused, err);
+}
+
 static bool intervals_are_over(const struct run *run)
 {
 	u64 most = run->request->most_intervals;
@@ -74,6 +86,7 @@ static int watch(struct run *run, int signals, struct err *err)
 		if (fds[1].revents)
 			ret = counting_drain(&run->counting, err);
 		now = now_ns();
+		ret = ret ?: refresh_slots_shares(run, now, err);
 		if (ret || now < due || now >= end)
 			continue;
 		/* Intervals that were missed become one, and the later ones stay in step. */
@@ -121,6 +134,8 @@ static int arm(struct run *run, struct err *err)
 		.format = request->format,
 		.counting = &run->counting,
 		.subject = request->subject,
+		.metrics = &request->events.metrics,
+		.argv = request->argv,
 	};
 	return run->report.out ? 0 : fail_errno(err, "cannot write %s", request->output);
 }
@@ -144,7 +159,7 @@ static int count(struct run *run, struct err *err)
 
 	if (signals < 0)
 		return signals;
-	run->started = run->latest_time = now_ns();
+	run->started = run->latest_time = run->refreshed = now_ns();
 	if (run->request->verbose)
 		print_codes(&run->counting);
 	count_events_note_limits(&run->request->events, &run->report);

@@ -2,7 +2,8 @@
 <!-- SPDX-License-Identifier: GPL-2.0-or-later -->
 <!--
   The lists that generate.c makes. Each gets the events of the libpfm4 PMU that its first CPU
-  names, if there is one, and then its rows of vendor-names.txt. The first header to match wins.
+  names, if there is one, and then its rows of vendor-names.txt and vendor-counters.txt. The first
+  header to match wins.
   A list that is chosen by name stands for the first number of each range, so some repeat one.
 -->
 <help_events version="1">
@@ -21,8 +22,11 @@
   <header name="westmere" title="Intel Westmere">
     <cpu names="wsm i386/westmere" vendor="GenuineIntel" family="6" models="0x25" pmu="intel" pmu_version="3" counter_mask="0xf" fixed_mask="0x7"/>
   </header>
-  <header name="westmereep" title="Intel Westmere-EP and EX">
-    <cpu names="wsm_dp westmereex" vendor="GenuineIntel" family="6" models="0x2c,0x2f" pmu="intel" pmu_version="3" counter_mask="0xf" fixed_mask="0x7"/>
+  <header name="westmereep" title="Intel Westmere-EP">
+    <cpu names="wsm_dp" vendor="GenuineIntel" family="6" models="0x2c" pmu="intel" pmu_version="3" counter_mask="0xf" fixed_mask="0x7"/>
+  </header>
+  <header name="westmereex" title="Intel Westmere-EX">
+    <cpu names="wsm_dp" vendor="GenuineIntel" family="6" models="0x2f" pmu="intel" pmu_version="3" counter_mask="0xf" fixed_mask="0x7"/>
   </header>
   <header name="sandybridge" title="Intel Sandy Bridge">
     <cpu names="snb i386/sandybridge" vendor="GenuineIntel" family="6" models="0x2a" pmu="intel" pmu_version="3" counter_mask="0xf" fixed_mask="0x7"/>
@@ -71,6 +75,9 @@
   </header>
   <header name="graniterapids" title="Intel Granite Rapids">
     <cpu vendor="GenuineIntel" family="6" models="0xad,0xae" pmu="intel" pmu_version="5" counter_mask="0xff" fixed_mask="0xf"/>
+  </header>
+  <header name="diamondrapids" title="Intel Diamond Rapids">
+    <cpu vendor="GenuineIntel" family="19" models="0x01" pmu="intel" pmu_version="6" counter_mask="0xff" fixed_mask="0xf"/>
   </header>
   <header name="silvermont" title="Intel Silvermont and Airmont">
     <cpu names="slm i386/silvermont" vendor="GenuineIntel" family="6" models="0x37,0x4a,0x4c,0x4d,0x5a" pmu="intel" pmu_version="3" counter_mask="0x3" fixed_mask="0x7"/>
@@ -183,5 +190,8 @@
   </header>
   <header name="zen4" title="AMD Zen 4">
     <cpu names="amd64_fam19h_zen4 amdzen4" vendor="AuthenticAMD" family="0x19" models="0x10-0x1f,0x60-0xff" pmu="amd" pmu_version="2" counter_mask="0x3f"/>
+  </header>
+  <header name="zen6" title="AMD Zen 6">
+    <cpu names="amdzen6" vendor="AuthenticAMD" family="0x1a" models="0x50-0x5f,0x80-0xaf,0xc0-0xcf,0xd8-0xef" pmu="amd" pmu_version="2" counter_mask="0x3f"/>
   </header>
 </help_events>

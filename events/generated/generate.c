@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: generate FOLDER CPUS VENDOR-NAMES COMMITTED-LIST...
+ * Usage: generate FOLDER CPUS VENDOR-NAMES VENDOR-COUNTERS COMMITTED-LIST...
  * Writes a list for each header in CPUS, and the index of those and the committed lists.
  */
 #include <limits.h>
@@ -206,7 +206,44 @@ static int add_vendor_row(list_array *lists, const char *line, struct err *err)
 	return ret;
 }
 
-static int add_vendor_rows(list_array *lists, const char *path, struct err *err)
+struct counter_rule {
+	char codes[128], masks[128];
+	unsigned int counters;
+};
+
+static void apply_rule(const struct counter_rule *rule, struct list_entry *entry)
+{
+	if (ranges_have(rule->codes, entry->code) &&
+	    (*rule->masks == '*' || ranges_have(rule->masks, entry->fields.umask)))
+		entry->fields.counters = rule->counters;
+}
+
+static int add_counter_row(list_array *lists, const char *line, struct err *err)
+{
+	struct counter_rule rule;
+	int used = 0;
+
+	if (sscanf(line, "%127s %127s %x %n", rule.codes, rule.masks, &rule.counters, &used) != 3)
+		return fail(err, -EINVAL, "bad row '%s'; see the top of the file", line);
+	for (size_t i = 0; i < lists->count; i++) {
+		const struct list *list = &lists->items[i];
+
+		for (size_t e = 0; words_have(line + used, list->name) && e < list->events.count;
+		     e++) {
+			struct list_event *event = &list->events.items[e];
+
+			if (!event->masks.count)
+				apply_rule(&rule, &event->entry);
+			for (size_t m = 0; m < event->masks.count; m++)
+				apply_rule(&rule, &event->masks.items[m]);
+		}
+	}
+	return 0;
+}
+
+typedef int row_adder(list_array *lists, const char *line, struct err *err);
+
+static int add_rows(list_array *lists, const char *path, row_adder *add, struct err *err)
 {
 	__auto_free char *text = NULL;
 	int ret = file_read(AT_FDCWD, path, LIST_MAX_SIZE, &text, NULL, err);
@@ -214,7 +251,7 @@ static int add_vendor_rows(list_array *lists, const char *path, struct err *err)
 
 	while (!ret && (line = strsep(&rest, "\n")))
 		if (*line && *line != '#')
-			ret = add_vendor_row(lists, line, err);
+			ret = add(lists, line, err);
 	return ret;
 }
 
@@ -268,17 +305,20 @@ static int write_index(const char *folder, const list_array *lists, struct err *
 static int generate(char **argv, list_array *lists, struct err *err)
 {
 	int ret = list_read_index(lists, argv[2], err);
+	size_t nr_generated = lists->count;
 
-	for (size_t i = 0; !ret && i < lists->count; i++)
+	for (size_t i = 0; !ret && i < nr_generated; i++)
 		ret = add_pfm_events(&lists->items[i], err);
-	ret = ret ?: add_vendor_rows(lists, argv[3], err);
-	for (size_t i = 0; !ret && i < lists->count; i++)
-		ret = write_list(argv[1], &lists->items[i], err);
-	for (char **path = argv + 4; !ret && *path; path++) {
+	/* These are read first because they lend their descriptions to the rows. */
+	for (char **path = argv + 5; !ret && *path; path++) {
 		struct list *list = array_add(lists);
 
 		ret = list ? list_read_checked(list, *path, err) : fail_memory(err);
 	}
+	ret = ret ?: add_rows(lists, argv[3], add_vendor_row, err);
+	ret = ret ?: add_rows(lists, argv[4], add_counter_row, err);
+	for (size_t i = 0; !ret && i < nr_generated; i++)
+		ret = write_list(argv[1], &lists->items[i], err);
 	return ret ?: write_index(argv[1], lists, err);
 }
 
@@ -289,7 +329,7 @@ int main(int argc, char **argv)
 	int ret;
 
 	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
-	if (argc < 4)
+	if (argc < 5)
 		ret = fail(&err, -EINVAL, "too few arguments; see the top of generate.c");
 	else if (pfm_initialize())
 		ret = fail(&err, -EIO, "libpfm4 did not start; is it built for x86?");

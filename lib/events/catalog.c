@@ -243,7 +243,7 @@ static void name_cpu(struct catalog *catalog)
 		const struct catalog_list *list = &catalog->lists.items[i];
 		size_t used = strlen(catalog->title);
 
-		if (!(list->cores & ~named) || !list->list.cpus.count)
+		if (!(list->cores & ~named) || !list->list.cpus.count || list->list.only_metrics)
 			continue;
 		snprintf(catalog->title + used, sizeof(catalog->title) - used, "%s%s",
 			 named ? " and " : "", list->list.title);
@@ -309,6 +309,18 @@ int catalog_load(struct catalog_list *list, struct err *err)
 	list_free(&list->list);
 	list->list = whole;
 	list->loaded = true;
+	return 0;
+}
+
+int catalog_load_all(struct catalog *catalog, bool with_metrics, struct err *err)
+{
+	for (size_t i = 0; i < catalog->lists.count; i++) {
+		struct catalog_list *list = &catalog->lists.items[i];
+
+		if (list->cores && (with_metrics || !list->list.only_metrics) &&
+		    catalog_load(list, err))
+			return -EINVAL;
+	}
 	return 0;
 }
 

@@ -43,12 +43,21 @@ int catalog_open_source(const struct catalog_source *source, struct catalog **op
 			struct err *err);
 /* Reads a list's events, unless it has them. */
 int catalog_load(struct catalog_list *list, struct err *err);
+/* Reads all the lists of this CPU; those that have only metrics, if they are wanted. */
+int catalog_load_all(struct catalog *catalog, bool with_metrics, struct err *err);
 
 /* False if a list has the event only for other models. */
 static inline bool catalog_has(const struct catalog *catalog, const struct list_event *event)
 {
 	return ranges_have(event->families, catalog->cpu.family) &&
 	       ranges_have(event->models, catalog->cpu.model);
+}
+
+static inline bool catalog_has_metric(const struct catalog *catalog,
+				      const struct list_metric *metric)
+{
+	return ranges_have(metric->families, catalog->cpu.family) &&
+	       ranges_have(metric->models, catalog->cpu.model);
 }
 
 /* 0 if this machine has counters, or can count the event; else the reason and the remedy. */

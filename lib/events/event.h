@@ -22,11 +22,20 @@ enum event_kind {
 	EVENT_SYSFS, /* of another PMU that the kernel publishes */
 };
 
+/* The kernel counts a share of the slots only in a group that the slots lead. */
+enum slots_role {
+	SLOTS_NONE,
+	SLOTS_LEADER,
+	SLOTS_SHARE,
+};
+#define EVENT_SLOTS_CONFIG 0x400
+
 /* An event as one kind of core counts it. */
 struct event_code {
 	char pmu[32]; /* its name in sysfs where that matters ("cpu_atom"), else empty */
 	u32 type;
 	u64 config[3];
+	enum slots_role slots_role;
 	bool has_fields; /* false if only the kernel can encode it, so direct mode cannot */
 	struct pmu_event fields; /* without period, kernel and user: see event_fields() */
 };

@@ -93,6 +93,7 @@ void list_free(struct list *list)
 	for (size_t i = 0; i < list->strings.count; i++)
 		free(list->strings.items[i]);
 	array_free(&list->events);
+	array_free(&list->metrics);
 	array_free(&list->strings);
 	array_free(&list->cpus);
 	*list = (struct list){};
@@ -130,8 +131,9 @@ bool entries_combine(const struct list_entry *a, const struct list_entry *b)
 {
 	const struct pmu_event *x = &a->fields, *y = &b->fields;
 
-	return a->code == b->code && x->cmask == y->cmask && x->invert == y->invert &&
-	       x->edge == y->edge && x->any_thread == y->any_thread && x->extra == y->extra;
+	return a->code == b->code && a->equal == b->equal && x->cmask == y->cmask &&
+	       x->invert == y->invert && x->edge == y->edge && x->any_thread == y->any_thread &&
+	       x->extra == y->extra;
 }
 
 bool entries_encode_alike(const struct list_entry *a, const struct list_entry *b)

@@ -13,6 +13,7 @@
 #define LIST_MAX_EVENTS 4096
 #define LIST_MAX_MASKS 4096 /* of one event */
 #define LIST_MAX_ENTRIES 32768 /* events and masks together */
+#define LIST_MAX_METRICS 4096
 #define LIST_MAX_NAME 127 /* of EVENT.MASK */
 #define LIST_MIN_COUNT 500 /* where a list gives none */
 
@@ -50,6 +51,7 @@ struct list_entry {
 	const char *desc;
 	u32 code;
 	u64 min_count;
+	bool equal; /* count the cycles with exactly cmask events, not with at least that many */
 	struct pmu_event fields; /* all but the code, which may be too wide for them */
 };
 
@@ -65,6 +67,21 @@ struct list_event {
 	enum mask_category category;
 	const char *default_mask; /* a name or a number; NULL: the user must choose */
 	ARRAY(struct list_entry) masks;
+};
+
+#define METRIC_MAX_LEVEL 8
+#define METRIC_SHARE "%" /* the unit of a fraction, which text shows as a percentage */
+
+/* A figure that is computed from counts. Any text but the name and the formula may be NULL. */
+struct list_metric {
+	const char *name, *formula;
+	const char *desc, *unit;
+	const char *aliases, *groups; /* words */
+	const char *families, *models; /* ranges */
+	double scale; /* the formula's result times this is in the unit */
+	u32 level; /* in the top-down tree; 0 outside it */
+	const char *parent; /* from level 2 on */
+	const char *locate; /* words: events that find the code behind it, the best first */
 };
 
 /* Some CPUs that a list describes, and their PMU. */
@@ -86,8 +103,10 @@ struct list {
 	const char *title;
 	const char *doc;
 	bool base; /* it is used beside a CPU's own list */
+	bool only_metrics; /* it is a base list, and need not be read to find an event */
 	ARRAY(struct list_cpu) cpus; /* none: it is for every CPU */
 	ARRAY(struct list_event) events;
+	ARRAY(struct list_metric) metrics;
 	size_t nr_entries;
 	ARRAY(char *) strings;
 };
@@ -101,15 +120,6 @@ int list_read_checked(struct list *list, const char *path, struct err *err);
 int list_read_header(struct list *list, const char *path, struct err *err);
 /* A file with the headers of many lists, and no events. */
 int list_read_index(list_array *lists, const char *path, struct err *err);
-
-/* Adds the core events of Intel's perfmon JSON or Linux's pmu-events JSON. */
-struct import_totals {
-	enum core_kind core; /* in: the kind to take from files that mix them */
-	size_t taken, skipped;
-	bool intel; /* the files have keys that only Intel uses */
-	u16 counters, fixed; /* all that the events name */
-};
-int list_import(struct list *list, const char *path, struct import_totals *totals, struct err *err);
 
 void list_write(const struct list *list, FILE *out);
 void list_write_index(const list_array *lists, FILE *out);
@@ -127,7 +137,16 @@ int list_add_mask(struct list *list, struct list_event *event, const struct list
 /* Adds or replaces EVENT or EVENT.MASK, as vendors name them. */
 int list_set_dotted(struct list *list, const struct list_entry *entry, struct err *err);
 
+/* Keeps the metric's strings, and refuses an invalid one. Empty strings become NULL. */
+int list_add_metric(struct list *list, const struct list_metric *metric, struct err *err);
+
+static inline bool metric_is_share(const struct list_metric *metric)
+{
+	return metric->unit && !strcmp(metric->unit, METRIC_SHARE);
+}
+
 /* Names and aliases match in any letter case. */
+bool metric_is_named(const struct list_metric *metric, const char *name);
 bool entry_is_named(const struct list_entry *entry, const char *name);
 struct list_event *list_find_event(const struct list *list, const char *name);
 struct list_entry *list_find_mask(const struct list_event *event, const char *name);

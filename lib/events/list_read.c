@@ -98,6 +98,7 @@ static void read_entry(struct reader *reader, enum list_type type, struct list_e
 	entry->min_count = number(reader, "min_count", UINT_MAX, entry->min_count);
 	fields->umask = number(reader, "mask", 0xffff, fields->umask);
 	fields->cmask = number(reader, "cmask", 0xff, fields->cmask);
+	entry->equal = flag(reader, "equal", entry->equal);
 	fields->invert = flag(reader, "invert", fields->invert);
 	fields->edge = flag(reader, "edge", fields->edge);
 	fields->any_thread = flag(reader, "any_thread", fields->any_thread);
@@ -141,6 +142,8 @@ static void read_event(struct reader *reader, xmlNode *node)
 	enum list_type type = choice(reader, "type", list_type_names, LIST_COUNTER);
 	struct list_event *event = NULL;
 
+	if (reader->list->only_metrics)
+		refuse(reader, "the list has an event; remove only_metrics from its header");
 	require(reader, "event_name");
 	require(reader, "code");
 	read_entry(reader, type, &entry);
@@ -155,6 +158,32 @@ static void read_event(struct reader *reader, xmlNode *node)
 	     child = xmlNextElementSibling(child))
 		if (is_element(child, "unit_masks"))
 			read_masks(reader, event, child);
+}
+
+static void read_metric(struct reader *reader)
+{
+	struct list_metric metric = {};
+	const char *scale = text(reader, "scale") ?: "1";
+	char *end;
+
+	require(reader, "name");
+	require(reader, "formula");
+	metric.name = text(reader, "name");
+	metric.formula = text(reader, "formula");
+	metric.desc = text(reader, "desc");
+	metric.unit = text(reader, "unit");
+	metric.aliases = text(reader, "aliases");
+	metric.groups = text(reader, "groups");
+	metric.parent = text(reader, "parent");
+	metric.locate = text(reader, "locate");
+	metric.families = ranges(reader, "family");
+	metric.models = ranges(reader, "models");
+	metric.level = number(reader, "level", METRIC_MAX_LEVEL, 0);
+	metric.scale = strtod(scale, &end);
+	if (*end)
+		refuse(reader, "bad scale '%s'; give a number such as 0.01 or 1e-6", scale);
+	if (!reader->status)
+		note(reader, list_add_metric(reader->list, &metric, reader->err));
 }
 
 static void read_cpu(struct reader *reader)
@@ -189,7 +218,8 @@ static void read_header(struct reader *reader, xmlNode *node)
 	list->name = kept_text(reader, "name");
 	list->title = kept_text(reader, "title") ?: list->name;
 	list->doc = kept_text(reader, "doc");
-	list->base = flag(reader, "base", false);
+	list->only_metrics = flag(reader, "only_metrics", false);
+	list->base = flag(reader, "base", false) || list->only_metrics;
 	for (xmlNode *child = xmlFirstElementChild(node); child;
 	     child = xmlNextElementSibling(child)) {
 		reader->node = child;
@@ -241,6 +271,8 @@ static int read_file(const char *path, struct list *list, list_array *index, enu
 			read_header(&reader, child);
 		else if (is_element(child, "event"))
 			read_event(&reader, child);
+		else if (is_element(child, "metric"))
+			read_metric(&reader);
 	}
 	if (!reader.status && extent == READ_AND_VALIDATE)
 		reader.status = xml_validate(doc, path, err);

@@ -39,6 +39,7 @@ static void put_entry(FILE *out, const struct list_entry *entry, const struct li
 	put_hex(out, "code", entry->code, parent->code);
 	put_hex(out, "mask", own->umask, parent->name ? ~0ULL : 0);
 	put_decimal(out, "cmask", own->cmask, implied->cmask);
+	put_decimal(out, "equal", entry->equal, parent->equal);
 	put_decimal(out, "invert", own->invert, implied->invert);
 	put_decimal(out, "edge", own->edge, implied->edge);
 	put_decimal(out, "any_thread", own->any_thread, implied->any_thread);
@@ -75,6 +76,25 @@ static void put_event(FILE *out, const struct list_event *event)
 	fputs("    </unit_masks>\n  </event>\n", out);
 }
 
+static void put_metric(FILE *out, const struct list_metric *metric)
+{
+	fputs("  <metric", out);
+	put_text(out, "name", metric->name);
+	put_text(out, "aliases", metric->aliases);
+	put_text(out, "family", metric->families);
+	put_text(out, "models", metric->models);
+	put_decimal(out, "level", metric->level, 0);
+	put_text(out, "parent", metric->parent);
+	put_text(out, "groups", metric->groups);
+	put_text(out, "unit", metric->unit);
+	if (metric->scale != 1)
+		fprintf(out, " scale=\"%.15g\"", metric->scale);
+	put_text(out, "locate", metric->locate);
+	put_text(out, "desc", metric->desc);
+	put_text(out, "formula", metric->formula);
+	fputs("/>\n", out);
+}
+
 static void put_cpu(FILE *out, const struct list_cpu *cpu)
 {
 	fputs("    <cpu", out);
@@ -97,7 +117,8 @@ static void put_header(FILE *out, const struct list *list)
 	put_text(out, "name", list->name);
 	put_text(out, "title", list->title);
 	put_text(out, "doc", list->doc);
-	put_decimal(out, "base", list->base, false);
+	put_decimal(out, "base", list->base && !list->only_metrics, false);
+	put_decimal(out, "only_metrics", list->only_metrics, false);
 	fputs(">\n", out);
 	for (size_t i = 0; i < list->cpus.count; i++)
 		put_cpu(out, &list->cpus.items[i]);
@@ -116,6 +137,8 @@ void list_write(const struct list *list, FILE *out)
 	put_header(out, list);
 	for (size_t i = 0; i < list->events.count; i++)
 		put_event(out, &list->events.items[i]);
+	for (size_t i = 0; i < list->metrics.count; i++)
+		put_metric(out, &list->metrics.items[i]);
 	fputs("</help_events>\n", out);
 }
 

@@ -94,11 +94,10 @@ int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *
 		     void *context, struct err *err)
 {
 	struct walk walk = { catalog, word, visit, context };
-	int ret = 0;
+	int ret = catalog_load_all(catalog, false, err);
 
-	for (size_t i = 0; i < catalog->lists.count; i++)
-		if (catalog->lists.items[i].cores && catalog_load(&catalog->lists.items[i], err))
-			return -EINVAL;
+	if (ret)
+		return ret;
 	for (size_t i = 0; !ret && i < catalog->lists.count; i++)
 		ret = visit_list(&walk, &catalog->lists.items[i]);
 	ret = ret ?: sysfs_for_each(catalog->sysfs, visit_published, &walk);
@@ -130,8 +129,7 @@ struct printer {
 	bool started;
 };
 
-/* Ends a line that is at `column`, and goes on over further lines with that much indentation. */
-static void print_wrapped(FILE *out, int column, int indent, const char *text)
+void print_wrapped(FILE *out, int column, int indent, const char *text)
 {
 	__auto_free char *copy = strdup(text);
 	char *rest = copy, *word;

@@ -24,6 +24,13 @@ int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *
 int catalog_print_xml(struct catalog *catalog, const char *word, FILE *out, struct err *err);
 int catalog_json(struct catalog *catalog, const char *word, json_t *events, struct err *err);
 
+/* The same two for the metrics. */
+int catalog_print_metrics(struct catalog *catalog, const char *word, FILE *out, struct err *err);
+int catalog_metrics_json(struct catalog *catalog, const char *word, json_t *metrics,
+			 struct err *err);
+
+/* Ends a line that is at `column` with text, and indents any further lines that it needs. */
+void print_wrapped(FILE *out, int column, int indent, const char *text);
 /* Adds "event", "umask", "cmask", "invert", "edge", "any_thread" and "extra" to an object. */
 void fields_to_json(json_t *object, u32 code, const struct pmu_event *fields);
 

@@ -12,6 +12,9 @@
 #define IBS_FETCH_RANDOMIZE (1ULL << 57)
 #define IBS_OP_COUNT_OPS (1ULL << 19)
 #define IBS_MASK_COUNT_OPS 1 /* the unit mask that asks for it */
+#define INTEL_SELECT_EQUAL (1ULL << 36)
+#define SLOTS_FIRST_SHARE 0x8000
+#define SLOTS_SHARE_INDEX 0x0700ULL
 
 struct request {
 	struct catalog *catalog;
@@ -56,7 +59,7 @@ static int search(struct request *request, unsigned int core, const char *name, 
 		struct catalog_list *list = &request->catalog->lists.items[i];
 		int ret;
 
-		if (!(list->cores >> core & 1))
+		if (!(list->cores >> core & 1) || list->list.only_metrics)
 			continue;
 		ret = catalog_load(list, request->err);
 		if (ret)
@@ -118,6 +121,25 @@ static struct event_code *add_core_code(struct request *request, const struct ca
 	return code;
 }
 
+/*
+ * Intel's files give fixed counters 4 to 6 pseudo-codes, which older kernels count as event 0. The
+ * architectural events that they stand for work on every kernel.
+ */
+static void replace_pseudo_code(struct pmu_event *fields)
+{
+	static const struct {
+		u16 pseudo_mask, code, umask;
+	} replacements[] = { { 5, 0x73, 0x00 }, { 6, 0x9c, 0x01 }, { 7, 0xc2, 0x02 } };
+
+	for (size_t i = 0; !fields->code && i < ARRAY_SIZE(replacements); i++) {
+		if (fields->umask == replacements[i].pseudo_mask) {
+			fields->code = replacements[i].code;
+			fields->umask = replacements[i].umask;
+			fields->counters = fields->fixed = 0;
+		}
+	}
+}
+
 static enum pmu_status set_fields(const struct catalog_core *core, const struct list_entry *entry,
 				  struct event_code *code)
 {
@@ -126,6 +148,8 @@ static enum pmu_status set_fields(const struct catalog_core *core, const struct 
 	code->fields = entry->fields;
 	code->fields.code = entry->code;
 	code->fields.user = code->fields.kernel = 1;
+	if (core->info.model == pmu_model_named("intel"))
+		replace_pseudo_code(&code->fields);
 	if (core->info.model)
 		status = pmu_check_event(&core->info, &code->fields);
 	code->has_fields = status == PMU_OK;
@@ -138,11 +162,18 @@ static int add_counter(struct request *request, const struct catalog_core *core,
 	struct event_code *code = add_core_code(request, core);
 	enum pmu_status status = set_fields(core, &found->chosen, code);
 
+	if (found->chosen.equal && core->info.version && core->info.version < 6)
+		status = PMU_BAD_FIELD;
 	if (status != PMU_OK)
 		return fail(request->err, -EINVAL, "cannot count %s on %s: %s; use another event",
 			    request->event->name, request->catalog->title, pmu_strerror(status));
 	code->config[0] = pmu_perf_config(&core->info, &code->fields);
 	code->config[1] = code->fields.extra;
+	/* The CPUs that have this bit have no direct mode, so only the kernel needs it. */
+	if (found->chosen.equal) {
+		code->config[0] |= INTEL_SELECT_EQUAL;
+		code->has_fields = false;
+	}
 	return 0;
 }
 
@@ -288,6 +319,35 @@ static int from_terms(struct request *request, const char *pmu, const char *term
 	return sysfs_encode(catalog->sysfs, pmu, terms, code->config, event, request->err);
 }
 
+/* PMU/EVENT,TERMS/: the terms change fields of a listed event. */
+static int from_listed_with_terms(struct request *request, u32 cores, const char *terms)
+{
+	const struct catalog *catalog = request->catalog;
+	const char *changes = strchr(terms, ',') + 1;
+	char name[EVENT_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(terms, ","), terms);
+	for (unsigned int i = 0; i < catalog->nr_cores; i++) {
+		struct event listed = {};
+		struct request first = *request;
+		u64 config[3] = {};
+		struct found found;
+		int ret = cores >> i & 1 ? search(request, i, name, NULL, true, &found) : -ENOENT;
+
+		if (ret == -ENOENT)
+			continue;
+		first.event = &listed;
+		snprintf(listed.name, sizeof(listed.name), "%s", name);
+		ret = ret ?: add_counter(&first, &catalog->cores[i], &found);
+		memcpy(config, listed.codes[0].config, sizeof(config));
+		if (ret || sysfs_encode(catalog->sysfs, catalog->cores[i].pmu, changes, config,
+					request->event, request->err))
+			return -EINVAL;
+		add_raw(request, &catalog->cores[i], config);
+	}
+	return request->event->nr_codes ? 0 : -ENOENT;
+}
+
 /* The list's spelling has the mask in it, which what was typed may not. */
 static void name_with_pmu(struct event *event, const char *pmu)
 {
@@ -318,6 +378,8 @@ static int from_pmu(struct request *request, const char *name, const char *mask)
 		ret = from_lists(request, cores, terms, mask);
 	if (!ret)
 		name_with_pmu(request->event, pmu);
+	else if (cores && ret == -ENOENT && terms[strcspn(terms, ",=")] == ',')
+		ret = from_listed_with_terms(request, cores, terms);
 	if (cores && ret == -ENOENT && !request->explained)
 		ret = from_raw(request, cores, terms);
 	if (ret == -ENOENT && !request->explained)
@@ -382,6 +444,22 @@ static int from_published(struct request *request, const char *name)
 		    name, catalog->title, suggestions_text(&bare.near));
 }
 
+/* From Ice Lake on, the top-down events are shares of the fixed counter of slots. */
+static void mark_slots_group(const struct catalog *catalog, struct event *event)
+{
+	if (event->kind != EVENT_COUNTER || cpu_is_amd(&catalog->cpu))
+		return;
+	for (struct event_code *code = event->codes; code < event->codes + event->nr_codes;
+	     code++) {
+		if (code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE)
+			continue;
+		if (code->config[0] == EVENT_SLOTS_CONFIG)
+			code->slots_role = SLOTS_LEADER;
+		else if ((code->config[0] & ~SLOTS_SHARE_INDEX) == SLOTS_FIRST_SHARE)
+			code->slots_role = SLOTS_SHARE;
+	}
+}
+
 int event_resolve(struct catalog *catalog, const char *name, const char *mask, unsigned int flags,
 		  struct event *event, struct err *err)
 {
@@ -398,6 +476,8 @@ int event_resolve(struct catalog *catalog, const char *name, const char *mask, u
 		if (ret == -ENOENT && !request.explained)
 			ret = from_published(&request, name);
 	}
+	if (!ret)
+		mark_slots_group(catalog, event);
 	if (ret || *event->name)
 		return ret;
 	/* It is in no list, so it goes by what was typed. */

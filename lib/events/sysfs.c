@@ -16,7 +16,7 @@ static const struct {
 	{ "edge", "config:18" },	 { "any", "config:21" },
 	{ "inv", "config:23" },		 { "cmask", "config:24-31" },
 	{ "ldlat", "config1:0-15" },	 { "offcore_rsp", "config1:0-63" },
-	{ "frontend", "config1:0-23" },
+	{ "frontend", "config1:0-23" },	 { "eq", "config:36" },
 };
 
 static bool read_line(const char *root, const char *pmu, const char *folder, const char *name,
@@ -36,6 +36,13 @@ bool sysfs_pmu_type(const char *root, const char *pmu, u32 *type)
 		return false;
 	*type = strtoul(line, NULL, 10);
 	return true;
+}
+
+u32 sysfs_max_precise(const char *root, const char *pmu)
+{
+	char line[LINE_SIZE];
+
+	return read_line(root, pmu, "caps", "max_precise", "", line) ? strtoul(line, NULL, 10) : 0;
 }
 
 int sysfs_pmu_cpus(const char *root, const char *pmu, id_list *cpus, struct err *err)

@@ -10,6 +10,8 @@
 
 /* False if there is no such PMU. */
 bool sysfs_pmu_type(const char *root, const char *pmu, u32 *type);
+/* The most p's that an event of the PMU may have. It is 0 where a hypervisor hides PEBS. */
+u32 sysfs_max_precise(const char *root, const char *pmu);
 /* Adds the CPUs on which to open the PMU's events, or nothing if any will do. */
 int sysfs_pmu_cpus(const char *root, const char *pmu, id_list *cpus, struct err *err);
 

@@ -117,7 +117,7 @@ test_an_imported_list_encodes_as_its_json_says() {
 	assert_error 'unknown event' ophelp -c intel UNC_CLOCK.SOCKET
 
 	assert_status 0 opevents import --name=zen9 "$JSON/linux.json"
-	assert_grep 'left out 2 entries' err
+	assert_grep 'left out 1 entry' err
 	mv out amd.xml
 	assert_equal "$(encoding amd.xml op_cache_hit_miss.op_cache_miss)" '655 4 0 false false 0x0'
 }
@@ -133,6 +133,71 @@ test_a_failed_import_keeps_the_old_list() {
 	assert_error 'choose one with --core' opevents import -o list.xml hybrid.json
 	assert_error 'no core events' opevents import --core=core -o list.xml hybrid.json
 	assert_equal "$(<list.xml)" old
+}
+
+# import_event KEYS: imports one event named A.B with those further keys, into list.xml.
+import_event() {
+	echo "{\"Events\": [{\"EventName\": \"A.B\", \"SampleAfterValue\": \"1000\", $1}]}" >event.json
+	opevents import --cpu-type=GenuineIntel-19-9 -o list.xml event.json
+}
+
+perf_config() { ophelp -c list.xml --encode="${1:-A.B}" --json | jq -r .perf_config; }
+
+test_no_field_of_an_encoding_is_dropped() {
+	local event='"EventCode": "0xc4", "UMask": "0x20"'
+
+	import_event "$event"', "UMask2": "0x01"'
+	assert_equal "$(encoding list.xml A.B)" '196 288 0 false false 0x0'
+	import_event "$event"', "CounterMask": "2", "Equal": "1"'
+	assert_equal "$(perf_config)" 0x10020020c4
+	import_event "$event"', "NewFlag": "0", "NewNote": "3 is the usual value", "NewList": []'
+	assert_equal "$(perf_config)" 0x20c4
+	assert_error 'event A.B: the field UMask3 is not understood' \
+		import_event "$event"', "UMask3": "0x1"'
+	assert_error 'MSRIndex 0x123 is not understood' \
+		import_event "$event"', "MSRIndex": "0x123", "MSRValue": "1"'
+}
+
+test_fixed_counters_get_codes_that_every_kernel_counts() {
+	local pair
+
+	for pair in 5=0x73 6=0x19c 7=0x2c2; do
+		import_event '"EventCode": "0x00", "Counter": "Fixed counter 4", "UMask": "'"${pair%=*}"'"'
+		assert_equal "$(perf_config)" "${pair#*=}"
+	done
+	import_event '"EventCode": "0xA", "UMask": "0x0", "Counter": "Fixed counter 3"'
+	sed -i 's/A\.B/CPU_CLK_UNHALTED.REF/' event.json
+	opevents import -o list.xml event.json
+	assert_equal "$(perf_config CPU_CLK_UNHALTED.REF)" 0x300
+}
+
+test_an_invalid_metric_is_refused_with_file_and_line() {
+	local at='12i<metric'
+
+	assert_refused 12 'has no formula' "$at name=\"m\"/>"
+	assert_refused 12 "invalid at '\* b'; it needs a number or a name" "$at name=\"m\" formula=\"a + * b\"/>"
+	assert_refused 12 'ends too soon; it needs else' "$at name=\"m\" formula=\"a if b\"/>"
+	assert_refused 12 'bad metric name' "$at name=\"a,b\" formula=\"1\"/>"
+	assert_refused 12 "bad scale '100%'" "$at name=\"m\" formula=\"1\" scale=\"100%\"/>"
+	assert_refused 12 'has no parent' "$at name=\"m\" formula=\"1\" level=\"2\"/>"
+	assert_refused 12 'two metrics named M' "$at name=\"m\" formula=\"1\"/><metric name=\"M\" formula=\"2\"/>"
+	assert_refused 12 'nested over 100 deep' "$at name=\"m\" formula=\"$(printf '(%.0s' {1..9000})\"/>"
+}
+
+test_intels_metrics_become_formulas() {
+	opevents import --cpu-type=GenuineIntel-6-5E -o list.xml "$JSON/intel-metrics.json"
+	ophelp -c list.xml --metrics --json |
+		jq -r '.metrics[] | select(.list == "intel-metrics") | "\(.name) \(.level) \(.formula)"' |
+		tr -s ' ' >got
+	diff - got <<-'END'
+		Frontend_Bound 1 100*(topdown\-fe\-bound/(TOPDOWN.SLOTS))
+		Decoding 2 100*(cpu@UOPS_DECODED.DEC0\,cmask\=1\,edge\=1@k/2 if #smt_on else 20)
+		Info_Rate 0 INST_RETIRED.ANY:u/(duration_time*1000) if INST_RETIRED.ANY:u>=1e9 else #NA
+		per_socket 0 UNC_CLOCK.SOCKET\[0\]/duration_time*#SYSTEM_TSC_FREQ
+	END
+	# A list of metrics alone leaves the CPU's own list to name it and to describe its counters.
+	OPKI_EVENTS_DIR=. ophelp -c GenuineIntel-6-5E -r --json >out
+	assert_json '.cpu_type == "skylake"' out
 }
 
 run_tests "$@"

@@ -69,6 +69,8 @@ struct counting {
 	ARRAY(struct counting_slot) slots;
 	struct counts exited; /* the threads of a command that have ended, when split by thread */
 	u64 lost_exits;
+	/* These have 8 bits and start again at each read, so read them every few seconds. */
+	bool has_slots_shares;
 	int wake_fd; /* readable when counting_drain() is due; or 0 */
 };
 

@@ -24,6 +24,7 @@ static int add_columns(struct counting *counting, const event_set *events, struc
 			if (!column)
 				return fail_memory(err);
 			*column = (struct count_column){ *event, code };
+			counting->has_slots_shares |= event->codes[code].slots_role == SLOTS_SHARE;
 			if (sysfs_pmu_cpus(SYSFS_PMUS, event->codes[code].pmu, &column->cpus, err))
 				return -EINVAL;
 		}
@@ -188,20 +189,29 @@ static int open_clock(struct counting *counting, struct counting_slot *slot, str
 	return fd >= 0 || fd == -ESRCH ? 0 : perf_explain(fd, "a clock", slot->tid, err);
 }
 
+static enum slots_role slots_role(const struct count_column *column)
+{
+	return column->event.codes[column->code].slots_role;
+}
+
 static int open_slot(struct counting *counting, struct counting_slot *slot, struct err *err)
 {
 	int leader = -1, ret = 0;
 
-	for (size_t i = 0; !ret && i < counting->columns.count; i++) {
-		const struct count_column *column = &counting->columns.items[i];
-		bool grouped = counting->target->together && column->event.kind == EVENT_COUNTER;
+	/* The slots are opened in a pass of their own, because they must lead their group. */
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = 0; !ret && i < counting->columns.count; i++) {
+			const struct count_column *column = &counting->columns.items[i];
+			bool grouped = slots_role(column) || (counting->target->together &&
+							      column->event.kind == EVENT_COUNTER);
 
-		if (column->left_out ||
-		    (column->cpus.count && !id_list_has(&column->cpus, slot->cpu)))
-			continue;
-		ret = open_column(counting, slot, i, grouped ? leader : -1, err);
-		if (grouped && leader < 0)
-			leader = slot->fds[i];
+			if (column->left_out || pass != (slots_role(column) != SLOTS_LEADER) ||
+			    (column->cpus.count && !id_list_has(&column->cpus, slot->cpu)))
+				continue;
+			ret = open_column(counting, slot, i, grouped ? leader : -1, err);
+			if (grouped && leader < 0)
+				leader = slot->fds[i];
+		}
 	}
 	return ret || slot->tid < 0 || slot->cpu < 0 ? ret : open_clock(counting, slot, err);
 }

@@ -36,6 +36,18 @@ static const struct {
 	{ "GenuineIntel-6-AD", "BR_MISP_RETIRED.COND", 0x11c5 },
 	{ "gracemont", "MEM_LOAD_UOPS_RETIRED.L2_HIT", 0x02d1 },
 	{ "lioncove", "UOPS_ISSUED.ANY", 0x01ae },
+	{ "bonnell", "INST_RETIRED.ANY", 0x00c0 },
+	{ "bonnell", "CPU_CLK_UNHALTED.CORE", 0x003c },
+	{ "bonnell", "CPU_CLK_UNHALTED.REF", 0x0300 },
+	{ "GenuineIntel-6-2C", "MEM_UNCORE_RETIRED.REMOTE_DRAM", 0x100f },
+	{ "GenuineIntel-6-2F", "MEM_UNCORE_RETIRED.REMOTE_DRAM", 0x200f },
+	{ "GenuineIntel-6-2F", "UOPS_EXECUTED.CORE_STALL_COUNT", 0x1843fb1 },
+	{ "GenuineIntel-6-2F", "UOPS_EXECUTED.CORE_STALL_COUNT_NO_PORT5", 0x1841fb1 },
+	{ "skymont", "TOPDOWN_BAD_SPECULATION.ALL", 0x0073 },
+	{ "darkmont", "TOPDOWN_FE_BOUND.ALL", 0x019c },
+	{ "arcticwolf", "TOPDOWN_RETIRING.ALL", 0x02c2 },
+	{ "GenuineIntel-19-1", "TOPDOWN.BACKEND_BOUND_SLOTS", 0x02a4 },
+	{ "skylake", "cpu/UOPS_ISSUED.ANY,cmask=2,inv/", 0x280010e },
 	/* AMD's, from Linux's pmu-events */
 	{ "zen2", "ls_dc_accesses", 0x0040 },
 	{ "zen3", "ic_tag_hit_miss.instruction_cache_miss", 0x10000188e },
@@ -43,6 +55,8 @@ static const struct {
 	{ "AuthenticAMD-26-2", "op_cache_hit_miss.op_cache_miss", 0x20000048f },
 	{ "zen5", "LS_ANY_FILLS_FROM_SYS.DRAM_IO_ALL", 0x4844 },
 	{ "zen5", "fp_ret_sse_avx_ops", 0x0f03 },
+	{ "AuthenticAMD-26-D0", "bp_redirects.resync", 0x019f },
+	{ "AuthenticAMD-26-50", "de_no_dispatch_per_slot.smt_contention", 0x1000060a0 },
 	/* OProfile's */
 	{ "i386/ppro", "L2_LD:500:0x0c", 0x0c29 },
 	{ "i386/piii", "BUS_TRAN_ANY", 0x2070 },
@@ -62,6 +76,36 @@ TEST(events_encode_as_the_vendors_say)
 		EXPECT_STR(err.message, "");
 		EXPECT_EQ(event.codes[0].config[0], vendor_values[i].config);
 		EXPECT_EQ(event.codes[0].config[1], vendor_values[i].extra);
+	}
+}
+
+TEST(events_get_the_counters_that_intel_allows)
+{
+	static const struct {
+		const char *type, *spec;
+		u32 counters;
+	} rows[] = {
+		{ "nehalem", "LOAD_HIT_PRE", 0x3 },
+		{ "westmereex", "L1D_PREFETCH.MISS", 0x3 },
+		{ "ivybridge", "MEM_TRANS_RETIRED.PRECISE_STORE", 0x8 },
+		{ "broadwell", "INST_RETIRED.PREC_DIST", 0x2 },
+		{ "goldencove", "CYCLE_ACTIVITY.STALLS_L2_MISS", 0xf },
+		{ "redwoodcove", "CYCLE_ACTIVITY.STALLS_L2_MISS", 0xf },
+		{ "redwoodcove", "CYCLE_ACTIVITY.STALLS_TOTAL", 0xff },
+		{ "redwoodcove", "TOPDOWN.BR_MISPREDICT_SLOTS", 0x1 },
+		{ "lioncove", "TOPDOWN.MEMORY_BOUND_SLOTS", 0x8 },
+		{ "lioncove", "UOPS_ISSUED.ANY", 0x3ff },
+		{ "coyotecove", "MEM_LOAD_RETIRED.L1_MISS", 0xf },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		__auto_catalog struct catalog *catalog = open_type(rows[i].type);
+		struct event event;
+		struct err err;
+
+		REQUIRE(!event_parse(catalog, rows[i].spec, 0, &event, &err));
+		EXPECT_EQ(pmu_event_counters(&catalog->cores[0].info, &event.codes[0].fields),
+			  rows[i].counters);
 	}
 }
 
