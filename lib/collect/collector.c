@@ -404,7 +404,7 @@ static void describe_events(const struct plan *plan, struct manifest *manifest)
 	for (size_t i = 0; i < plan->setup.event_count; i++) {
 		const struct event *event = &plan->events[i];
 
-		if (event->kind != EVENT_TIMER && event->kind != EVENT_SOFTWARE)
+		if (!event_is_software(event))
 			manifest_set_text(manifest->pmu, "perf");
 		if (event->stands_in && pmu_available(&why))
 			manifest_set_text(manifest->pmu_reason, why.message);

@@ -121,6 +121,9 @@ static bool occurs_only_in_kernel(const struct event *event)
 {
 	u64 config = event->codes[0].config[0];
 
+	/* Only the user can know that a tracepoint fires in user mode, as a uprobe's does. */
+	if (event->kind == EVENT_TRACEPOINT)
+		return event->kernel;
 	return event->codes[0].type == PERF_TYPE_SOFTWARE &&
 	       (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 		config == PERF_COUNT_SW_CPU_MIGRATIONS || config == PERF_COUNT_SW_CGROUP_SWITCHES);
@@ -195,6 +198,7 @@ static int register_event(const struct plan *plan, const struct event *event, un
 		[EVENT_SOFTWARE] = EVENT_KIND_SOFTWARE,	  [EVENT_TIMER] = EVENT_KIND_TIMER,
 		[EVENT_COUNTER] = EVENT_KIND_HARDWARE,	  [EVENT_SYSFS] = EVENT_KIND_HARDWARE,
 		[EVENT_IBS_FETCH] = EVENT_KIND_IBS_FETCH, [EVENT_IBS_OP] = EVENT_KIND_IBS_OP,
+		[EVENT_TRACEPOINT] = EVENT_KIND_SOFTWARE,
 	};
 	const struct event_code *encoding = &event->codes[code];
 	struct manifest_event entry = {

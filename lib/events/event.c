@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "events/resolve.h"
+#include "events/tracepoints.h"
 
 #define CALLGRAPH_FACTOR 15
 #define IBS_FETCH_MAX_COUNT 0xfffff
@@ -46,8 +47,9 @@ static int split(const char *spec, unsigned int flags, struct parts *parts, stru
 {
 	const char **fields[] = { &parts->name, &parts->count, &parts->mask, &parts->kernel,
 				  &parts->user };
-	const char *syntax = flags & EVENT_COUNTING ? "NAME[:UNITMASK[:KERNEL[:USER]]]" :
-						      "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]][:pp]";
+	const char *syntax = flags & EVENT_COUNTING ?
+				     "NAME[:UNITMASK[:KERNEL[:USER]]]" :
+				     "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]][:pp]";
 	char *rest = parts->text;
 
 	if (strlen(spec) >= sizeof(parts->text) || strcspn(spec, ":") >= EVENT_NAME_SIZE)
@@ -180,12 +182,64 @@ static int parse_with_precision(struct catalog *catalog, const char *spec, unsig
 	return ret;
 }
 
+/* The fields after the group are those of any event. Without a count, every hit is a sample. */
+static int set_tracepoint_fields(const char *fields, unsigned int flags, struct event *event,
+				 struct err *err)
+{
+	struct parts parts = {};
+	int ret = split(fields, flags, &parts, err);
+
+	if (!ret && parts.mask && strcmp(parts.mask, "0"))
+		ret = fail(err, -EINVAL,
+			   "a tracepoint takes no unit mask; leave out '%s', or write 0",
+			   parts.mask);
+	event->period = flags & EVENT_COUNTING ? 0 : 1;
+	ret = ret ?: set_levels(&parts, event, err) ?: set_period(&parts, flags, event, err);
+	if (ret)
+		err_prefix(err, "event %s", event->name);
+	return ret;
+}
+
+static bool names_counter(struct catalog *catalog, const char *spec)
+{
+	__auto_free char *name = strndup(spec, strcspn(spec, ":"));
+	struct event event;
+	struct err ignored;
+
+	return name && !event_resolve(catalog, name, NULL, EVENT_ANY_MASK, &event, &ignored) &&
+	       event.kind == EVENT_COUNTER;
+}
+
+/* For a spec that has no other meaning. If it is no tracepoint either, the first error stands. */
+static int parse_tracepoint(struct catalog *catalog, const char *spec, unsigned int flags,
+			    int first_error, struct event *event, struct err *err)
+{
+	const char *group = spec + strspn(spec, " \t"), *colon = strchr(group, ':');
+	__auto_free char *name =
+		colon ? strndup(group, colon + 1 + strcspn(colon + 1, ": \t") - group) : NULL;
+	struct err why;
+	int ret;
+
+	if (!name || !catalog->sysfs || !tracepoint_name_is_valid(name) ||
+	    names_counter(catalog, name))
+		return first_error;
+	ret = tracepoint_resolve(name, event, &why);
+	if (!ret)
+		return set_tracepoint_fields(colon + 1, flags, event, err);
+	if (ret == -ENOENT)
+		return first_error;
+	*err = why;
+	return ret;
+}
+
 int event_parse(struct catalog *catalog, const char *spec, unsigned int flags, struct event *event,
 		struct err *err)
 {
 	int ret = parse_with_precision(catalog, spec, flags, event, err);
 
-	if (ret || !(flags & EVENT_TO_OPEN))
+	if (ret)
+		return parse_tracepoint(catalog, spec, flags, ret, event, err);
+	if (!(flags & EVENT_TO_OPEN))
 		return ret;
 	ret = catalog_can_count(catalog, event, err);
 	if (ret)

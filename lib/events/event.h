@@ -20,6 +20,7 @@ enum event_kind {
 	EVENT_IBS_FETCH,
 	EVENT_IBS_OP,
 	EVENT_SYSFS, /* of another PMU that the kernel publishes */
+	EVENT_TRACEPOINT,
 };
 
 /* The kernel counts a share of the slots only in a group that the slots lead. */
@@ -110,6 +111,13 @@ struct event_spec event_spec(const struct event *event);
 /* Clears attr, then sets its size, type, configs, exclusions, period and a counter's precision. */
 void event_attr(const struct event *event, unsigned int code, struct perf_event_attr *attr);
 struct pmu_event event_fields(const struct event *event, unsigned int code);
+
+/* The kernel counts these without any PMU. */
+static inline bool event_is_software(const struct event *event)
+{
+	return event->kind == EVENT_SOFTWARE || event->kind == EVENT_TIMER ||
+	       event->kind == EVENT_TRACEPOINT;
+}
 
 /*
  * IBS takes one stream of fetch samples and one of op samples, and its events select from those by

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "events/sysfs.h"
+#include "events/tracepoints.h"
 
 #define TEXT_WIDTH 100
 #define EVENT_INDENT 8
@@ -90,6 +91,13 @@ static int visit_published(void *context, const char *pmu, const char *name, con
 	return visit_matching(context, (struct listed_event){ .event = &event });
 }
 
+static int visit_tracepoint(void *context, const char *name)
+{
+	struct list_event event = { .entry = { .name = name, .desc = "A tracepoint" } };
+
+	return visit_matching(context, (struct listed_event){ .event = &event });
+}
+
 int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *visit,
 		     void *context, struct err *err)
 {
@@ -101,6 +109,9 @@ int catalog_for_each(struct catalog *catalog, const char *word, listed_visitor *
 	for (size_t i = 0; !ret && i < catalog->lists.count; i++)
 		ret = visit_list(&walk, &catalog->lists.items[i]);
 	ret = ret ?: sysfs_for_each(catalog->sysfs, visit_published, &walk);
+	/* There are thousands, so only a search shows them. */
+	if (!ret && word && catalog->sysfs)
+		ret = tracepoints_for_each(visit_tracepoint, &walk);
 	return ret ? fail_memory(err) : 0;
 }
 
@@ -120,7 +131,9 @@ static u32 counters_of(const struct listed_event *listed)
 
 static const char *type_name(const struct listed_event *listed)
 {
-	return listed->list ? list_type_names[listed->event->type] : "sysfs";
+	if (listed->list)
+		return list_type_names[listed->event->type];
+	return strchr(listed->event->entry.name, ':') ? "tracepoint" : "sysfs";
 }
 
 struct printer {

@@ -163,7 +163,9 @@ static int open_column(struct counting *counting, struct counting_slot *slot, si
 
 	event_attr(event, column->code, &attr);
 	fd = open_in_slot(counting, slot, &attr, leader);
-	if (fd == -EACCES && event->kernel && !event->levels_given && !column->opened) {
+	/* Nearly all tracepoints would count 0 without the kernel. */
+	if (fd == -EACCES && event->kernel && !event->levels_given && !column->opened &&
+	    event->kind != EVENT_TRACEPOINT) {
 		event->kernel = false;
 		column->narrowed = true;
 		attr.exclude_kernel = 1;

@@ -18,7 +18,7 @@ struct lost_record {
 static struct count_tally to_tally(const struct count_column *column,
 				   const struct count_reading *reading, u64 wanted_ns)
 {
-	bool always = column->event.kind == EVENT_SOFTWARE || column->event.kind == EVENT_TIMER;
+	bool always = event_is_software(&column->event);
 
 	return (struct count_tally){
 		.count = reading->count,

@@ -30,7 +30,7 @@ static int add_event(struct driver_counting *counting, const struct event *event
 	u32 index = counting->config.event_count;
 	struct opki_event *new = &counting->config.events[index];
 
-	if (event->kind == EVENT_SYSFS)
+	if (event->kind == EVENT_SYSFS || event->kind == EVENT_TRACEPOINT)
 		return fail(err, -EOPNOTSUPP, "the driver cannot read %s; use --backend=builtin",
 			    event->name);
 	if (index == OPKI_MAX_EVENTS)
