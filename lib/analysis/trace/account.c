@@ -19,28 +19,35 @@ static void post_sleep(struct trace *trace, struct tracked_task *task,
 	task->pub.open_start |= task->open && sleep->start == task->pub.start;
 }
 
-/* Posts the time from task->since to the interval's end. */
-static u64 post(struct trace *trace, struct tracked_task *task, struct trace_interval interval)
+/* Posts the time from task->since to the interval's end, and fills in the rest of the interval. */
+static inline u64 post(struct trace *trace, struct tracked_task *task,
+		       struct trace_interval *interval)
 {
-	u64 ns = interval.end - task->since;
+	u64 ns = interval->end - task->since;
 
-	if (interval.end <= task->since)
+	if (interval->end <= task->since)
 		return 0;
-	interval.start = task->since;
-	interval.open_ended |= task->open;
-	interval.stack = interval.state == TRACE_RUN ? NULL : task->stack;
-	if (interval.state != TRACE_SLEEP)
-		interval.cause = CAUSE_NONE;
-	if (interval.state != TRACE_RUNQ)
-		interval.rival = NULL;
-	task->since = task->pub.end = interval.end;
-	task->pub.state_ns[interval.state] += ns;
-	task->call.waited_ns[interval.state] += ns;
-	if (interval.state == TRACE_SLEEP)
-		post_sleep(trace, task, &interval);
+	interval->start = task->since;
+	interval->open_ended |= task->open;
+	interval->stack = interval->state == TRACE_RUN ? NULL : task->stack;
+	task->since = task->pub.end = interval->end;
+	task->pub.state_ns[interval->state] += ns;
+	task->call.waited_ns[interval->state] += ns;
+	if (interval->state == TRACE_SLEEP)
+		post_sleep(trace, task, interval);
 	if (trace->observes_intervals && task->pub.followed)
-		trace_notify(trace, interval, &interval);
+		trace_notify(trace, interval, interval);
 	return ns;
+}
+
+/* Posts an interval that no event of the task's ended. */
+static void post_cut(struct trace *trace, struct tracked_task *task, enum trace_state state,
+		     u64 end)
+{
+	struct trace_interval interval = account_start(task, state, end);
+
+	interval.open_ended = state != TRACE_UNKNOWN;
+	post(trace, task, &interval);
 }
 
 /* Widens hull to take in the gaps, which are in order, that end after `since`. */
@@ -64,12 +71,10 @@ static void widen(struct trace_period *hull, const struct trace_period *gaps, si
 }
 
 /* From the first to the last gap in the present interval, on the CPUs that the task has used. */
-static struct trace_period blind_time(const struct trace *trace, const struct tracked_task *task)
+static struct trace_period find_gaps(const struct trace *trace, const struct tracked_task *task)
 {
 	struct trace_period hull = { KI_FOREVER, 0 };
 
-	if (likely(trace->blind_until <= task->since) || task->state == TRACE_RUN)
-		return hull;
 	widen(&hull, trace->pauses.items, trace->pauses.count, task->since);
 	for (size_t i = 0; i < trace->lossy_cpus.count; i++) {
 		const struct tracked_cpu *cpu = trace->lossy_cpus.items[i];
@@ -80,35 +85,28 @@ static struct trace_period blind_time(const struct trace *trace, const struct tr
 	return hull;
 }
 
+static inline struct trace_period blind_time(const struct trace *trace,
+					     const struct tracked_task *task)
+{
+	if (likely(trace->blind_until <= task->since) || task->state == TRACE_RUN)
+		return (struct trace_period){ KI_FOREVER, 0 };
+	return find_gaps(trace, task);
+}
+
 /* The end of the last gap that may hide something of the present interval, or 0. */
 u64 account_blind_until(const struct trace *trace, const struct tracked_task *task)
 {
 	return blind_time(trace, task).until;
 }
 
-/* An interval whose last event implies that the task was in this state just before it. */
-struct trace_interval account_start(const struct tracked_task *task, enum trace_state implied,
-				    u64 end)
-{
-	return (struct trace_interval){
-		.task = &task->pub,
-		.state = implied,
-		.end = end,
-		.cpu = task->pub.cpu,
-	};
-}
-
 static void cross_gap(struct trace *trace, struct tracked_task *task, struct trace_period hull,
 		      u64 end)
 {
-	struct trace_interval before = account_start(task, task->state, min(hull.from, end));
-
-	before.open_ended = true;
-	post(trace, task, before);
+	post_cut(trace, task, task->state, min(hull.from, end));
 	task->open = true;
 	task->blocked = false;
 	task->stack = NULL;
-	post(trace, task, account_start(task, TRACE_UNKNOWN, min(hull.until, end)));
+	post_cut(trace, task, TRACE_UNKNOWN, min(hull.until, end));
 	/* It may have left its call, and closed or opened anything. */
 	task->call.active = false;
 	task->mode = MODE_UNSURE;
@@ -117,24 +115,21 @@ static void cross_gap(struct trace *trace, struct tracked_task *task, struct tra
 }
 
 /* Posts everything up to the end of `ending`. Returns how much of it was in the implied state. */
-u64 account_close(struct trace *trace, struct tracked_task *task,
-		  const struct trace_interval *ending)
+u64 account_close(struct trace *trace, struct tracked_task *task, struct trace_interval *ending)
 {
 	struct trace_period hull = blind_time(trace, task);
-	struct trace_interval last = *ending;
-	bool agreed = task->state == last.state || (!task->seen && last.state == TRACE_SLEEP);
-	u64 ns;
+	bool agreed = task->state == ending->state || (!task->seen && ending->state == TRACE_SLEEP);
 
 	if (unlikely(hull.until)) {
-		cross_gap(trace, task, hull, last.end);
+		cross_gap(trace, task, hull, ending->end);
 		/* A wait for the CPU would have begun at a wakeup, which any CPU may have lost. */
-		agreed = last.state == TRACE_SLEEP ||
+		agreed = ending->state == TRACE_SLEEP ||
 			 (task->seen && trace->blind_until <= task->since);
 	}
-	if (!agreed || !trace_has(trace, KI_SCHED_SWITCH))
-		last.state = TRACE_UNKNOWN;
-	ns = post(trace, task, last);
-	return last.state == ending->state ? ns : 0;
+	if (likely(agreed && trace_has(trace, KI_SCHED_SWITCH)))
+		return post(trace, task, ending);
+	post_cut(trace, task, TRACE_UNKNOWN, ending->end);
+	return 0;
 }
 
 void account_enter(struct trace *trace, struct tracked_task *task, enum trace_state state)
@@ -155,6 +150,6 @@ void account_end_life(struct trace *trace, struct tracked_task *task)
 
 		cpu_lose_track(trace, cpu, cpu->confirmed);
 	}
-	post(trace, task, account_start(task, TRACE_UNKNOWN, task->exited));
+	post_cut(trace, task, TRACE_UNKNOWN, task->exited);
 	task->pub.dead = true;
 }

@@ -2,6 +2,9 @@
 /* What ended a sleep: another task, a disk, the network, a timer, or some other interrupt. */
 #include "analysis/trace/state.h"
 
+/* A wakeup this soon after a disk's completion is its result. */
+#define COMPLETION_NS (2 * NS_PER_MS)
+
 enum softirq {
 	SOFTIRQ_TIMER = 1,
 	SOFTIRQ_NET_TX,

@@ -254,6 +254,8 @@ void cpu_irq_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 	struct trace_irq *irq;
 
 	cpu->completed = 0;
+	if (unlikely(cpu->flush.disk))
+		disk_post_flush(trace, cpu, NULL);
 	if (kind == TRACE_IRQ_SOFT && cpu->depth)
 		cpu_abandon_interrupts(trace, cpu, cpu->nest[0].irq->kind == TRACE_IRQ_SOFT);
 	irq = cpu->depth ? cpu->nest[cpu->depth - 1].irq : NULL;

@@ -206,9 +206,7 @@ void disk_post_flush(struct trace *trace, struct tracked_cpu *cpu, struct tracke
 {
 	struct pending_flush *flush = &cpu->flush;
 
-	if (!woken || trace->now - flush->io.completed >= COMPLETION_NS)
-		woken = flush->issuer;
-	post_request(trace, take_ptr(flush->disk), woken, flush->io, false);
+	post_request(trace, take_ptr(flush->disk), woken ?: flush->issuer, flush->io, false);
 }
 
 static void complete(struct trace *trace, struct tracked_cpu *cpu, const struct request *request,

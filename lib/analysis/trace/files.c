@@ -204,9 +204,8 @@ static struct tracked_file *identify(struct trace *trace, const struct tracked_t
 	return file;
 }
 
-/* The file of a call on its first argument. An appendage is decoded only when it changes. */
-static struct tracked_file *file_of_call(struct trace *trace, const struct tracked_task *task,
-					 const struct ki_syscall_exit *record)
+static struct tracked_file *file_of_appendage(struct trace *trace, const struct tracked_task *task,
+					      const struct ki_syscall_exit *record)
 {
 	size_t size = record->h.length - sizeof(*record);
 	u32 fd = task->call.args[0];
@@ -214,8 +213,6 @@ static struct tracked_file *file_of_call(struct trace *trace, const struct track
 	struct tracked_file *file;
 	u64 signature;
 
-	if (!size)
-		return file_of_descriptor(trace, task->process, fd);
 	file = map_get_pointer(&task->process->descriptors, fd);
 	signature = hash_bytes(0, record->appendage, size);
 	if (file && file->signature == signature)
@@ -225,6 +222,16 @@ static struct tracked_file *file_of_call(struct trace *trace, const struct track
 	if (file)
 		file->signature = signature;
 	return file;
+}
+
+/* The file of a call on its first argument. An appendage is decoded only when it changes. */
+static inline struct tracked_file *file_of_call(struct trace *trace,
+						const struct tracked_task *task,
+						const struct ki_syscall_exit *record)
+{
+	if (record->h.length == sizeof(*record))
+		return file_of_descriptor(trace, task->process, task->call.args[0]);
+	return file_of_appendage(trace, task, record);
 }
 
 static inline struct trace_tally *tally_of_file(struct trace *trace, struct tracked_task *task,

@@ -127,7 +127,8 @@ static void describe(struct trace *trace, struct tracked_task *task, const struc
 	/* In a filtered trace, only a followed task would have had this switch recorded. */
 	if (!task->pub.followed && !record->next_tid)
 		task_follow(trace, task);
-	task_rename(trace, task, record->prev_comm);
+	if (memcmp(task->pub.comm, record->prev_comm, KI_COMM_LEN))
+		task_rename(trace, task, record->prev_comm);
 	task->pub.prio = record->prev_prio;
 	task->is_kernel = !record->total_vm;
 	if (record->total_vm) {

@@ -27,8 +27,6 @@
 #define TID_UNKNOWN (-2)
 #define MAX_NESTED_IRQS 2
 #define MAX_RIVALS 32
-/* A wakeup this soon after a disk's completion is its result. */
-#define COMPLETION_NS (2 * NS_PER_MS)
 
 /* Memory that is given out in pieces, zeroed, and freed at once. */
 struct trace_pool {
@@ -104,7 +102,7 @@ struct cpu_slice {
 	const struct tracked_task *task;
 };
 
-/* A flush that has completed, until the next wakeup on that CPU shows who waited for it. */
+/* A flush that has completed, until a wakeup in the same interrupt shows who waited for it. */
 struct pending_flush {
 	struct tracked_disk *disk; /* NULL if there is none */
 	struct tracked_task *issuer;
@@ -303,10 +301,19 @@ void task_exec(struct trace *trace, struct tracked_task *task);
 void task_free(struct trace *trace, struct tracked_task *task);
 
 /* account.c */
-struct trace_interval account_start(const struct tracked_task *task, enum trace_state implied,
-				    u64 end);
-u64 account_close(struct trace *trace, struct tracked_task *task,
-		  const struct trace_interval *ending);
+/* An interval whose last event implies that the task was in this state just before it. */
+static inline struct trace_interval account_start(const struct tracked_task *task,
+						  enum trace_state implied, u64 end)
+{
+	return (struct trace_interval){
+		.task = &task->pub,
+		.state = implied,
+		.end = end,
+		.cpu = task->pub.cpu,
+	};
+}
+
+u64 account_close(struct trace *trace, struct tracked_task *task, struct trace_interval *ending);
 void account_enter(struct trace *trace, struct tracked_task *task, enum trace_state state);
 u64 account_blind_until(const struct trace *trace, const struct tracked_task *task);
 void account_end_life(struct trace *trace, struct tracked_task *task);
@@ -366,9 +373,13 @@ void exec_note_event(struct trace *trace, s32 pid);
 void exec_note_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_header *record);
 
 /* calls.c */
-void call_enter(struct trace *trace, struct tracked_cpu *cpu,
-		const struct ki_syscall_enter *record);
-void call_exit(struct trace *trace, struct tracked_cpu *cpu, const struct ki_syscall_exit *record);
+static inline bool is_call_record(const struct ki_header *record)
+{
+	return record->type == KI_SYSCALL_ENTER || record->type == KI_SYSCALL_EXIT;
+}
+
+/* Takes records for as long as they are of calls by tasks known to be running. Returns how many. */
+size_t calls_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
 /* Ends the task's call, which will have no exit record of its own. */
 void call_end(struct trace *trace, struct tracked_task *task, s64 ret);
 

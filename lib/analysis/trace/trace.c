@@ -202,12 +202,9 @@ static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
 			sched_found_running(trace, cpu, record);
 		cpu->confirmed = trace->now;
 	}
-	if (type == KI_SYSCALL_ENTER && cpu->task)
-		call_enter(trace, cpu, (const void *)record);
-	else if (type == KI_SYSCALL_EXIT && cpu->task)
-		call_exit(trace, cpu, (const void *)record);
-	else
-		take_other(trace, cpu, record);
+	if (is_call_record(record) && calls_feed(trace, &record, 1))
+		return;
+	take_other(trace, cpu, record);
 	trace->result.type_counts[min(type, 0U + KI_NR_TYPES)]++;
 	cpu->pub.records++;
 }
@@ -232,8 +229,12 @@ static inline bool take(struct trace *trace, const struct ki_header *record)
 
 bool trace_feed(struct trace *trace, const struct ki_header *const *records, size_t count)
 {
-	for (size_t i = 0; i < count && take(trace, records[i]); i++)
-		;
+	for (size_t done = 0; done < count; done++) {
+		if (is_call_record(records[done]))
+			done += calls_feed(trace, records + done, count - done);
+		if (done < count && !take(trace, records[done]))
+			break;
+	}
 	return !trace->past_window;
 }
 
