@@ -44,4 +44,4 @@ _opki() {
 }
 
 complete -o default -F _opki likimerge likireport likitop likitrace ocount opannotate oparchive \
-	opcontrol opevents opexport operf ophelp opreport
+	opcontrol opevents opexport operf opgprof ophelp opreport

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 TOOLS=(opcontrol operf ocount ophelp opevents opreport opannotate oparchive opexport likireport
-	likitrace likimerge likitop opkid)
+	likitrace likimerge likitop opkid opgprof)
 
 test_every_tool_has_help_and_refuses_abbreviations() {
 	for tool in "${TOOLS[@]}"; do
