@@ -195,11 +195,13 @@ static void p4_constrain(const struct pmu_info *info, const struct pmu_event *ev
 	const struct known_event *known = find_event(event);
 	u32 even = known ? 1U << escrs[known->escr].group : 0, odd = even << GROUPS;
 
-	if (known && known->perf_only)
-		constraint->needs_lease = "only the kernel's PMU driver counts this bus event";
-	if (!known || (info->family && info->cpu_model < known->first_model))
+	if (!known || (info->family && info->cpu_model < known->first_model)) {
 		constraint->counters = 0;
-	else if (known->side == BOTH)
+		return;
+	}
+	if (known->perf_only)
+		constraint->needs_lease = "only the kernel's PMU driver counts this bus event";
+	if (known->side == BOTH)
 		constraint->counters = even | odd;
 	else if (is_threaded(info))
 		constraint->counters = 0; /* one thread of each core would go without */

@@ -91,9 +91,9 @@ test_it_fails_on_a_dead_watchdog() {
 
 if (($#)); then
 	pmu_tests 'skylake zen4' "$@"
-	exit
+else
+	status=0
+	pmu_tests skylake it_passes_in_direct_mode it_fails_on_a_part_that_miscounts || status=1
+	pmu_tests zen4 it_passes_beside_the_watchdog it_fails_on_a_dead_watchdog || status=1
+	((status == 0))
 fi
-status=0
-pmu_tests skylake it_passes_in_direct_mode it_fails_on_a_part_that_miscounts || status=1
-pmu_tests zen4 it_passes_beside_the_watchdog it_fails_on_a_dead_watchdog || status=1
-exit $status

@@ -175,14 +175,14 @@ build_helper 6.1
 build_helper newest
 if (($#)); then
 	pmu_tests 'skylake zen4:6.1' "$@"
-	exit
+else
+	# To fit the time, only the watchdog's tests run twice. Name a test to run it on both parts.
+	status=0
+	pmu_tests skylake lease_beside_the_watchdog foreign_nmis_pass hotplug_in_direct_mode \
+		kill_cycles_restore_registers || status=1
+	pmu_tests zen4:6.1 watchdog_switched_on_in_direct_mode watchdog_keeps_a_counter \
+		suspend_in_direct_mode msr_beside_the_watchdog || status=1
+	pmu_tests zen4:newest lease_beside_the_watchdog watchdog_switched_on_in_direct_mode \
+		watchdog_keeps_a_counter kvm_guests_get_their_time_and_counters || status=1
+	((status == 0))
 fi
-# To fit the time, only the watchdog's tests run twice. Name a test to run it on both parts.
-status=0
-pmu_tests skylake lease_beside_the_watchdog foreign_nmis_pass hotplug_in_direct_mode \
-	kill_cycles_restore_registers || status=1
-pmu_tests zen4:6.1 watchdog_switched_on_in_direct_mode watchdog_keeps_a_counter \
-	suspend_in_direct_mode msr_beside_the_watchdog || status=1
-pmu_tests zen4:newest lease_beside_the_watchdog watchdog_switched_on_in_direct_mode \
-	watchdog_keeps_a_counter kvm_guests_get_their_time_and_counters || status=1
-exit $status
