@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/common/out_of_memory.h"
 #include "cli/common/report_load.h"
+#include "cli/common/sides.h"
 #include "render/export/export.h"
 
 enum {
@@ -26,11 +27,13 @@ static const struct option_spec own_options[] = {
 
 static const struct tool tool = {
 	.name = "opexport",
-	.usage = "--format=NAME [OPTION...] [PATH | SPECIFICATION...]",
+	.usage = "--format=NAME [OPTION...] [PATH | SPECIFICATION...] [{ OLD } { NEW }]",
 	.summary = "Write a recording in another program's format.",
-	.tables = { own_options, input_options, selection_options, sample_selection_options },
+	.tables = { own_options, comparison_options, input_options, selection_options,
+		    sample_selection_options },
 	.footer =
-		"PATH is a recording, or a folder of OProfile's or LinuxKI's files; jsonl takes several.",
+		"PATH is a recording, or a folder of OProfile's or LinuxKI's files; jsonl takes several.\n"
+		"html also compares two specifications in braces.",
 };
 
 enum format {
@@ -53,7 +56,8 @@ struct request {
 	enum format format;
 	const char *output;
 	bool strict;
-	struct selection selection;
+	struct sides sides;
+	struct report comparison;
 	struct export export;
 	struct matches matches;
 	int status; /* 2 once --strict has found data missing */
@@ -82,7 +86,7 @@ static int take_option(void *context, int id, const struct options *options, str
 		request->strict = true;
 		return 0;
 	default:
-		return selection_option(&request->selection, id, options, err);
+		return sides_option(&request->sides, id, options, err);
 	}
 }
 
@@ -132,7 +136,7 @@ static int export_profile(struct request *request, bool is_last, struct err *err
 static int export_session(struct request *request, const char *path, bool is_last, struct err *err)
 {
 	__auto_input struct input *input = NULL;
-	int ret = input_open(&input, path, &request->selection, err) ?:
+	int ret = input_open(&input, path, request->sides.selections, err) ?:
 			  profile_open(&request->export.profile, input, err);
 
 	if (ret)
@@ -141,6 +145,29 @@ static int export_session(struct request *request, const char *path, bool is_las
 	if (!ret)
 		conclude(request, input_trust(input));
 	profile_free(request->export.profile);
+	return ret;
+}
+
+static int export_comparison(struct request *request, struct err *err)
+{
+	struct report *report = &request->comparison;
+	__auto_output struct output output = { 0 };
+	int ret;
+
+	if (request->format != HTML)
+		return fail(err, -EINVAL, "only html compares two recordings; give --format=html");
+	report->whole_stacks = true;
+	report->microseconds = request->export.by_time;
+	report->time = request->export.time;
+	ret = sides_open(&request->sides, report, err) ?: report_load(report, err);
+	ret = ret ?: output_open(&output, request->output, err);
+	if (ret)
+		return ret;
+	request->export.profile = report->inputs.items[report->inputs.count - 1].profile;
+	request->export.out = output.file;
+	ret = export_html_comparison(&request->export, report, err) ?: output_commit(&output, err);
+	if (!ret)
+		conclude(request, &report->trust);
 	return ret;
 }
 
@@ -153,7 +180,10 @@ static int run(struct request *request, struct err *err)
 	if (request->format == NO_FORMAT)
 		return fail(err, -EINVAL,
 			    "no format is chosen; give --format=html, or see opexport --help");
-	ret = input_paths(&request->selection, &sessions, err);
+	ret = sides_settle(&request->sides, &request->comparison, err);
+	if (ret || request->comparison.compare)
+		return ret ?: export_comparison(request, err);
+	ret = input_paths(request->sides.selections, &sessions, err);
 	ret = ret ?: check_request(request, sessions.count, err);
 	if (!ret)
 		ret = output_open(&output, request->format == OPROFILE ? NULL : request->output,
@@ -172,6 +202,7 @@ int main(int argc, char **argv)
 
 	exit_when_out_of_memory();
 	ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
-	selection_free(&request.selection);
+	report_free(&request.comparison);
+	sides_free(&request.sides);
 	return ret < 0 ? err_report(&err) : request.status;
 }

@@ -3,6 +3,7 @@
 #include "cli/common/out_of_memory.h"
 #include "cli/common/report_load.h"
 #include "cli/common/sample_data.h"
+#include "cli/common/sides.h"
 #include "cli/common/view_options.h"
 #include "base/must.h"
 
@@ -24,7 +25,6 @@ enum {
 	OPT_JSON,
 	OPT_STRICT,
 	OPT_TIME,
-	OPT_PER,
 	OPT_SEPARATE,
 	OPT_SORT,
 	OPT_TOP,
@@ -40,7 +40,6 @@ static const struct option_spec own_options[] = {
 	  "Count cpu, off-cpu or wall time; the last two need a trace" },
 	{ OPT_INLINE, 0, "inline", NULL, "Inlined functions get rows; the default with -c" },
 	{ OPT_NO_INLINE, 0, "no-inline", NULL, "Count them as the function that holds them" },
-	{ OPT_PER, 0, "per", "BASIS", "Compare the costs of one run, or of one second" },
 	{ OPT_SEPARATE, 0, "separate", "LIST", "Keep apart: lib, kernel, thread, cpu" },
 	{ OPT_DEBUG_INFO, 'g', "debug-info", NULL, "Show source files and lines" },
 	{ OPT_SHOW_ADDRESS, 'w', "show-address", NULL, "Show addresses" },
@@ -64,8 +63,8 @@ static const struct tool tool = {
 	.name = "opreport",
 	.usage = "[OPTION...] [SPECIFICATION...] [{ OLD } { NEW }]",
 	.summary = "Show where the samples of a recording fell.",
-	.tables = { own_options, sample_data_options, view_options, input_options,
-		    selection_options, sample_selection_options },
+	.tables = { own_options, comparison_options, sample_data_options, view_options,
+		    input_options, selection_options, sample_selection_options },
 	.footer =
 		"A specification is the folder of a recording, the name of a binary, or one of\n"
 		"archive: session: session-exclude: image: image-exclude: lib-image:\n"
@@ -77,9 +76,7 @@ static const struct tool tool = {
 struct request {
 	struct report report;
 	struct sample_data data;
-	struct selection sides[2]; /* the second only in a comparison */
-	int groups; /* pairs of braces that have been opened */
-	bool in_braces;
+	struct sides sides;
 	bool no_inline, xml, json, strict;
 	const char *output;
 };
@@ -143,10 +140,6 @@ static int take_own(struct request *request, int id, const struct options *optio
 	case OPT_TIME:
 		report->microseconds = true;
 		return parse_time_kind(options->value, &report->time, err);
-	case OPT_PER:
-		ret = parse_choice(options->flag, options->value, cost_basis_names, err);
-		report->comparison.per = PER_RUN + max(ret, 0);
-		return min(ret, 0);
 	case OPT_SEPARATE:
 		return parse_choice_set(options, separations, &report->separation, err);
 	case OPT_SORT:
@@ -160,33 +153,6 @@ static int take_own(struct request *request, int id, const struct options *optio
 		break;
 	}
 	return 0;
-}
-
-static int fail_braces(struct err *err)
-{
-	return fail(
-		err, -EINVAL,
-		"the braces do not make two specifications; write { OLD } { NEW }, with the spaces");
-}
-
-/* What is outside the braces goes to both sides. */
-static int take_selection(struct request *request, int id, const struct options *options,
-			  struct err *err)
-{
-	bool opens = id == OPTION_WORD && !strcmp(options->value, "{");
-	bool closes = id == OPTION_WORD && !strcmp(options->value, "}");
-
-	if (opens || closes) {
-		request->groups += opens;
-		if (request->in_braces == opens || request->groups > 2)
-			return fail_braces(err);
-		request->in_braces = opens;
-		return 0;
-	}
-	if (request->in_braces)
-		return selection_option(&request->sides[request->groups - 1], id, options, err);
-	return selection_option(&request->sides[0], id, options, err) ?:
-		       selection_option(&request->sides[1], id, options, err);
 }
 
 static int take_option(void *context, int id, const struct options *options, struct err *err)
@@ -204,17 +170,17 @@ static int take_option(void *context, int id, const struct options *options, str
 		return sample_data_option(&request->data, id, options, err);
 	if (id >= VIEW_OPTION_FIRST)
 		return view_option(&request->report, id, options, err);
-	return take_selection(request, id, options, err);
+	return sides_option(&request->sides, id, options, err);
 }
 
 /* Refuses options that clash, and switches on those that others imply. */
 static int settle(struct request *request, struct err *err)
 {
 	struct report *report = &request->report;
+	int ret = sides_settle(&request->sides, report, err);
 
-	if (request->in_braces || request->groups == 1)
-		return fail_braces(err);
-	report->compare = request->groups;
+	if (ret)
+		return ret;
 	if (report->calls && report->details)
 		return fail(err, -EINVAL, "--callgraph and --details cannot be combined; give one");
 	if (request->xml && (request->json || report->accumulated || report->global_percent))
@@ -225,9 +191,6 @@ static int settle(struct request *request, struct err *err)
 		return fail(
 			err, -EINVAL,
 			"a comparison is by function or binary; leave out --callgraph, --details, --tasks and --xml");
-	if (report->comparison.per && !report->compare)
-		return fail(err, -EINVAL,
-			    "--per is for a comparison; add { OLD } { NEW }, or leave it out");
 	for (size_t i = 0; i < report->view.sort.count; i++)
 		report->symbols |= report->view.sort.items[i] >= SORT_SYMBOL;
 	report->addresses |= report->details;
@@ -241,15 +204,11 @@ static int settle(struct request *request, struct err *err)
 static int load(struct request *request, struct err *err)
 {
 	struct report *report = &request->report;
-	int ret = 0;
+	int ret = sides_open(&request->sides, report, err);
 
-	for (u32 side = 0; side <= report->compare && !ret; side++)
-		ret = summary_inputs_open(&report->inputs, &request->sides[side], side, err);
 	if (!ret && sample_data_wanted(&request->data))
 		return sample_data_load(&request->data, report, request->xml, err);
 	ret = ret ?: report_load(report, err);
-	if (!ret && report->compare)
-		ret = comparison_start(&report->comparison, &report->inputs, err);
 	if (!ret && report->inputs.count > 1 && !report->compare)
 		fleet_measure(&report->fleet, &report->inputs);
 	return ret;
@@ -287,7 +246,6 @@ int main(int argc, char **argv)
 	status = report_conclude(&request.report, ret, request.strict, &err);
 	sample_data_free(&request.data);
 	report_free(&request.report);
-	selection_free(&request.sides[0]);
-	selection_free(&request.sides[1]);
+	sides_free(&request.sides);
 	return status;
 }

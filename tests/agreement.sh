@@ -66,16 +66,15 @@ cpu_opreport() { samples_opreport --time=cpu "$@"; }
 
 cpu_folded() { samples_folded --time=cpu "$@"; }
 
-# A node's own value is its value less its children's. See flame.h for the list's layout.
-cpu_html() {
-	opexport --format=html --no-inline "$@" |
-		sed -n 's|^.*<script id="data" type="application/json">\(.*\)</script>$|\1|p' |
-		jq -r '.names as $names | .graphs[] | select(.title == "On CPU").nodes as $nodes |
-			range(0; $nodes | length; 5) | "\($nodes[.]) \($nodes[. + 3]) \($names[$nodes[. + 1]])"' |
-		awk '{ name = substr($0, length($1 $2) + 3); own[name] += $2; path[$1] = name
-			if ($1) own[path[$1 - 1]] -= $2 }
-			END { for (name in own) print own[name], name }'
+# page_costs 'VIEW [stacks]' SELECTION...
+page_costs() {
+	# shellcheck disable=SC2086
+	opexport --format=html "${@:2}" | node "$TOP/tests/page/costs.js" $1
 }
+
+samples_html() { page_costs event0 "$@"; }
+
+cpu_html() { page_costs cpu "$@"; }
 
 waits_likireport() {
 	likireport waits --json "$@" |
@@ -85,6 +84,10 @@ waits_likireport() {
 waits_folded() {
 	opexport --format=folded --no-inline --time=off-cpu "$@" |
 		sed -E '/\[run queue\] [0-9]+$/d; s/^[^;]*;(.*) ([0-9]+)$/\2 \1/; s/\[no stack\]$//'
+}
+
+waits_html() {
+	page_costs 'off-cpu stacks' --no-inline "$@" | sed -E '/\[run queue\]$/d; s/\[no stack\]$//'
 }
 
 waits_chrome() {
@@ -112,14 +115,18 @@ compare() {
 		}' "$1" "$2"
 }
 
+# Outputs differ in how much of an address they show for a frame without a name.
+hide_addresses() { sed -E 's/([ ;])([^ ;]*\+0x[0-9a-f]+|\[un(known|resolved)\])/\1?/g'; }
+
 # agree KIND REFERENCE SLACK SELECTION...: every output of that kind agrees with the reference.
 agree() {
-	local reader
+	local reader tidy=cat
 
-	"$1_$2" "${@:4}" >want 2>>warnings
+	[[ $1 != waits ]] || tidy=hide_addresses
+	"$1_$2" "${@:4}" 2>>warnings | $tidy >want
 	for reader in $(compgen -A function "$1_"); do
 		[[ $reader != "$1_$2" ]] || continue
-		"$reader" "${@:4}" >got 2>>warnings || fail "$reader ${*:4}: $(tail -n 3 warnings)"
+		"$reader" "${@:4}" 2>>warnings | $tidy >got || fail "$reader ${*:4}: $(tail -n 3 warnings)"
 		compare want got "$3" >differences
 		[[ ! -s differences ]] || fail "$1_$2 and $reader ${*:4}: $(head differences)"
 	done
@@ -140,6 +147,8 @@ choose_filter() {
 check_agreement() {
 	local kind span start from window
 
+	need_command protoc
+	need_command node
 	RANDOM=${SEED:-1}
 	opexport --format=jsonl "$1" >rows 2>warnings
 	read -r start span < <(likireport cpus --json "$1" 2>warnings | jq -r '.trace | "\(.start_ns) \(.span_ns)"')
@@ -150,8 +159,8 @@ check_agreement() {
 		[[ $kind != none ]] || window=()
 		agree samples opreport 0 "$1" "${window[@]}" "${FILTER[@]}"
 		[[ $kind != cpu ]] || continue
-		agree cpu opreport 0 "$1" "${window[@]}" "${FILTER[@]}"
-		# Folded stacks round each task's time on each distinct stack to a microsecond.
+		# opreport and folded stacks round the time of each distinct stack to a microsecond.
+		agree cpu opreport 100 "$1" "${window[@]}" "${FILTER[@]}"
 		agree waits likireport 100 "$1" "${window[@]}" "${FILTER[@]}"
 	done
 	for kind in samples cpu waits; do

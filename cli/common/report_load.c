@@ -76,7 +76,7 @@ int report_load(struct report *report, struct err *err)
 		struct profile *profile = report->inputs.items[i].profile;
 		bool is_last = i + 1 == report->inputs.count;
 
-		profile->leaves_only = !report->calls;
+		profile->leaves_only = !report->calls && !report->whole_stacks;
 		ret = report_check_event(&matches, profile, is_last, err);
 		if (!ret)
 			ret = report->microseconds ? alltime_load(profile, report->time, err) :
@@ -84,6 +84,8 @@ int report_load(struct report *report, struct err *err)
 		trust_add(&report->trust, input_trust(profile->input), NULL);
 		ret = ret ?: report_check_matches(&matches, profile, is_last, err);
 	}
+	if (!ret && report->compare)
+		ret = comparison_start(&report->comparison, &report->inputs, err);
 	return ret;
 }
 

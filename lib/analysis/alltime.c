@@ -7,7 +7,6 @@
 #include "analysis/alltime.h"
 
 #include "analysis/profile/scan.h"
-#include "analysis/trace/stacks.h"
 #include "base/options.h"
 
 #define UNCOUNTED (~0U)
@@ -93,54 +92,71 @@ static void add_time(struct join *join, enum trace_state state, struct profile_s
 		profile_add(join->profile, stack);
 }
 
-/* Adds time on a stack of the trace's, which may be NULL, and below it on a frame named label. */
-static void add_traced(struct join *join, const struct wait *wait, const char *label)
+bool alltime_stack(struct profile *profile, const struct trace_task *task, enum trace_state state,
+		   const struct trace_stack *traced, u64 time,
+		   const struct location *room[ALLTIME_MAX_FRAMES], struct profile_stack *stack)
 {
-	struct input *input = join->profile->input;
+	static const char *const labels[TRACE_STATES] = {
+		[TRACE_RUN] = "[not sampled]",
+		[TRACE_RUNQ] = "[run queue]",
+		[TRACE_UNKNOWN] = "[unknown time]",
+	};
+	struct input *input = profile->input;
 	const struct selection *selection = input->selection;
-	const struct trace_task *task = wait->task;
-	const struct location *room[TRACE_MOST_FRAMES], *frames[TRACE_MOST_FRAMES + 1];
-	struct profile_stack stack = { .cpu = ID_ALL };
-	bool named = input_is_ours(input) &&
-		     symbols_task_name(input->symbols, task->tid, wait->first_seen);
-	struct call_stack found;
+	bool named = input_is_ours(input) && symbols_task_name(input->symbols, task->tid, time);
+	struct call_stack found = trace_stack_resolve(input->symbols, traced, room + 1);
 	u32 depth = 0;
 
-	if (!task->selected)
-		return;
-	found = trace_stack_resolve(input->symbols, wait->stack, room);
-	if (label)
-		frames[depth++] = symbols_pseudo(input->symbols, label);
+	if (labels[state] && !(state == TRACE_RUN && traced))
+		room[depth++] = symbols_pseudo(input->symbols, labels[state]);
 	for (u32 i = 0; i < found.depth; i++) {
 		/* How the kernel came to preempt a task says nothing of why it waited. */
 		bool hidden = image_is_kernel(found.frames[i]->symbol->image) ?
-				      selection->no_kernel || wait->state == TRACE_RUNQ :
+				      selection->no_kernel || state == TRACE_RUNQ :
 				      selection->no_user;
 
 		if (!hidden)
-			frames[depth++] = found.frames[i];
+			room[depth++] = found.frames[i];
 	}
 	if (!depth)
-		frames[depth++] = symbols_pseudo(input->symbols, "[no stack]");
-	stack.calls = (struct call_stack){ frames, depth, found.truncated && !selection->no_user };
-	stack.task = profile_task(join->profile, task->pid, task->tid, wait->first_seen,
-				  named || !task->comm[0] ? NULL : task->comm);
-	stack.variance =
-		(double)wait->ns *
-		(double)(wait->state == TRACE_RUN && !label ? HARDCLOCK_NS : WAIT_NOISE_NS);
-	if (selection_has_image(selection, stack.task->program, frames[0]->symbol->image))
-		add_time(join, wait->state, &stack, wait->ns);
+		room[depth++] = symbols_pseudo(input->symbols, "[no stack]");
+	*stack = (struct profile_stack){
+		.cpu = ID_ALL,
+		.task = profile_task(profile, task->pid, task->tid, time,
+				     named || !task->comm[0] ? NULL : task->comm),
+		.calls = { room, depth, found.truncated && !selection->no_user },
+	};
+	return selection_has_image(selection, stack->task->program, room[0]->symbol->image);
+}
+
+static void add_traced(struct join *join, const struct wait *wait)
+{
+	bool by_ticks = wait->state == TRACE_RUN && wait->stack;
+	const struct location *room[ALLTIME_MAX_FRAMES];
+	struct profile_stack stack;
+
+	if (!wait->task->selected || !alltime_stack(join->profile, wait->task, wait->state,
+						    wait->stack, wait->first_seen, room, &stack))
+		return;
+	stack.variance = (double)wait->ns * (double)(by_ticks ? HARDCLOCK_NS : WAIT_NOISE_NS);
+	add_time(join, wait->state, &stack, wait->ns);
+}
+
+bool alltime_shows_sample(const struct profile *profile, const struct profile_stack *sample)
+{
+	const struct image *program = sample->task->program;
+	const struct image *image = sample->calls.frames[0]->symbol->image;
+
+	return selection_has_image(profile->input->selection, program, image) &&
+	       recorded_keeps(profile, program, image);
 }
 
 static void add_sampled(struct join *join, const struct trace_tally *samples, u64 ns)
 {
 	const struct profile_stack *sample = samples->of.stack->sample;
-	const struct image *program = sample->task->program,
-			   *image = sample->calls.frames[0]->symbol->image;
 	struct profile_stack stack = *sample;
 
-	if (!selection_has_image(join->profile->input->selection, program, image) ||
-	    !recorded_keeps(join->profile, program, image))
+	if (!alltime_shows_sample(join->profile, sample))
 		return;
 	stack.task = profile_intern_task(join->profile, sample->task);
 	stack.variance = (double)ns * (double)ns / (double)samples->count;
@@ -156,7 +172,7 @@ static void add_run_time(struct join *join, const struct trace_task *task)
 	struct wait run = { .task = task, .state = TRACE_RUN, .first_seen = task->end, .ns = ns };
 
 	if (!whole)
-		add_traced(join, &run, "[not sampled]");
+		add_traced(join, &run);
 	tally_for_each(whole ? list : NULL, tally) {
 		so_far += tally->profile.weight;
 		run.stack = tally->of.stack;
@@ -165,13 +181,12 @@ static void add_run_time(struct join *join, const struct trace_task *task)
 		if (trace_stack_is_sample(run.stack))
 			add_sampled(join, tally, run.ns);
 		else
-			add_traced(join, &run, NULL);
+			add_traced(join, &run);
 	}
 }
 
-static void warn_of_one_mode(const struct join *join)
+static void warn_of_one_mode(const struct profile *profile)
 {
-	const struct profile *profile = join->profile;
 	const struct profile_event *clock = profile_clock(profile);
 	const struct manifest *manifest = &profile->input->recording.manifest;
 	size_t index = clock ? (size_t)(clock - profile->events.items) : manifest->events.count;
@@ -198,19 +213,10 @@ static void count_microseconds(struct profile *profile, size_t first_event)
 	}
 }
 
-static int join_trace(struct join *join, const struct trace_observer *also,
-		      struct trace_report **report, struct err *err)
+int alltime_trace(struct profile *profile, const struct trace_observer *observer, bool counts_run,
+		  struct trace_report **report, struct err *err)
 {
-	static const char *const labels[TRACE_STATES] = {
-		[TRACE_RUNQ] = "[run queue]",
-		[TRACE_UNKNOWN] = "[unknown time]",
-	};
-	struct trace_observer observer = { .interval = note_interval,
-					   .context = join,
-					   .next = also };
-	struct input *input = join->profile->input;
-	bool counts_run = join->events[TRACE_RUN] != UNCOUNTED;
-	int ret;
+	struct input *input = profile->input;
 
 	if (input->selection->last_address)
 		return fail(err, -EINVAL,
@@ -219,16 +225,26 @@ static int join_trace(struct join *join, const struct trace_observer *also,
 		return fail(err, -ENOENT,
 			    "%s has no trace to tell of time off the CPU; record with --trace",
 			    input->path);
-	/* Run time from before the oldest sample that was kept would go to the wrong code. */
-	if (counts_run)
+	if (counts_run) {
+		/* Run time from before the oldest sample that was kept would go to the wrong code.
+		 */
 		input->filter.from = max(input->filter.from, input->kept_since);
-	ret = trace_load(report, input, &observer, 0, err);
+		warn_of_one_mode(profile);
+	}
+	return trace_load(report, input, observer, 0, err);
+}
+
+static int join_trace(struct join *join, struct err *err)
+{
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	struct trace_observer observer = { .interval = note_interval, .context = join };
+	bool counts_run = join->events[TRACE_RUN] != UNCOUNTED;
+	int ret = alltime_trace(join->profile, &observer, counts_run, &report, err);
+
 	for (size_t i = 0; !ret && i < join->waits.count; i++)
-		add_traced(join, &join->waits.items[i], labels[join->waits.items[i].state]);
-	for (size_t i = 0; !ret && counts_run && i < (*report)->result->tasks.count; i++)
-		add_run_time(join, (*report)->result->tasks.items[i]);
-	if (counts_run)
-		warn_of_one_mode(join);
+		add_traced(join, &join->waits.items[i]);
+	for (size_t i = 0; !ret && counts_run && i < report->result->tasks.count; i++)
+		add_run_time(join, report->result->tasks.items[i]);
 	array_free(&join->waits);
 	map_free(&join->wait_index);
 	map_free(&join->ran_on_cpus);
@@ -250,7 +266,6 @@ static int add_timer_sample(void *context, const struct profile_sample *sample, 
 int alltime_load(struct profile *profile, enum time_kind kind, struct err *err)
 {
 	static const char *const names[] = { "cpu-us", "off-cpu-us", "wall-us" };
-	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
 	const struct profile_event *clock = profile_clock(profile);
 	bool by_timer = kind == TIME_CPU && !input_has_trace(profile->input);
 	struct join join = { profile };
@@ -267,23 +282,9 @@ int alltime_load(struct profile *profile, enum time_kind kind, struct err *err)
 	join.events[TRACE_RUNQ] = join.events[TRACE_SLEEP] = kind == TIME_CPU ? UNCOUNTED : event;
 	join.events[TRACE_UNKNOWN] = kind == TIME_WALL ? event : UNCOUNTED;
 	ret = by_timer ? profile_scan(profile, add_timer_sample, &join, err) :
-			 join_trace(&join, NULL, &report, err);
+			 join_trace(&join, err);
 	count_microseconds(profile, event);
 	for (u32 i = 0; i < event; i++)
 		profile->events.items[i].selected = false;
-	return ret;
-}
-
-int alltime_load_states(struct profile *profile, const struct trace_observer *observer,
-			u32 *first_event, struct trace_report **report, struct err *err)
-{
-	struct join join = { profile };
-	int ret;
-
-	for (int state = 0; state < TRACE_STATES; state++)
-		join.events[state] = profile_add_event(profile, trace_state_names[state], true);
-	*first_event = join.events[0];
-	ret = join_trace(&join, observer, report, err);
-	count_microseconds(profile, *first_event);
 	return ret;
 }

@@ -8,14 +8,12 @@
 
 test_a_pipeline_of_stripped_programs() {
 	need_trace
-	need_command protoc
 	operf -g --trace -e cpu-clock sh -c 'seq 300000 | sort -r | gzip | wc -c; sleep 0.05'
 	check_agreement oprofile_data
 }
 
 test_threads_with_stacks_from_their_switches() {
 	need_trace
-	need_command protoc
 	operf -g --trace -e cpu-clock,context-switches:1 "$WORKLOADS/spin-sleep" 200 200
 	check_agreement oprofile_data
 	likireport waits --json >waits.json
@@ -23,7 +21,6 @@ test_threads_with_stacks_from_their_switches() {
 }
 
 test_a_recording_of_the_driver() {
-	need_command protoc
 	tar -xf "$TOP/tests/recordings/v1/recording.tar.xz" --no-same-owner
 	check_agreement recording
 }

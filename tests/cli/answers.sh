@@ -15,17 +15,15 @@ page_data() { sed -n 's|^.*<script id="data" type="application/json">\(.*\)</scr
 
 test_an_event_sampled_by_frequency_ranks_by_weight() {
 	need_perf
+	need_command node
 	operf -g -e page-faults "$COSTS" faults
 	opreport -l --json >report.json
 	assert_json '.events[0].symbols[0] | .symbol == "burst" and .percent > 90' report.json
-	for reader in samples_folded samples_callgrind; do
+	for reader in samples_folded samples_callgrind samples_html; do
 		assert_between "$($reader | percent_of burst)" 90 100 $reader
 	done
 	opexport --format=oprofile -o exported
 	assert_between "$(samples_opreport exported | percent_of burst)" 90 100 oprofile
-	opexport --format=html -o page.html
-	page_data page.html | jq --slurpfile report report.json '.report = $report[0].events[0]' >page.json
-	assert_json '.graphs[0].unit == "events" and .graphs[0].nodes[3] == .report.event_count' page.json
 	opreport -l --xml >report.xml
 	assert_grep "<count>$(jq '.events[0].symbols[0].event_count' report.json)</count>" report.xml
 
@@ -164,7 +162,7 @@ test_the_heading_is_the_worst_thing_known() {
 	assert_no_grep '; complete|None: no' out
 	opexport --format=html -o page.html 2>err
 	page_data page.html >page.json
-	assert_json '.recording | .grave and (.worst | test("trace records were lost"))' page.json
+	assert_json '.trust | .grave and (.worst | test("trace records were lost"))' page.json
 
 	jq '.lost_records = 0 | .lost_task_events = 3' $MANIFEST >changed
 	cat changed >$MANIFEST

@@ -9,7 +9,7 @@ test_as_root_it_shows_time_on_and_off_the_cpu() {
 	for name in checksum indexer handler journal; do
 		assert_grep "$name" out
 	done
-	assert_grep '"title":"Off CPU"' demo/report.html
+	assert_grep '"traced":true' demo/report.html
 }
 
 test_without_privilege_it_says_what_root_would_add() {

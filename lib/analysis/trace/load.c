@@ -178,9 +178,11 @@ static int read_samples(struct loader *loader, struct err *err)
 {
 	const struct manifest *manifest = &loader->input->recording.manifest;
 	struct sample_log *log = &loader->samples;
-	int ret = sample_log_load(log, loader->input, err);
 	const struct manifest_event *clock;
+	int ret;
 
+	log->observers = &loader->config.observer;
+	ret = sample_log_load(log, loader->input, err);
 	if (ret || !log->clock || !loader->input->trust.all_samples)
 		return ret;
 	clock = &manifest->events.items[log->clock - log->profile->events.items];

@@ -18,6 +18,10 @@ static int log_sample(void *context, const struct profile_sample *sample, struct
 	struct sample_log *log = context;
 	u32 event = sample->stack.event;
 
+	for (const struct trace_observer *observer = log->observers; observer;
+	     observer = observer->next)
+		if (observer->scanned)
+			observer->scanned(observer->context, sample);
 	if (is_clock(log, event) || !strcmp(log->profile->events.items[event].name, SWITCH_EVENT))
 		*array_push(&log->samples) = (struct logged_sample){
 			.time = sample->time,

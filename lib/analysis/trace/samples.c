@@ -103,6 +103,7 @@ void samples_take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 	struct tracked_task *task = cpu->task ?: &trace->nobody;
 	const struct trace_stack *stack;
 	struct trace_tally *tally;
+	struct trace_sample tick;
 
 	if (record->h.tid > 0 && cpu->task && !task->pub.followed)
 		task_follow(trace, task);
@@ -114,9 +115,11 @@ void samples_take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 	tally = tally_of(trace, task, TALLY_PROFILE, stack);
 	tally->count++;
 	tally->profile.weight++;
-	if (!trace->config.has_samples && task->pub.followed)
-		trace_notify(trace, sample,
-			     (&(struct trace_sample){ &task->pub, trace->now, 0, stack }));
+	tick = (struct trace_sample){ &task->pub, trace->now, 0, stack };
+	if (task->pub.followed)
+		trace_notify(trace, tick, &tick);
+	if (task->pub.followed && !trace->config.has_samples)
+		trace_notify(trace, sample, &tick);
 	if (trace->config.samples_tell_modes && trace->in_window && cpu->task && stack)
 		count_tick(trace, cpu, stack);
 }

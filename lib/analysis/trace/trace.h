@@ -78,6 +78,11 @@ struct trace_observer {
 	void (*io)(void *context, const struct trace_io *io);
 	void (*call)(void *context, const struct trace_call *call);
 	void (*sample)(void *context, const struct trace_sample *sample);
+	/* The hardclock's ticks, which `sample` gets too if the recording has no samples. */
+	void (*tick)(void *context, const struct trace_sample *tick);
+	/* Before the pass: the samples of every event in the window, selected or not, in no order.
+	 */
+	void (*scanned)(void *context, const struct profile_sample *sample);
 	void *context;
 	const struct trace_observer *next; /* another observer of the same pass, or NULL */
 };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/export/export.h"
 
+#include <glib.h>
+
 int export_load(const struct export *export, struct err *err)
 {
 	struct profile *profile = export->profile;
@@ -35,4 +37,11 @@ u32 export_frames(const struct export *export, const struct profile_stack *stack
 				(struct export_frame){ source[nr_source - 1].function, location };
 	}
 	return count;
+}
+
+char *export_command(const struct input *input)
+{
+	const struct manifest *manifest = &input->recording.manifest;
+
+	return g_strndup(manifest->command, strcspn(manifest->command, " "));
 }

@@ -18,10 +18,18 @@ typedef int exporter(const struct export *export, struct err *err);
 
 exporter export_folded, export_pprof, export_callgrind, export_chrome, export_html, export_jsonl;
 
+struct report;
+
+/* For the two sides of a report that is loaded. */
+int export_html_comparison(const struct export *export, struct report *report, struct err *err);
+
 /* The rest is for the formats themselves. */
 
 /* Fills in the profile's stacks, with samples or with time. */
 int export_load(const struct export *export, struct err *err);
+
+/* What was recorded, or "". Arguments may be secret, so they need --arguments. Free it. */
+char *export_command(const struct input *input);
 
 #define EXPORT_MAX_FRAMES 4096
 

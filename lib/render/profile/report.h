@@ -28,6 +28,7 @@ struct report {
 	bool symbols;
 	bool details;
 	bool calls;
+	bool whole_stacks; /* load them even without calls */
 	bool tasks;
 	bool inlined;
 	bool lines;
