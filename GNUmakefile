@@ -39,6 +39,7 @@ NEEDS := \
 	module:libpci:3.8:libpci-dev \
 	module:libprotobuf-c:1.3.1:libprotobuf-c-dev \
 	module:libxml-2.0:2.9:libxml2-dev \
+	module:libxxhash:0.8:libxxhash-dev \
 	module:libzstd:1.5:libzstd-dev \
 	module:ncursesw:6:libncurses-dev \
 	module:zlib:1.2.11:zlib1g-dev

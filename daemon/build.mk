@@ -5,3 +5,5 @@ PRODUCTS += $(BUILD)/bin/opkid
 
 $(BUILD)/bin/opkid: $(call objects,$(wildcard daemon/*.c)) $(call archives,control)
 	$(call link,$(call libraries,control))
+
+$(BUILD)/tests/unit/collect/tracer: $(call objects,daemon/trace_writer.c daemon/side_files.c)

@@ -24,17 +24,15 @@ static int copy_vdso(const struct dir *dir, struct err *err)
 
 int copies_start(struct copies *copies, const struct copy_terms *terms, struct err *err)
 {
-	struct copy_name *name = &copies->kernel.name;
 	int ret = copy_vdso(copies->dir, err);
 
 	copies->started = time(NULL);
-	copies->kernel.dir = copies->dir;
-	snprintf(name->text, sizeof(name->text), COPY_KALLSYMS_FORMAT, terms->run);
 	if (!ret)
 		ret = copier_start(&copies->copier, copies->dir, terms->budget, terms->min_free,
 				   err);
-	if (!ret && terms->samples_kernel)
-		kernel_copy_begin(&copies->kernel);
+	if (!ret && (terms->samples_kernel || terms->trace_tag))
+		ret = kernel_copy_begin(&copies->kernel, copies->dir, terms->run, terms->trace_tag,
+					err);
 	return ret;
 }
 

@@ -14,6 +14,7 @@ struct copy_terms {
 	u64 budget; /* bytes for programs and JIT maps */
 	u64 min_free;
 	bool samples_kernel;
+	const char *trace_tag; /* NULL without a trace */
 };
 
 struct copies {

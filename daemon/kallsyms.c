@@ -3,51 +3,71 @@
 
 #include <zstd.h>
 
-#define MOST_PLACES 100000
+#define MAX_OUTSIDE 100000
 #define QUICKEST_LEVEL 1
 
-static void add_place(struct kernel_places *places, u64 address)
+/* The records of earlier runs still need their symbols. */
+static void use_earlier_symbols(struct kernel_copy *copy)
 {
-	if (places->everywhere ||
-	    (places->addresses.count < MOST_PLACES && !map_set(&places->addresses, address, 1)))
+	__auto_free char *text = NULL;
+	struct err none;
+	char *line;
+
+	if (dir_read_file(copy->dir, copy->name.text, KALLSYMS_MAX_SIZE, &text, NULL, &none))
 		return;
-	places->everywhere = true;
-	map_free(&places->addresses);
+	for (char *rest = text; (line = strsep(&rest, "\n"));)
+		kallsyms_use(&copy->table, strtoull(line, NULL, 16));
 }
 
-void kernel_places_add(struct kernel_places *places, const struct rec_sample *sample)
+int kernel_copy_begin(struct kernel_copy *copy, const struct dir *dir, size_t run, const char *tag,
+		      struct err *err)
+{
+	struct err ignored;
+
+	copy->dir = dir;
+	copy->for_kiinfo = tag;
+	if (!copy->table.text)
+		kallsyms_load(&copy->table, &ignored);
+	if (!tag) {
+		snprintf(copy->name.text, sizeof(copy->name.text), COPY_KALLSYMS_FORMAT, run);
+		return 0;
+	}
+	snprintf(copy->name.text, sizeof(copy->name.text), "kallsyms.%s", tag);
+	use_earlier_symbols(copy);
+	copy->table.changed = true;
+	return kernel_copy_flush(copy, err);
+}
+
+static void use_address(struct kallsyms *table, u64 address)
+{
+	kallsyms_use(table, address);
+	kallsyms_use(table, address - 1); /* a return address is named after its call */
+}
+
+static void add_address(struct kernel_copy *copy, u64 address)
+{
+	struct kallsyms *table = &copy->table;
+
+	copy->sampled = true;
+	use_address(table, address);
+	if ((address < table->text_start || address >= table->text_end) &&
+	    copy->outside.count < MAX_OUTSIDE)
+		map_set(&copy->outside, address, true);
+}
+
+void kernel_copy_add(struct kernel_copy *copy, const struct rec_sample *sample)
 {
 	struct stack stack = rec_sample_stack(sample);
 	struct stack_segment kernel = stack_find(&stack, STACK_KERNEL);
 
 	if (sample->h.flags & REC_SAMPLE_KERNEL)
-		add_place(places, sample->ip);
+		add_address(copy, sample->ip);
 	for (u32 i = 0; i < kernel.count; i++)
-		add_place(places, kernel.frames[i]);
+		add_address(copy, kernel.frames[i]);
 }
 
-static void choose_symbols(struct kallsyms *table, const struct kernel_places *places)
-{
-	for (size_t i = 0; i < table->symbols.count; i++)
-		table->symbols.items[i].used = places->everywhere;
-	map_for_each(&places->addresses, slot) {
-		kallsyms_use(table, slot->key);
-		kallsyms_use(table, slot->key - 1); /* a return address is named after its call */
-	}
-}
-
-/* Modules and BPF programs come and go; the kernel's own text does not. */
-static bool is_current(const struct kallsyms *table, const struct kernel_places *places)
-{
-	if (!table->symbols.count || places->everywhere)
-		return false;
-	map_for_each(&places->addresses, slot)
-		if (slot->key < table->text_start || slot->key >= table->text_end)
-			return false;
-	return true;
-}
-
-static int store(const struct kernel_copy *copy, const char *text, size_t size, struct err *err)
+static int store_compressed(const struct kernel_copy *copy, const char *text, size_t size,
+			    struct err *err)
 {
 	__auto_free void *packed = malloc(ZSTD_compressBound(size));
 
@@ -59,53 +79,67 @@ static int store(const struct kernel_copy *copy, const char *text, size_t size, 
 	return dir_replace_file(copy->dir, copy->name.text, packed, size, err);
 }
 
-void kernel_copy_begin(struct kernel_copy *copy)
-{
-	struct err ignored;
-
-	if (!kallsyms_read(&copy->text, &ignored))
-		store(copy, copy->text, strlen(copy->text), &ignored);
-}
-
-static int store_used(struct kernel_copy *copy, struct kallsyms *table, struct err *err)
+int kernel_copy_flush(struct kernel_copy *copy, struct err *err)
 {
 	__auto_free char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out;
+	int ret;
 
+	if (!copy->dir || !copy->table.changed)
+		return 0;
+	out = open_memstream(&text, &size);
 	if (!out)
 		return fail_memory(err);
-	kallsyms_print_used(table, out);
-	return fclose(out) ? fail_memory(err) : store(copy, text, size, err);
+	/* kiinfo needs at least one symbol. */
+	if (!copy->table.symbols.count)
+		fprintf(out, "%016x T _stext\n", 0);
+	kallsyms_print_used(&copy->table, out);
+	if (fclose(out))
+		ret = fail_memory(err);
+	else if (copy->for_kiinfo)
+		ret = dir_replace_file(copy->dir, copy->name.text, text, size, err);
+	else
+		ret = store_compressed(copy, text, size, err);
+	copy->table.changed = ret;
+	return ret;
 }
 
-static int store_needed(struct kernel_copy *copy, struct err *err)
+/* Modules and BPF programs come and go; the kernel's own text does not. */
+static void read_again(struct kernel_copy *copy)
 {
-	__cleanup(kallsyms_free) struct kallsyms table = { 0 };
+	__auto_free struct kallsyms *fresh = calloc(1, sizeof(*fresh));
+	struct kallsyms *table = &copy->table;
 	struct err ignored;
 
-	if (copy->text && kallsyms_index(&table, take_ptr(copy->text)))
-		return fail_memory(err);
-	if (!is_current(&table, &copy->places)) {
-		kallsyms_free(&table);
-		kallsyms_load(&table, &ignored);
+	if (!fresh)
+		return;
+	if (kallsyms_read(fresh, &ignored) || !fresh->symbols.count) {
+		kallsyms_free(fresh);
+		return;
 	}
-	if (!table.symbols.count) {
-		dir_remove(copy->dir, copy->name.text, &ignored);
-		return fail(
-			err, -EPERM,
-			"kernel symbols are hidden, so kernel code has no names; run as root, with kernel.kptr_restrict below 2");
-	}
-	choose_symbols(&table, &copy->places);
-	return store_used(copy, &table, err);
+	for (size_t i = 0; i < table->symbols.count; i++)
+		if (table->symbols.items[i].used)
+			kallsyms_use(fresh, table->symbols.items[i].address);
+	map_for_each(&copy->outside, slot)
+		use_address(fresh, slot->key);
+	kallsyms_free(table);
+	*table = *fresh;
 }
 
 int kernel_copy_end(struct kernel_copy *copy, struct err *err)
 {
-	bool needed = copy->places.everywhere || copy->places.addresses.count;
-	int ret = needed ? store_needed(copy, err) : dir_remove(copy->dir, copy->name.text, err);
+	if (copy->outside.count)
+		read_again(copy);
+	if (copy->sampled && !copy->table.symbols.count)
+		return fail(
+			err, -EPERM,
+			"kernel symbols are hidden, so kernel code has no names; run as root, with kernel.kptr_restrict below 2");
+	return kernel_copy_flush(copy, err);
+}
 
-	free(take_ptr(copy->text));
-	map_free(&copy->places.addresses);
-	return ret;
+void kernel_copy_free(struct kernel_copy *copy)
+{
+	kallsyms_free(&copy->table);
+	map_free(&copy->outside);
 }

@@ -2,34 +2,36 @@
 #ifndef OPKI_DAEMON_KALLSYMS_H
 #define OPKI_DAEMON_KALLSYMS_H
 
-/* The kernel's symbols would be most of a short recording, so it keeps only those it needs. */
+/*
+ * The kernel's symbols would be most of a short recording, so it keeps only those that its samples
+ * and its trace refer to, in one file.
+ */
 #include "base/map.h"
-#include "collect/trace/kallsyms.h"
+#include "collect/machine/kallsyms.h"
 #include "recording/copies.h"
 #include "recording/dir.h"
 
-/* Where samples have been in the kernel. All zeros is nowhere. */
-struct kernel_places {
-	struct map addresses;
-	bool everywhere; /* too many to tell */
-};
-
-void kernel_places_add(struct kernel_places *places, const struct rec_sample *sample);
-
-/* One run's copy. Fill in dir and name first. */
+/* All zeros is a copy that has not begun. The trace marks its own symbols in the table. */
 struct kernel_copy {
 	const struct dir *dir;
 	struct copy_name name;
-	char *text; /* as it was read at the beginning */
-	struct kernel_places places;
+	bool for_kiinfo;
+	bool sampled; /* some sample was in the kernel */
+	struct kallsyms table;
+	struct map outside; /* sampled addresses beyond the kernel's own text */
 };
 
 /*
- * Stores every symbol, so that a daemon that is killed leaves names behind. Reading them takes long
- * enough to slow a workload, so call it before collection. A failure is told at the end.
+ * With a trace's tag, the file is the plain kallsyms.TAG that kiinfo needs; else it is the run's.
+ * Reading the symbols can take long enough to slow a workload, so call this before collection.
  */
-void kernel_copy_begin(struct kernel_copy *copy);
-/* Cuts the copy down to the symbols of its places, and frees it. It need not have been begun. */
+int kernel_copy_begin(struct kernel_copy *copy, const struct dir *dir, size_t run, const char *tag,
+		      struct err *err);
+void kernel_copy_add(struct kernel_copy *copy, const struct rec_sample *sample);
+/* Writes the file if it lacks a symbol, so that a daemon that is killed leaves names behind. */
+int kernel_copy_flush(struct kernel_copy *copy, struct err *err);
+/* The last flush. It fails if samples need symbols that the kernel hides. */
 int kernel_copy_end(struct kernel_copy *copy, struct err *err);
+void kernel_copy_free(struct kernel_copy *copy);
 
 #endif

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "collect/perf/access.h"
+#include "daemon/trace_writer.h"
 #include "daemon/writer.h"
 #include "recording/recording.h"
 
@@ -30,6 +31,7 @@ struct run {
 	struct source_totals earlier; /* the losses and the size of earlier runs */
 	struct collector *collector;
 	struct writer writer;
+	struct trace_writer trace;
 
 	bool started;
 	bool broken; /* a source has failed, and may not be asked to finish */
@@ -44,6 +46,27 @@ static int take_record(struct sink *sink, const struct rec_header *record, struc
 {
 	writer_put(&container_of(sink, struct run, sink)->writer, record);
 	return 0;
+}
+
+static u64 recording_size(const struct run *run)
+{
+	return run->earlier.file_bytes + run_totals(run).file_bytes;
+}
+
+static int take_chunk(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, struct err *err)
+{
+	struct run *run = container_of(sink, struct run, sink);
+	int ret = trace_writer_put(&run->trace, cpu, chunk, err);
+
+	if (!ret && run->config.max_size && recording_size(run) >= run->config.max_size)
+		return SINK_IS_FULL;
+	return ret;
+}
+
+static void take_file_name(struct sink *sink, u64 time, u32 dev, u64 inode, const char *path)
+{
+	side_files_add_name(&container_of(sink, struct run, sink)->trace.side, time, dev, inode,
+			    path);
 }
 
 static void tell_user(struct run *run, const char *message)
@@ -235,7 +258,9 @@ int run_open(struct run **result, const struct session *session, const struct se
 		.record = take_record,
 		.warn = take_warning,
 		.damage = take_damage,
-		.dir = &run->dir,
+		.chunk = take_chunk,
+		.file_name = take_file_name,
+		.kallsyms = &run->writer.copies.kernel.table,
 	};
 	run->session = session;
 	run->warnings = warnings;
@@ -250,6 +275,8 @@ int run_open(struct run **result, const struct session *session, const struct se
 	if (!ret)
 		ret = collector_open(&run->collector, &run->config, &run->sink, &run->manifest,
 				     err);
+	if (!ret)
+		ret = trace_writer_open(&run->trace, &run->dir, &run->config, &run->sink, err);
 	if (ret) {
 		run_close(run, NULL, &ignored);
 		return ret;
@@ -280,6 +307,7 @@ int run_start(struct run *run, struct err *err)
 			      config->flight_recorder ?: COPY_BUDGET),
 		.min_free = config->min_free,
 		.samples_kernel = collector_samples_kernel(run->collector),
+		.trace_tag = trace_writer_tag(&run->trace),
 	};
 	int ret = set_room_aside(&run->dir, err);
 
@@ -327,6 +355,7 @@ struct source_totals run_totals(const struct run *run)
 	totals.lost_task_events += stream_dropped(run->writer.tasks);
 	totals.file_bytes += stream_written(run->writer.samples) +
 			     stream_written(run->writer.tasks) + run->copied_bytes;
+	trace_writer_totals(&run->trace, &totals);
 	return totals;
 }
 
@@ -348,6 +377,7 @@ static void update_manifest(struct run *run)
 
 	collector_describe(run->collector);
 	note_cpu_time(run);
+	manifest->trace_kept_since = max(manifest->trace_kept_since, run->trace.kept_since);
 	manifest->kept_since = max(manifest->samples_kept_since, manifest->trace_kept_since);
 	manifest->lost_samples = run->earlier.lost_samples + totals.lost_samples;
 	manifest->lost_task_events = run->earlier.lost_task_events + totals.lost_task_events;
@@ -384,6 +414,7 @@ static int flush(struct run *run, struct err *err)
 	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
 	run->next_disk_check = 0;
 	writer_flush(&run->writer);
+	trace_writer_flush(&run->trace);
 	if (!ret && writer_check_files(&run->writer, &run->sink))
 		ret = collector_snapshot(run->collector, err);
 	if (!ret && share && writer_trim(&run->writer, share, &run->manifest.samples_kept_since)) {
@@ -399,10 +430,10 @@ static int flush(struct run *run, struct err *err)
 static const char *check_limits(struct run *run, struct err *why)
 {
 	const struct collect_config *config = &run->config;
-	u64 size = run->earlier.file_bytes + run_totals(run).file_bytes;
+	u64 size = recording_size(run);
 
-	if (run->writer.failure) {
-		*why = run->writer.why;
+	if (run->writer.failure || run->trace.failure) {
+		*why = run->writer.failure ? run->writer.why : run->trace.why;
 		return CUT_BY_FAILURE;
 	}
 	if (config->max_size && size >= config->max_size) {
@@ -481,6 +512,28 @@ static int drain_while_owed(struct run *run, u64 time, struct err *err)
 	return ret;
 }
 
+/* A flight recorder's trace is far larger on the disk than in memory, and must not end the run. */
+static u64 room_for_dump(const struct run *run)
+{
+	const struct collect_config *config = &run->config;
+	u64 room = disk_room(&run->dir, NULL), used = min(config->max_size, recording_size(run));
+
+	room -= min(room, config->min_free);
+	if (config->max_size)
+		room = min(room, config->max_size - used);
+	return room / 4 * 3;
+}
+
+static int dump_trace(struct run *run, struct err *err)
+{
+	int ret = 0;
+
+	trace_writer_begin_dump(&run->trace, room_for_dump(run));
+	while (!ret && trace_writer_step_dump(&run->trace))
+		ret = drain(run, err);
+	return ret;
+}
+
 enum run_end run_dump(struct run *run, struct err *why)
 {
 	u64 time = now_ns();
@@ -488,8 +541,8 @@ enum run_end run_dump(struct run *run, struct err *why)
 	if (drain_while_owed(run, time, why))
 		return break_off(run, why);
 	copier_catch_up(run->writer.copies.copier);
-	if (flush(run, why) || collector_dump(run->collector, why) ||
-	    drain_while_owed(run, time, why) || save_manifest(run, why))
+	if (flush(run, why) || dump_trace(run, why) || drain_while_owed(run, time, why) ||
+	    save_manifest(run, why))
 		return break_off(run, why);
 	return stop_at_limit(run, why);
 }
@@ -503,6 +556,7 @@ static int finish(struct run *run, struct source_totals *totals, struct err *err
 	manifest->stopped_at = now_ns();
 	if (!run->broken && collector_finish(run->collector, &why))
 		sink_damage(&run->sink, "the end of the recording is missing: %s", why.message);
+	trace_writer_finish(&run->trace, room_for_dump(run), &run->sink);
 	writer_finish(&run->writer, &run->sink);
 	update_manifest(run);
 	if (totals)
@@ -517,6 +571,7 @@ int run_close(struct run *run, struct source_totals *totals, struct err *err)
 	int ret = run->started ? finish(run, totals, err) : 0;
 
 	collector_close(run->collector);
+	trace_writer_close(&run->trace);
 	writer_close(&run->writer);
 	if (run->is_draft)
 		session_drop_draft(run->session);

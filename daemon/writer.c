@@ -30,7 +30,7 @@ static void store_sample(void *context, const struct rec_sample *sample)
 		sample_limit_depth(sample_copy_stored(&w->shortened, sample), w->depth);
 		sample = &w->shortened.sample;
 	}
-	kernel_places_add(&w->copies.kernel.places, sample);
+	kernel_copy_add(&w->copies.kernel, sample);
 	store(w, w->samples, &sample->h);
 }
 
@@ -117,6 +117,7 @@ void writer_flush(struct writer *writer)
 
 	note(writer, stream_flush(writer->tasks, &err), &err);
 	note(writer, stream_flush(writer->samples, &err), &err);
+	note(writer, kernel_copy_flush(&writer->copies.kernel, &err), &err);
 }
 
 static bool check_stream(struct writer *w, struct stream_writer *stream, const char *records,
@@ -186,6 +187,7 @@ void writer_close(struct writer *writer)
 	stream_close(take_ptr(writer->samples));
 	stream_close(take_ptr(writer->tasks));
 	array_free(&writer->generations);
+	kernel_copy_free(&writer->copies.kernel);
 }
 
 static void drop_old_generations(struct writer *w, u64 bytes, u64 *kept_since)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/common/live.h"
 
-#include <limits.h>
-
 #include "base/file.h"
-#include "collect/live/feed.h"
+#include "collect/live/trace.h"
 #include "collect/procfs.h"
 #include "control/settings.h"
 #include "symbols/symbols.h"
@@ -14,54 +12,13 @@
 
 struct live {
 	struct collect_config config;
-	struct live_feed *feed;
+	struct live_trace *trace;
 	struct symbols *symbols;
 	bool introduced;
 	u64 end;
 	u64 life_check_due;
 	struct ki_batch batch;
 };
-
-static int describe_in(struct live *live, const char *path, struct err *err)
-{
-	char tag[] = "live";
-	struct recording scratch = { .trace.tag = tag };
-	struct dir *dir = &scratch.dir;
-	__auto_names name_list files = { 0 };
-	struct err ignored;
-	int ret = dir_open(dir, path, false, err);
-
-	if (ret)
-		return ret;
-	ret = live_feed_open(&live->feed, &live->config, &scratch, err);
-	if (!ret) {
-		/* The first look-up reads the kernel's symbols, while their file is still there. */
-		live->symbols = symbols_open_linuxki(dir->fd, tag, NULL);
-		symbols_locate(live->symbols, 0, TIME_LATEST, KI_STACK_USER - 1, true, false);
-	}
-	dir_list(dir, "", &files, &ignored);
-	for (size_t i = 0; i < files.count; i++)
-		dir_remove(dir, files.items[i], &ignored);
-	dir_close(dir);
-	return ret;
-}
-
-/* Names come by way of side files, so that a live trace has the same ones as a recording. */
-static int open_feed(struct live *live, struct err *err)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/opki-live.XXXXXX", secure_getenv("TMPDIR") ?: P_tmpdir);
-	if (!mkdtemp(path))
-		return fail(err, -errno,
-			    "cannot create %s: %s; set TMPDIR to a folder that can be written",
-			    path, strerror(errno));
-
-	int ret = describe_in(live, path, err);
-
-	rmdir(path);
-	return ret;
-}
 
 int live_open(struct live **out, const struct settings *settings, struct err *err)
 {
@@ -74,9 +31,13 @@ int live_open(struct live **out, const struct settings *settings, struct err *er
 	if (!settings_has(settings, SET_TRACE))
 		traced.values[SET_TRACE] = default_types;
 
-	int ret = settings_to_config(&traced, &live->config, err) ?: open_feed(live, err);
+	int ret = settings_to_config(&traced, &live->config, err);
 
-	ret = ret ?: live_feed_start(live->feed, err);
+	if (ret)
+		return ret;
+	/* Reading the symbols takes so long that a trace that had begun would lose records. */
+	live->symbols = symbols_open_running_kernel();
+	ret = live_trace_start(&live->trace, &live->config, err);
 	if (ret)
 		return ret;
 	live->end = live->config.duration_ns ? now_ns() + live->config.duration_ns : KI_FOREVER;
@@ -88,7 +49,7 @@ void live_close(struct live *live)
 {
 	if (!live)
 		return;
-	live_feed_close(live->feed);
+	live_trace_close(live->trace);
 	if (live->symbols)
 		symbols_free(live->symbols);
 	collect_config_free(&live->config);
@@ -106,13 +67,13 @@ int live_parse_interval(const char *text, u64 *ns, struct err *err)
 
 void live_describe(const struct live *live, struct trace_setup *setup)
 {
-	setup->names = live_feed_facts(live->feed)->names;
+	setup->names = live_trace_facts(live->trace)->names;
 }
 
 int live_report(const struct live *live, struct trace *trace, struct trace_report *report,
 		struct err *err)
 {
-	const struct live_facts *facts = live_feed_facts(live->feed);
+	const struct live_facts *facts = live_trace_facts(live->trace);
 	int ret = trace_finish(trace, &report->result, err);
 
 	if (ret)
@@ -121,11 +82,11 @@ int live_report(const struct live *live, struct trace *trace, struct trace_repor
 	report->trust->lost_records = report->result->lost;
 	report->symbols = live->symbols;
 	report->names = facts->names;
-	manifest_set_text(report->trust->backend, facts->backend);
-	report->msr_counters = facts->msr_present;
+	manifest_set_text(report->trust->backend, facts->manifest.backend);
+	report->msr_counters = json_integer_value(manifest_detail(&facts->manifest, "msr_present"));
 	gethostname(report->host, sizeof(report->host) - 1);
-	for (size_t i = 0; i < facts->warnings.count; i++)
-		trust_warn(report->trust, "%s", facts->warnings.items[i]);
+	for (size_t i = 0; i < facts->manifest.warnings.count; i++)
+		trust_warn(report->trust, "%s", facts->manifest.warnings.items[i]);
 	if (report->result->lost)
 		trust_warn(
 			report->trust,
@@ -148,15 +109,16 @@ static void introduce_thread(struct trace *trace, u32 pid, u32 tid)
 /* A task that was asked for is shown even if it does nothing. */
 static void introduce_tasks(const struct live *live, struct trace *trace)
 {
-	const id_list *pids = &live_feed_facts(live->feed)->family;
 	const id_list *tids = &live->config.filter.tids;
+	__auto_ids id_list pids = { 0 };
 
-	for (size_t i = 0; i < pids->count; i++) {
+	proc_family(&live->config.filter.pids, &pids);
+	for (size_t i = 0; i < pids.count; i++) {
 		__auto_ids id_list threads = { 0 };
 
-		proc_threads(pids->items[i], &threads);
+		proc_threads(pids.items[i], &threads);
 		for (size_t j = 0; j < threads.count; j++)
-			introduce_thread(trace, pids->items[i], threads.items[j]);
+			introduce_thread(trace, pids.items[i], threads.items[j]);
 	}
 	for (size_t i = 0; i < tids->count; i++)
 		introduce_thread(trace, proc_status_number(tids->items[i], "Tgid"), tids->items[i]);
@@ -174,16 +136,6 @@ static void watch_tasks(struct live *live)
 		live->end = min(live->end, now_ns());
 }
 
-static int feed_up_to(struct live *live, struct trace *trace, u64 limit, struct err *err)
-{
-	int count;
-
-	while ((count = live_feed_read(live->feed, limit, &live->batch, err)) > 0)
-		trace_feed(trace, live->batch.records, count);
-	trace_advance(trace, limit);
-	return count;
-}
-
 int live_feed(struct live *live, struct trace *trace, u64 until, int wake_fd, struct err *err)
 {
 	if (!live->introduced)
@@ -192,15 +144,18 @@ int live_feed(struct live *live, struct trace *trace, u64 until, int wake_fd, st
 	for (bool woken = false;;) {
 		watch_tasks(live);
 
-		u64 goal = min(until, live->end), limit = live_feed_poll(live->feed, goal);
-		int ret = feed_up_to(live, trace, limit, err);
+		u64 goal = min(until, live->end), limit;
+		int ret = live_trace_poll(live->trace, goal, &limit, err);
 
 		if (ret)
 			return ret;
+		while (live_trace_read(live->trace, limit, &live->batch))
+			trace_feed(trace, live->batch.records, live->batch.count);
+		trace_advance(trace, limit);
 		if (limit == goal)
 			return goal == live->end ? LIVE_ENDED : LIVE_DUE;
 		if (woken)
 			return LIVE_WOKEN;
-		woken = live_feed_wait(live->feed, goal, wake_fd);
+		woken = live_trace_wait(live->trace, goal, wake_fd);
 	}
 }

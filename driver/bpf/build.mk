@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The BPF programs, which lib/collect/trace/bpf_load.c embeds.
+# The BPF programs, which lib/collect/bpf/load.c embeds.
 
 # The kernel's user headers are those of the build machine, whatever CC builds for.
 BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -std=gnu11 -Wall -Wextra -Wno-unused-parameter \
@@ -13,7 +13,7 @@ $(BUILD)/gen/%.bpf.o: driver/bpf/%.bpf.c | $(BUILD)/packages.ok
 	$(Q)$(CLANG) $(BPF_CFLAGS) -MD -MP -MT $@ -MF $(BUILD)/obj/$*.bpf.d -c -o $@.full $<
 	$(Q)PATH="$$PATH:/usr/sbin" bpftool gen object $@ $@.full
 
-bpf_loader := $(call objects,lib/collect/trace/bpf_load.c)
+bpf_loader := $(call objects,lib/collect/bpf/load.c)
 $(bpf_loader): $(BUILD)/gen/trace.bpf.o
 $(bpf_loader): private ALL_CFLAGS += -Wa,-I$(BUILD)/gen -I$(BUILD)/gen
 

@@ -29,52 +29,6 @@
 #define KI_DEV_MAJOR(dev) ((u32)(dev) >> 20)
 #define KI_DEV_MINOR(dev) ((u32)(dev)&0xfffff)
 
-enum ki_type {
-	KI_SCHED_SWITCH = 1,
-	KI_SCHED_WAKEUP = 2,
-	KI_BLOCK_RQ_INSERT = 3,
-	KI_BLOCK_RQ_ISSUE = 4,
-	KI_BLOCK_RQ_COMPLETE = 5,
-	KI_BLOCK_RQ_ABORT = 6,
-	KI_BLOCK_RQ_REQUEUE = 7,
-	KI_HARDCLOCK = 8,
-	KI_SYSCALL_ENTER = 9,
-	KI_SYSCALL_EXIT = 10,
-	KI_POWER_START = 11,
-	KI_POWER_END = 12,
-	KI_POWER_FREQ = 13,
-	KI_SCHED_MIGRATE_TASK = 14,
-	KI_IRQ_HANDLER_ENTRY = 15,
-	KI_IRQ_HANDLER_EXIT = 16,
-	KI_SOFTIRQ_ENTRY = 17,
-	KI_SOFTIRQ_EXIT = 18,
-	KI_SOFTIRQ_RAISE = 19,
-	KI_SCSI_DISPATCH_CMD_START = 20,
-	KI_SCSI_DISPATCH_CMD_DONE = 21,
-	KI_LISTEN_OVERFLOW = 22,
-	KI_STARTUP = 23,
-	KI_CALL_FUNCTION_ENTRY = 24,
-	KI_CALL_FUNCTION_EXIT = 25,
-	KI_FILEMAP_FAULT = 26,
-	KI_WORKQUEUE_ENQUEUE = 27,
-	KI_WORKQUEUE_EXECUTE = 28,
-	KI_TASKLET_ENQUEUE = 29,
-	KI_CACHE_INSERT = 30,
-	KI_CACHE_EVICT = 31,
-	KI_MM_PAGE_ALLOC = 32,
-	KI_MM_PAGE_FREE = 33,
-	/* Mask bits only: these are written as KI_CALL_FUNCTION_ENTRY and _EXIT. */
-	KI_CALL_FUNCTION_SINGLE_ENTRY = 34,
-	KI_CALL_FUNCTION_SINGLE_EXIT = 35,
-	KI_NR_TYPES = 36,
-};
-
-/* Our own type: a bare header that ends a file whose last records were lost, to show the gap. */
-#define KI_GAP_END 64
-
-#define KI_BIT(type) (1ULL << (type))
-#define KI_DEFAULT_TYPES 0xc0387a7feULL
-
 /* Bits of ki_startup.features. */
 enum ki_feature {
 	KI_FILTER_TASK = 0x1,
@@ -376,5 +330,7 @@ struct ki_page_free {
 	u64 depth;
 	u64 stack[];
 };
+
+#include <opki/ki_types.h>
 
 #endif

@@ -109,6 +109,13 @@ static int pass_chunk(struct sink *inlet, u32 cpu, const struct ki_chunk *chunk,
 	return sink->chunk(sink, cpu, chunk, err);
 }
 
+static void pass_file_name(struct sink *inlet, u64 time, u32 dev, u64 inode, const char *path)
+{
+	struct sink *sink = container_of(inlet, struct collector, inlet)->sink;
+
+	sink->file_name(sink, time, dev, inode, path);
+}
+
 static int add_source(struct collector *c, source_open_fn *open, const struct source_setup *setup,
 		      struct err *err)
 {
@@ -244,8 +251,9 @@ int collector_open(struct collector **collector, const struct collect_config *co
 		.record = filter_record,
 		.warn = pass_warning,
 		.damage = pass_damage,
-		.chunk = sink->chunk ? pass_chunk : NULL,
-		.dir = sink->dir,
+		.chunk = pass_chunk,
+		.file_name = sink->file_name ? pass_file_name : NULL,
+		.kallsyms = sink->kallsyms,
 	};
 	c->sink = sink;
 	c->manifest = manifest;
@@ -339,11 +347,6 @@ int collector_flush(struct collector *collector, struct err *err)
 	}
 	cpu_account_poll(&collector->account);
 	return call_sources(collector, flush, err);
-}
-
-int collector_dump(struct collector *collector, struct err *err)
-{
-	return call_sources(collector, dump, err);
 }
 
 int collector_snapshot(struct collector *collector, struct err *err)

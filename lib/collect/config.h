@@ -74,6 +74,7 @@ struct collect_config {
 	u64 trace_named; /* those of them that were asked for by name */
 	bool msr;
 	bool compress;
+	bool compact; /* --trace-format */
 
 	/* Limits; 0: none */
 	u64 duration_ns;

@@ -16,6 +16,7 @@
 #include "recording/manifest.h"
 #include "recording/sample.h"
 
+struct kallsyms;
 struct ki_chunk;
 
 /* A REC_LOST that a source marks so is of task events; any other is of samples. */
@@ -28,6 +29,9 @@ static inline bool record_is_of_tasks(const struct rec_header *record)
 	return record->type >= REC_MMAP && record->type <= REC_CGROUP;
 }
 
+/* The sink has taken the chunk, but wants no more than it must have. */
+#define SINK_IS_FULL 1
+
 /* Where records go. Embed it to give the functions a context. */
 struct sink {
 	/* A sample, a task event or a loss (recording/records.h). */
@@ -36,10 +40,15 @@ struct sink {
 	void (*warn)(struct sink *sink, const char *message);
 	/* Data that was collected is gone from the files, so the recording is incomplete. */
 	void (*damage)(struct sink *sink, const char *message);
-	/* If set, a trace's chunks come here, each CPU's in order, and no ki.bin is written. */
+	/*
+	 * The next records of one CPU's trace, of LiKI's types and ours, numbered together. A chunk
+	 * with a sync_time promises that none older is to come. May return SINK_IS_FULL.
+	 */
 	int (*chunk)(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, struct err *err);
-	/* For ki.bin and its side files; NULL without a recording. It may hold earlier runs. */
-	const struct dir *dir;
+	/* Optional. The path of a file that the trace is about to refer to. */
+	void (*file_name)(struct sink *sink, u64 time, u32 dev, u64 inode, const char *path);
+	/* Optional. A trace loads it, and marks the kernel symbols that its records refer to. */
+	struct kallsyms *kallsyms;
 };
 
 void sink_warn(struct sink *sink, const char *format, ...) __printf(2, 3);
@@ -77,7 +86,7 @@ struct source_totals {
 	u64 lost_task_events;
 	u64 trace_records;
 	u64 lost_trace_records;
-	u64 file_bytes; /* in the files that the source writes itself; --max-size counts them */
+	u64 file_bytes; /* left to whoever stores the records; --max-size counts them */
 };
 
 struct source {
@@ -97,8 +106,6 @@ struct source_ops {
 	int (*drain)(struct source *source, u64 until, struct err *err);
 	/* After a drain, twice a second and at --dump: makes all that was drained readable. */
 	int (*flush)(struct source *source, struct err *err);
-	/* At --dump, after flush: writes what a flight recorder holds in memory. */
-	int (*dump)(struct source *source, struct err *err);
 	/* Once a second: the place to look after the watchdog, or CPUs that have come online. */
 	void (*tick)(struct source *source);
 	/* After the last drain: the last flush, and whatever is written once. */

@@ -45,6 +45,7 @@ static const struct {
 	[SET_MIN_FREE] = { "MIN_FREE" },
 	[SET_COMPRESS] = { "COMPRESS" },
 	[SET_FLIGHT_RECORDER] = { "FLIGHT_RECORDER" },
+	[SET_TRACE_FORMAT] = { "TRACE_FORMAT" },
 	[SET_PID] = { "PID", LIST },
 	[SET_TID] = { "TID", LIST },
 	[SET_DURATION] = { "DURATION" },
@@ -72,7 +73,9 @@ const struct option_spec filter_options[] = {
 
 const struct option_spec recording_options[] = {
 	{ .help = "How to record" },
-	ROW(SET_TRACE, "trace", "[TYPES]", "Also write ki.bin: default, all, or type names"),
+	ROW(SET_TRACE, "trace", "[TYPES]",
+	    "Also record a trace: default, light, all, or type names"),
+	ROW(SET_TRACE_FORMAT, "trace-format", "FORMAT", "ki, which kiinfo reads, or compact"),
 	ROW(SET_PMU, "pmu", "MODE", "The driver's mode: auto, direct, lease or timer"),
 	ROW(SET_FREQUENCY, "frequency", "HZ", "Sample rate, in place of event counts (999)"),
 	ROW(SET_UNWIND, "unwind", "METHOD", "User frames of call graphs: auto, fp or dwarf"),

@@ -282,6 +282,8 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 		return ret;
 	case SET_COMPRESS:
 		return parse_switch("--compress", text, &config->compress, err);
+	case SET_TRACE_FORMAT:
+		return take_choice(config->compact, "--trace-format", text, err, "ki", "compact");
 	case SET_FLIGHT_RECORDER:
 		return parse_size_within("--flight-recorder", text, MIN_FLIGHT_RECORDER, ~0ULL,
 					 &config->flight_recorder, err);

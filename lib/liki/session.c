@@ -71,7 +71,7 @@ int liki_init(char *unused)
 int session_set_mask(unsigned long mask)
 {
 	struct tracer *tracer = session.stream.tracer;
-	u64 types = mask & (KI_BIT(KI_NR_TYPES) - 2);
+	u64 types = mask & KI_LIKI_TYPES;
 	struct err ignored;
 
 	tracer_config(tracer)->types = types;

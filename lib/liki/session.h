@@ -7,7 +7,7 @@
 
 #include <liki.h>
 
-#include "collect/live/stream.h"
+#include "liki/live_stream.h"
 
 struct session {
 	pthread_mutex_t lock;

@@ -7,7 +7,7 @@
 
 #include "recording/records.h"
 
-/* For each run, as one zstd frame: the lines of /proc/kallsyms that its samples need, or more. */
+/* The lines of /proc/kallsyms that a run needs, as one zstd frame. A trace has kallsyms.TAG. */
 #define COPY_KALLSYMS_FORMAT "kallsyms.%zu.zst"
 /* The vDSO of processes with the collector's word size. */
 #define COPY_VDSO "vdso"

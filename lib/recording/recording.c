@@ -44,15 +44,18 @@ static bool has_other_form(const struct dir *dir, const char *name)
 static void check_file(struct recording *r, const struct manifest_file *file)
 {
 	s64 size = dir_file_size(&r->dir, file->name);
-	bool is_trace = starts_with(file->name, KI_FILE_PREFIX);
+	bool is_trace = ki_file_is_data(file->name);
 
 	if (size >= 0 && (u64)size < file->size)
 		trust_damage(&r->trust, "%s/%s is cut short at offset %lld of %llu", r->dir.path,
 			     file->name, size, file->size);
 	if (size >= 0 || (is_trace && has_other_form(&r->dir, file->name)))
 		return;
-	if (is_trace || starts_with(file->name, STREAM_SAMPLES ".") ||
-	    starts_with(file->name, STREAM_TASKS "."))
+	if (!is_trace && ki_file_parse(file->name, &(struct ki_parsed_name){ 0 }))
+		trust_warn(&r->trust, "%s/%s is missing, so damage to the trace may go unnoticed",
+			   r->dir.path, file->name);
+	else if (is_trace || starts_with(file->name, STREAM_SAMPLES ".") ||
+		 starts_with(file->name, STREAM_TASKS "."))
 		trust_damage(&r->trust, "%s/%s is missing", r->dir.path, file->name);
 	else
 		trust_warn(&r->trust, "%s/%s is missing, so some names may be too", r->dir.path,
@@ -120,7 +123,8 @@ static int open_directory(struct recording *r, const char *path, struct err *err
 		return ret;
 	session = r->dir;
 	ret = dir_open_sub(&r->dir, &session, CURRENT_PATH, false, err) ?: identify(r, err);
-	if ((ret != -ENOENT && ret != -ENOTDIR) || !has_entry(&session, KI_FILE_PREFIX))
+	if ((ret != -ENOENT && ret != -ENOTDIR) ||
+	    !(has_entry(&session, KI_FILE_PREFIX) || has_entry(&session, KI_COMPACT_PREFIX)))
 		return ret;
 	dir_close(&r->dir);
 	r->dir = session;

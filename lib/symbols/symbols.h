@@ -99,6 +99,8 @@ struct symbols *symbols_open(const struct recording *recording,
 /* For a folder of LinuxKI's files. A missing side file means fewer names. Keeps a dup of dirfd. */
 struct symbols *symbols_open_linuxki(int dirfd, const char *tag,
 				     const struct symbols_options *options);
+/* For a live view: the names of the running kernel's functions, and no others. */
+struct symbols *symbols_open_running_kernel(void);
 void symbols_free(struct symbols *symbols);
 /* What the lookups so far have found wrong with binaries. */
 const struct trust *symbols_trust(const struct symbols *symbols);

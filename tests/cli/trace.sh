@@ -76,7 +76,7 @@ test_kiinfo_reads_a_recording_in_place() {
 	name=$(echo $CURRENT/uname-a.*)
 	(cd $CURRENT && kiinfo -kitrace -ts "${name##*.}" >"$here/kitrace" 2>&1)
 	assert_equal "$(grep -cE '^ *[0-9]+\.[0-9]+ cpu=' kitrace)" \
-		"$(jq '.trust.records - .record_types.startup' report.json)" "kiinfo's records"
+		"$(jq '.record_types | del(.startup, .task_exec, .socket_transfer) | add' report.json)" "kiinfo's records"
 	(cd $CURRENT && kiinfo -kipid -ts "${name##*.}" >"$here/kipid" 2>&1)
 	assert_grep '^ *write +2000 ' kipid
 }
@@ -202,15 +202,18 @@ test_compression_and_appending() {
 	assert_round_trips 10000
 	packed=$(cat $CURRENT/ki.bin.*.zst | wc -c)
 	mkdir restored
-	zstd -dq $CURRENT/ki.bin.*.zst --output-dir-flat restored
+	zstd -dq $CURRENT/*ki.bin.*.zst --output-dir-flat restored
 	plain=$(cat restored/ki.bin.* | wc -c)
 	((plain >= 8 * packed)) || fail "$plain bytes became $packed"
 	assert_equal "$(likireport --json restored | jq .trust.records)" "$(produced)" "records"
 }
 
 test_flight_recorder() {
-	record --trace --flight-recorder=4M taskset -c "$(first_cpu)" "$TRACED" getppid 100000
-	assert_between "$(cat $CURRENT/ki.bin.* | wc -c)" $((1 << 19)) $((4 << 20)) "size"
+	record --trace --events=none --flight-recorder=1M --buffer-size=128M \
+		taskset -c "$(first_cpu)" "$TRACED" getppid 800000
+	# In memory the records are compact, so ten times the size is kept, but not all.
+	assert_between "$(cat $CURRENT/ki.bin.* | wc -c)" $((10 << 20)) $((115 << 20)) "size"
+	assert_json '.trace_kept_since_ns > 0' $CURRENT/manifest.json
 	assert_json '.trust.lost == 0 and .trust.complete' report.json
 	likitrace --types=syscall_enter $CURRENT | tail -n 1 >last
 	assert_grep exit_group last
@@ -222,8 +225,8 @@ test_flight_recorder_drops_the_oldest_of_any_cpu() {
 
 	other=$(awk '/^Cpus_allowed_list/ { sub(/.*[-,\t]/, ""); print }' /proc/self/status)
 	((other != $(first_cpu))) || skip "needs two CPUs"
-	start_gated "sh -c 'taskset -c $other $TRACED getppid 30000; exec $TRACED writes 5000'" \
-		--trace=syscall --event=none --flight-recorder=1536K
+	start_gated "sh -c 'taskset -c $other $TRACED getppid 800000; exec $TRACED writes 5000'" \
+		--trace=syscall --event=none --flight-recorder=1M --buffer-size=128M
 	kill -STOP "$DAEMON"
 	release
 	wait $PID

@@ -29,7 +29,7 @@ static u32 expand(u8 byte)
 static void build(struct ki_header *record, const struct recipe *recipe, u64 time)
 {
 	u32 type = recipe->type % KI_NR_TYPES, *fields = (u32 *)(record + 1);
-	u32 size = type ? max(ki_layouts[type].size + 0U, 0U + sizeof(*record)) :
+	u32 size = type ? max(ki_type_info(type)->size + 0U, 0U + sizeof(*record)) :
 			  sizeof(struct ki_gap);
 	s32 tid = recipe->tid % IDS - 1;
 

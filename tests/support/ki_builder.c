@@ -5,6 +5,7 @@
 
 #include "recording/dir.h"
 #include "recording/ki/check.h"
+#include "recording/ki/files.h"
 #include "recording/ki/writer.h"
 
 #define NORMAL_PRIO 120
@@ -20,7 +21,8 @@ struct cpu_file {
 
 struct ki_builder {
 	struct dir dir;
-	struct cpu_file *cpus[KI_MAX_CPUS];
+	struct ki_compressor plain;
+	struct cpu_file *files[KI_MAX_CPUS][KI_STREAMS];
 };
 
 static void require(bool holds, const char *what)
@@ -38,29 +40,33 @@ struct ki_builder *ki_builder_new(const char *dir)
 	struct err err = { "no memory" };
 
 	require(builder && !dir_open(&builder->dir, dir, true, &err) &&
-			!dir_list(&builder->dir, "ki.bin.", &old, &err),
+			!dir_list(&builder->dir, "", &old, &err),
 		err.message);
 	for (size_t i = 0; i < old.count; i++)
-		require(!dir_remove(&builder->dir, old.items[i], &err), err.message);
+		require(!ki_file_is_data(old.items[i]) ||
+				!dir_remove(&builder->dir, old.items[i], &err),
+			err.message);
 	return builder;
 }
 
 static void write_latest(struct cpu_file *file)
 {
-	require(!file->latest.length || !ki_writer_add(&file->writer, &file->latest),
+	require(!file->latest.length ||
+			!ki_writer_add(&file->writer, &file->latest, file->latest.seqno),
 		"cannot write");
 }
 
 void ki_builder_finish(struct ki_builder *builder)
 {
-	for (int cpu = 0; cpu < KI_MAX_CPUS; cpu++) {
-		struct cpu_file *file = builder->cpus[cpu];
+	for (int i = 0; i < KI_MAX_CPUS * KI_STREAMS; i++) {
+		struct cpu_file *file = builder->files[i / KI_STREAMS][i % KI_STREAMS];
 
 		if (!file)
 			continue;
 		write_latest(file);
-		require(!ki_writer_finish(&file->writer, true), "cannot write");
+		require(!ki_writer_sync(&file->writer, file->writer.time + 1), "cannot write");
 		close(file->writer.fd);
+		ki_writer_free(&file->writer);
 		free(file);
 	}
 	dir_close(&builder->dir);
@@ -76,26 +82,25 @@ void ki_builder_side_file(struct ki_builder *builder, const char *name, const ch
 	require(!dir_replace_file(&builder->dir, tagged, text, strlen(text), &err), err.message);
 }
 
-static struct cpu_file *file_of(struct ki_builder *builder, s32 cpu)
+static struct cpu_file *file_of(struct ki_builder *builder, s32 cpu, enum ki_stream stream)
 {
 	require(cpu >= 0 && cpu < KI_MAX_CPUS, "no such CPU");
-	if (builder->cpus[cpu])
-		return builder->cpus[cpu];
+	if (builder->files[cpu][stream])
+		return builder->files[cpu][stream];
 
 	struct cpu_file *file = calloc(1, sizeof(*file));
 	struct err err;
-	char name[64];
+	struct ki_file_text name = ki_file_name(stream, KI_BIN, cpu, KI_BUILDER_TAG, false);
 
-	require(file, "no memory");
-	snprintf(name, sizeof(name), "ki.bin.%03d." KI_BUILDER_TAG, cpu);
-	file->writer.fd = dir_create_file(&builder->dir, name, &err);
+	require(file && !ki_writer_init(&file->writer, &builder->plain), "no memory");
+	file->writer.fd = dir_create_file(&builder->dir, name.text, &err);
 	require(file->writer.fd >= 0, err.message);
-	return builder->cpus[cpu] = file;
+	return builder->files[cpu][stream] = file;
 }
 
 void *ki_build(struct ki_builder *builder, struct ki_at at, u32 type, size_t size)
 {
-	struct cpu_file *file = file_of(builder, at.cpu);
+	struct cpu_file *file = file_of(builder, at.cpu, ki_stream_of(type));
 
 	size = KI_ROUND(size);
 	require(size >= sizeof(struct ki_header) && size <= KI_MAX_RECORD, "impossible size");
@@ -115,7 +120,7 @@ void *ki_build(struct ki_builder *builder, struct ki_at at, u32 type, size_t siz
 
 void ki_build_loss(struct ki_builder *builder, s32 cpu, u64 count)
 {
-	file_of(builder, cpu)->seqno += count;
+	file_of(builder, cpu, KI_STREAM_LIKI)->seqno += count;
 }
 
 static void *build_with_tail(struct ki_builder *builder, struct ki_at at, u32 type, size_t fixed,
@@ -202,7 +207,7 @@ struct ki_syscall_exit *ki_build_exit(struct ki_builder *builder, struct ki_at a
 struct ki_block *ki_build_block(struct ki_builder *builder, struct ki_at at, u32 type, u32 dev,
 				u64 sector, u32 bytes, u64 cmd_flags)
 {
-	size_t size = ki_layouts[type].size;
+	size_t size = ki_type_info(type)->size;
 	struct ki_block *record = ki_build(builder, at, type, size);
 	struct ki_block_size *tail = (void *)((u8 *)record + size - sizeof(*tail));
 

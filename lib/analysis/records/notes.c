@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "recording/ki/kernel.h"
 #include "recording/ki/record.h"
+#include "recording/ki/types.h"
 #include "base/must.h"
 #include "symbols/symbols.h"
 
@@ -250,7 +251,7 @@ static bool note_record(struct note_taker *taker, struct note *note, const struc
 		return false;
 	return record->time >= taker->from && record->time <= taker->to &&
 	       filter_cpu(filter, record->cpu) &&
-	       (!types || (record->type < KI_NR_TYPES && types & KI_BIT(record->type))) &&
+	       (!types || types & KI_BIT(ki_type_info(record->type)->type)) &&
 	       on_wanted_disk(filter, record);
 }
 

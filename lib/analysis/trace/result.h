@@ -228,7 +228,7 @@ struct trace_result {
 	u64 records, lost;
 	u64 inferred_lost; /* records that the others prove missing, though no ring dropped them */
 	u64 window_ns; /* from the first record to start */
-	u64 type_counts[KI_NR_TYPES + 1]; /* the last is for unknown types */
+	u64 type_counts[KI_TYPE_BITS]; /* as ki_types[]: the first is for unknown types */
 	u64 types, features; /* as in a startup record */
 	bool tells_faults; /* else user time includes the page faults of user code */
 	bool matched_task; /* some task passed the filter, within the window or before it */

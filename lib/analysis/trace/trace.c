@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Hands each record to the part of the analysis that it concerns, within the time window. */
 #include "analysis/trace/state.h"
+#include "recording/ki/types.h"
 
 #define MAX_PAGE_ORDER 20
 #define MIN_TASKS_TO_PURGE 4096
@@ -205,7 +206,7 @@ static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
 	if (is_call_record(record) && calls_feed(trace, &record, 1))
 		return;
 	take_other(trace, cpu, record);
-	trace->result.type_counts[min(type, 0U + KI_NR_TYPES)]++;
+	trace->result.type_counts[ki_type_info(type) - ki_types]++;
 	cpu->pub.records++;
 }
 

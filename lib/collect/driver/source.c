@@ -86,11 +86,6 @@ static int flush(struct source *source, struct err *err)
 	return TRACE_TRY(driver_source(source), flush, err);
 }
 
-static int dump(struct source *source, struct err *err)
-{
-	return TRACE_TRY(driver_source(source), dump, err);
-}
-
 static void tick(struct source *source)
 {
 	struct driver_source *driver = driver_source(source);
@@ -142,7 +137,6 @@ static const struct source_ops ops = {
 	.stop = stop,
 	.drain = drain,
 	.flush = flush,
-	.dump = dump,
 	.tick = tick,
 	.finish = finish,
 	.totals = totals,

@@ -14,16 +14,6 @@ void chunker_free(struct chunker *chunker)
 	free(take_ptr(chunker->chunk));
 }
 
-void chunker_resume(struct chunker *chunker, const struct ki_chunk *chunk)
-{
-	memcpy(chunker->chunk, chunk, sizeof(*chunk) + chunk->length);
-	chunker->taken = false;
-	for (const struct ki_header *record = NULL; (record = chunk_next(chunk, record));) {
-		chunker->seqno = record->seqno + 1;
-		chunker->time = record->time;
-	}
-}
-
 void chunker_ready(struct chunker *chunker)
 {
 	if (chunker->taken)
@@ -55,18 +45,4 @@ const struct ki_chunk *chunker_sync(struct chunker *chunker, u64 time)
 	chunker->time = chunker->chunk->sync_time = max(time, chunker->time);
 	chunker->chunk->time = chunker->chunk->time ?: chunker->time;
 	return chunker->chunk;
-}
-
-const struct ki_header *chunk_next(const struct ki_chunk *chunk, const struct ki_header *record)
-{
-	const char *start = (const char *)(chunk + 1);
-	size_t offset = record ? (const char *)record - start + record->length : 0;
-
-	if (offset + sizeof(*record) > chunk->length)
-		return NULL;
-	record = (const struct ki_header *)(start + offset);
-	if (record->length < sizeof(*record) || record->length % 8 ||
-	    record->length > chunk->length - offset || !record->time)
-		return NULL;
-	return record;
 }

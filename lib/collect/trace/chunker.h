@@ -12,7 +12,7 @@
 struct chunker {
 	struct ki_chunk *chunk;
 	u32 cpu;
-	bool taken; /* the chunk was handed over full, so the next record begins another */
+	bool taken; /* the chunk was handed over for good, so the next record begins another */
 	u64 seqno; /* of the next record; add to it for those that were lost */
 	u64 time; /* no later record will be older */
 };
@@ -20,8 +20,6 @@ struct chunker {
 /* Returns 0 or -ENOMEM. */
 int chunker_init(struct chunker *chunker, u32 cpu);
 void chunker_free(struct chunker *chunker);
-/* Goes on from a chunk that holds at least one record, all of them whole. */
-void chunker_resume(struct chunker *chunker, const struct ki_chunk *chunk);
 
 /* Before adding to the chunker: begins a new chunk if the last one was taken. */
 void chunker_ready(struct chunker *chunker);
@@ -58,8 +56,5 @@ bool chunker_add(struct chunker *chunker, const struct ki_header *record);
 const struct ki_chunk *chunker_take(struct chunker *chunker);
 /* The chunk as a partial one, with the promise that nothing older than time is to come. */
 const struct ki_chunk *chunker_sync(struct chunker *chunker, u64 time);
-
-/* The record after this one, or the first for NULL. NULL at the end, or at a broken one. */
-const struct ki_header *chunk_next(const struct ki_chunk *chunk, const struct ki_header *record);
 
 #endif

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/trace/source.h"
 
-#include "collect/trace/flight.h"
-#include "collect/trace/side.h"
 #include "collect/trace/tracer.h"
 #include "recording/ki/types.h"
-
-/* A flight recorder may spend this share of its size again on the names of files. */
-#define FLIGHT_NAMES_SHARE 4
 
 struct trace_source {
 	struct source source;
@@ -15,9 +10,6 @@ struct trace_source {
 	struct sink *sink;
 	struct tracer *tracer;
 	u32 cpu_count;
-	struct ki_writer *writer; /* NULL if the sink takes the chunks */
-	struct flight *flight;
-	struct side_files side;
 };
 
 static struct trace_source *trace_of(struct source *source)
@@ -42,22 +34,6 @@ static void trace_stop(struct source *source)
 	tracer_apply(trace->tracer, &ignored);
 }
 
-static int put_chunk(struct trace_source *trace, u32 cpu, const struct ki_chunk *chunk,
-		     struct err *err)
-{
-	if (trace->flight)
-		return flight_put(trace->flight, cpu, chunk, err);
-	if (trace->writer)
-		return ki_writer_put(trace->writer, cpu, chunk, err);
-	return trace->sink->chunk(trace->sink, cpu, chunk, err);
-}
-
-static bool is_over_size(const struct trace_source *trace)
-{
-	return trace->writer && !trace->flight && trace->config->max_size &&
-	       ki_writer_bytes(trace->writer) >= trace->config->max_size;
-}
-
 /*
  * CPUs take turns, a chunk at a time, for at most a ring's worth: one that writes faster than we
  * do must starve neither the others nor the collector.
@@ -70,32 +46,33 @@ static int trace_drain(struct source *source, u64 until, struct err *err)
 	int ret = 0;
 
 	tracer_poll(trace->tracer);
-	while (!ret && more && rounds-- && !is_over_size(trace)) {
+	while (!ret && more && rounds--) {
 		more = false;
 		for (u32 cpu = 0; !ret && cpu < trace->cpu_count; cpu++) {
-			const struct ki_chunk *chunk = tracer_next_chunk(trace->tracer, cpu, false);
+			const struct ki_chunk *chunk =
+				tracer_take_chunk(trace->tracer, cpu, TAKE_FULL);
 
 			more |= !!chunk;
-			ret = chunk ? put_chunk(trace, cpu, chunk, err) : 0;
+			ret = chunk ? trace->sink->chunk(trace->sink, cpu, chunk, err) : 0;
 		}
 	}
-	return ret;
+	return min(ret, 0);
 }
 
 /* Takes chunks up to the CPU's partial one, unless they come faster than they go. */
 static int sync_cpu(struct trace_source *trace, u32 cpu, struct err *err)
 {
+	enum tracer_take how = TAKE_SYNC;
 	u64 start = now_ns();
-	int ret = 0;
 
 	for (;;) {
-		const struct ki_chunk *chunk = tracer_next_chunk(trace->tracer, cpu, true);
+		const struct ki_chunk *chunk = tracer_take_chunk(trace->tracer, cpu, how);
+		int ret = trace->sink->chunk(trace->sink, cpu, chunk, err);
 
-		ret = put_chunk(trace, cpu, chunk, err);
-		if (ret || chunk->sync_time)
-			return ret;
-		if (chunk->time > start || is_over_size(trace))
-			return put_chunk(trace, cpu, tracer_partial_chunk(trace->tracer, cpu), err);
+		if (ret < 0 || chunk->sync_time)
+			return min(ret, 0);
+		if (chunk->time > start || ret == SINK_IS_FULL)
+			how = TAKE_AS_IT_STANDS;
 	}
 }
 
@@ -106,36 +83,16 @@ static int trace_flush(struct source *source, struct err *err)
 
 	for (u32 cpu = 0; !ret && cpu < trace->cpu_count; cpu++)
 		ret = sync_cpu(trace, cpu, err);
-	if (ret || !trace->writer)
-		return ret;
-	return side_files_flush(&trace->side, tracer_kallsyms(trace->tracer), err);
-}
-
-static int trace_dump(struct source *source, struct err *err)
-{
-	struct trace_source *trace = trace_of(source);
-	int ret = 0;
-
-	if (trace->flight)
-		ret = flight_dump(trace->flight, trace->writer, tracer_startup(trace->tracer), err);
-	return ret || !trace->writer ? ret : side_files_tasks(&trace->side, err);
-}
-
-static int trace_finish(struct source *source, struct err *err)
-{
-	return trace_flush(source, err) ?: trace_dump(source, err);
+	return ret;
 }
 
 static void trace_totals(struct source *source, struct source_totals *totals)
 {
-	struct trace_source *trace = trace_of(source);
 	u64 records, lost;
 
-	tracer_totals(trace->tracer, &records, &lost);
+	tracer_totals(trace_of(source)->tracer, &records, &lost);
 	totals->trace_records += records;
 	totals->lost_trace_records += lost;
-	if (trace->writer)
-		totals->file_bytes += ki_writer_bytes(trace->writer) + trace->side.names_size;
 }
 
 /* The bits of cmd_flags move between kernels. */
@@ -156,9 +113,6 @@ static void trace_describe(struct source *source, struct manifest *manifest)
 	const struct trace_backend *backend = tracer_backend(trace->tracer);
 
 	manifest->trace_types |= tracer_attached(trace->tracer);
-	if (trace->flight)
-		manifest->trace_kept_since =
-			max(manifest->trace_kept_since, flight_kept_since(trace->flight));
 	manifest_set_detail(manifest, "hardclock_hz", json_integer(TRACE_HARDCLOCK_HZ));
 	manifest_set_detail(manifest, "trace_ring_bytes", json_integer(backend->ring_size));
 	if (trace->config->msr)
@@ -171,9 +125,6 @@ static void trace_close(struct source *source)
 	struct trace_source *trace = trace_of(source);
 
 	tracer_close(trace->tracer);
-	side_files_close(&trace->side);
-	flight_free(trace->flight);
-	ki_writer_close(trace->writer);
 	free(trace);
 }
 
@@ -182,8 +133,7 @@ static const struct source_ops trace_ops = {
 	.stop = trace_stop,
 	.drain = trace_drain,
 	.flush = trace_flush,
-	.dump = trace_dump,
-	.finish = trace_finish,
+	.finish = trace_flush,
 	.totals = trace_totals,
 	.describe = trace_describe,
 	.close = trace_close,
@@ -195,11 +145,10 @@ static int check_types(struct trace_source *trace, struct err *err)
 	u64 attached = tracer_attached(trace->tracer) & ~KI_BIT(KI_STARTUP);
 	u64 missing = trace->config->trace_types & ~attached & ~KI_BIT(KI_STARTUP);
 
-	for (u32 type = 1; type < KI_NR_TYPES; type++) {
+	for (; missing; missing &= missing - 1) {
+		u32 type = ki_types[__builtin_ctzll(missing)].type;
 		const char *why = tracer_why_missing(trace->tracer, type);
 
-		if (!(missing & KI_BIT(type)))
-			continue;
 		if (!attached)
 			return fail(err, -EOPNOTSUPP, "cannot trace %s: %s; choose other types",
 				    ki_type_name(type), why);
@@ -211,37 +160,11 @@ static int check_types(struct trace_source *trace, struct err *err)
 	return 0;
 }
 
-static int open_files(struct trace_source *trace, const struct source_setup *setup, struct err *err)
+static void pass_file_name(void *context, u64 time, u32 dev, u64 inode, const char *path)
 {
-	const struct collect_config *config = trace->config;
-	int ret = ki_writer_open(trace->sink->dir, trace->cpu_count, config->compress,
-				 &trace->writer, err);
+	struct sink *sink = context;
 
-	if (ret)
-		return ret;
-	if (config->compress != ki_writer_compresses(trace->writer))
-		sink_warn(trace->sink, "ki.bin stays %s, as the recording began",
-			  config->compress ? "uncompressed" : "compressed");
-	if (config->flight_recorder) {
-		u64 size = config->flight_recorder / (config->no_samples ? 1 : 2);
-		u64 partial = (u64)trace->cpu_count * KI_CHUNK_SIZE / 2;
-
-		trace->flight = flight_new(size - min(size / 2, partial), trace->cpu_count);
-		if (!trace->flight)
-			return fail_memory(err);
-	}
-	for (u32 cpu = 0; !trace->flight && cpu < trace->cpu_count; cpu++)
-		if (ki_writer_earlier(trace->writer, cpu))
-			tracer_resume(trace->tracer, cpu, ki_writer_earlier(trace->writer, cpu));
-
-	trace->side = (struct side_files){
-		.dir = trace->sink->dir,
-		.tag = ki_writer_tag(trace->writer),
-		.filter = &config->filter,
-		.cgroup_fd = setup->cgroup_fd,
-		.names_limit = config->flight_recorder / FLIGHT_NAMES_SHARE,
-	};
-	return side_files_begin(&trace->side, tracer_kallsyms(trace->tracer), err);
+	sink->file_name(sink, time, dev, inode, path);
 }
 
 static int follow_tasks(struct tracer *tracer, const struct source_setup *setup, struct err *err)
@@ -258,14 +181,12 @@ static int follow_tasks(struct tracer *tracer, const struct source_setup *setup,
 static int arm(struct trace_source *trace, const struct source_setup *setup, struct err *err)
 {
 	struct trace_config *config = tracer_config(trace->tracer);
-	int ret;
 
 	trace->source.fd = tracer_backend(trace->tracer)->fd;
 	trace->cpu_count = tracer_backend(trace->tracer)->cpu_count;
 	config->types = trace->config->trace_types;
 	config->flags |= TRACE_PAUSED;
-	ret = follow_tasks(trace->tracer, setup, err) ?: check_types(trace, err);
-	return ret || trace->sink->chunk ? ret : open_files(trace, setup, err);
+	return follow_tasks(trace->tracer, setup, err) ?: check_types(trace, err);
 }
 
 int trace_source_open_on(trace_backend_open_fn *backend, void *backend_context,
@@ -277,7 +198,9 @@ int trace_source_open_on(trace_backend_open_fn *backend, void *backend_context,
 		.backend_context = backend_context,
 		.ring_size = setup->config->buffer_size,
 		.msr = setup->config->msr,
-		.file_name = side_files_name,
+		.file_name = setup->sink->file_name ? pass_file_name : NULL,
+		.context = setup->sink,
+		.kallsyms = setup->sink->kallsyms,
 	};
 	int ret;
 
@@ -286,7 +209,6 @@ int trace_source_open_on(trace_backend_open_fn *backend, void *backend_context,
 	trace->source.ops = &trace_ops;
 	trace->config = setup->config;
 	trace->sink = setup->sink;
-	options.context = &trace->side;
 	ret = tracer_open(&options, &trace->tracer, err) ?: arm(trace, setup, err);
 	if (ret)
 		trace_close(&trace->source);

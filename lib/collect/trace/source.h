@@ -2,7 +2,7 @@
 #ifndef OPKI_COLLECT_TRACE_SOURCE_H
 #define OPKI_COLLECT_TRACE_SOURCE_H
 
-/* A tracer as a source: it writes ki.bin and its side files, or gives chunks to the sink. */
+/* A tracer as a source: it gives its chunks, and the names of files, to the sink. */
 #include "collect/source.h"
 #include "collect/trace/backend.h"
 

@@ -4,7 +4,7 @@
 
 #include <opki/ki.h>
 
-#include "collect/trace/kallsyms.h"
+#include "collect/machine/kallsyms.h"
 
 /* The types whose records hold addresses of kernel code. */
 #define TYPES_WITH_ADDRESSES                                                              \

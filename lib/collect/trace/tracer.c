@@ -18,7 +18,7 @@
 #define SYNC_PATIENCE_NS (20 * NS_PER_MS)
 
 /* The reader's side of one ring. */
-struct feed {
+struct ring_reader {
 	struct ring *ring;
 	u64 key;
 	u32 tail;
@@ -31,8 +31,9 @@ struct tracer {
 	struct tracer_options options;
 	struct trace_backend *backend;
 	struct trace_config config;
-	struct feed *feeds;
-	struct kallsyms kallsyms;
+	struct ring_reader *readers;
+	struct kallsyms *kallsyms;
+	struct kallsyms own_kallsyms; /* used if the options lend none */
 	u64 attached;
 	bool running;
 	/* The startup record goes to one CPU, and so does loss that has no CPU. */
@@ -71,18 +72,18 @@ static int open_backend(struct tracer *tracer, struct err *err)
 	return ret;
 }
 
-static int open_feeds(struct tracer *tracer, struct err *err)
+static int open_readers(struct tracer *tracer, struct err *err)
 {
-	tracer->feeds = calloc(tracer->backend->cpu_count, sizeof(*tracer->feeds));
-	if (!tracer->feeds)
+	tracer->readers = calloc(tracer->backend->cpu_count, sizeof(*tracer->readers));
+	if (!tracer->readers)
 		return fail_memory(err);
 	for (u32 cpu = 0; cpu < tracer->backend->cpu_count; cpu++) {
-		struct feed *feed = &tracer->feeds[cpu];
+		struct ring_reader *reader = &tracer->readers[cpu];
 
-		feed->ring = tracer->backend->rings[cpu];
-		if (feed->ring)
-			feed->key = feed->ring->key;
-		if (chunker_init(&feed->chunker, cpu))
+		reader->ring = tracer->backend->rings[cpu];
+		if (reader->ring)
+			reader->key = reader->ring->key;
+		if (chunker_init(&reader->chunker, cpu))
 			return fail_memory(err);
 	}
 	return 0;
@@ -105,10 +106,11 @@ int tracer_open(const struct tracer_options *options, struct tracer **result, st
 	if (!tracer)
 		return fail_memory(err);
 	tracer->options = *options;
+	tracer->kallsyms = options->kallsyms ?: &tracer->own_kallsyms;
 	tracer->config.pid_namespace = own_pid_namespace();
 	tracer->config.collector = gettid();
 	tracer->config.flags = options->msr ? TRACE_MSR : 0;
-	ret = open_backend(tracer, err) ?: open_feeds(tracer, err);
+	ret = open_backend(tracer, err) ?: open_readers(tracer, err);
 	if (ret)
 		tracer_close(tracer);
 	else
@@ -120,12 +122,12 @@ void tracer_close(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
-	for (u32 cpu = 0; tracer->feeds && cpu < tracer->backend->cpu_count; cpu++)
-		chunker_free(&tracer->feeds[cpu].chunker);
+	for (u32 cpu = 0; tracer->readers && cpu < tracer->backend->cpu_count; cpu++)
+		chunker_free(&tracer->readers[cpu].chunker);
 	if (tracer->backend)
 		tracer->backend->ops->close(tracer->backend);
-	kallsyms_free(&tracer->kallsyms);
-	free(tracer->feeds);
+	kallsyms_free(&tracer->own_kallsyms);
+	free(tracer->readers);
 	free(tracer);
 }
 
@@ -158,7 +160,7 @@ static u32 first_cpu(const struct tracer *tracer)
 	const struct trace_config *config = &tracer->config;
 
 	for (u32 cpu = 0; cpu < tracer->backend->cpu_count; cpu++)
-		if (tracer->feeds[cpu].ring &&
+		if (tracer->readers[cpu].ring &&
 		    (!(config->flags & TRACE_BY_CPU) || config->cpus[cpu / 8] >> cpu % 8 & 1))
 			return cpu;
 	return 0;
@@ -176,7 +178,7 @@ static void prepare_startup(struct tracer *tracer)
 		       .cpu = first_cpu(tracer) },
 		.wall_sec = wall.tv_sec,
 		.wall_nsec = wall.tv_nsec,
-		.types = tracer->attached,
+		.types = tracer->attached & KI_LIKI_TYPES,
 		.features = features_of(&tracer->config),
 	};
 	tracer->startup_due = true;
@@ -195,7 +197,7 @@ static int configure(struct tracer *tracer, u32 extra_flags, struct err *err)
 
 static void count_missed(struct tracer *tracer)
 {
-	struct feed *feed = &tracer->feeds[tracer->startup.h.cpu];
+	struct ring_reader *reader = &tracer->readers[tracer->startup.h.cpu];
 	u64 missed;
 
 	if (!tracer->backend->ops->missed)
@@ -203,8 +205,8 @@ static void count_missed(struct tracer *tracer)
 	missed = tracer->backend->ops->missed(tracer->backend) - tracer->missed;
 	tracer->missed += missed;
 	tracer->lost += missed;
-	feed->chunker.seqno += missed;
-	feed->gap_open |= missed;
+	reader->chunker.seqno += missed;
+	reader->gap_open |= missed;
 }
 
 int tracer_apply(struct tracer *tracer, struct err *err)
@@ -214,8 +216,8 @@ int tracer_apply(struct tracer *tracer, struct err *err)
 	int ret;
 
 	/* Without the kernel's symbols, stacks only keep a few frames too many. */
-	if ((tracer->config.types & TYPES_WITH_ADDRESSES) && !tracer->kallsyms.text)
-		kallsyms_load(&tracer->kallsyms, &ignored);
+	if ((tracer->config.types & TYPES_WITH_ADDRESSES) && !tracer->kallsyms->text)
+		kallsyms_load(tracer->kallsyms, &ignored);
 
 	/* Attaching is slow. Doing it first lets every type begin at the startup record. */
 	if (running && !tracer->running) {
@@ -299,60 +301,61 @@ static void pass_file_name(const struct tracer *tracer, const struct trace_file_
 				  path);
 }
 
-static void count_lost(struct tracer *tracer, struct feed *feed, u32 ring_lost)
+static void count_lost(struct tracer *tracer, struct ring_reader *reader, u32 ring_lost)
 {
-	s32 lost = ring_lost - feed->lost;
+	s32 lost = ring_lost - reader->lost;
 
 	if (likely(lost <= 0))
 		return;
-	feed->lost = ring_lost;
-	feed->chunker.seqno += lost;
-	feed->gap_open = true;
+	reader->lost = ring_lost;
+	reader->chunker.seqno += lost;
+	reader->gap_open = true;
 	tracer->lost += lost;
 }
 
-static bool add_record(struct tracer *tracer, struct feed *feed, const struct ring_record *record)
+static bool add_record(struct tracer *tracer, struct ring_reader *reader,
+		       const struct ring_record *record)
 {
-	struct ki_header *copy = chunker_end(&feed->chunker);
+	struct ki_header *copy = chunker_end(&reader->chunker);
 
 	if (unlikely(record->type == TRACE_FILE_NAME)) {
 		pass_file_name(tracer, (const struct trace_file_name *)record);
 		return true;
 	}
-	if (!chunker_has_room(&feed->chunker, record->length))
+	if (!chunker_has_room(&reader->chunker, record->length))
 		return false;
-	count_lost(tracer, feed, record->lost);
+	count_lost(tracer, reader, record->lost);
 	memcpy(copy, record, record->length);
 	if (KI_BIT(copy->type) & TYPES_WITH_ADDRESSES)
-		stacks_tidy(&tracer->kallsyms, copy);
-	chunker_commit(&feed->chunker);
-	feed->gap_open = false;
+		stacks_tidy(tracer->kallsyms, copy);
+	chunker_commit(&reader->chunker);
+	reader->gap_open = false;
 	tracer->records++;
 	return true;
 }
 
 /* Moves the whole records that are older than until. False if the chunk fills first. */
-static bool move_records(struct tracer *tracer, struct feed *feed, u64 until)
+static bool move_records(struct tracer *tracer, struct ring_reader *reader, u64 until)
 {
 	u32 size = tracer->backend->ring_size;
 	const struct ring_record *record;
 	bool room = true;
 
-	if (!feed->ring)
+	if (!reader->ring)
 		return true;
-	while ((record = ring_peek(feed->ring, size, feed->key, feed->tail)) &&
-	       record->time < until && (room = add_record(tracer, feed, record)))
-		feed->tail += record->span;
-	ring_release(feed->ring, feed->tail);
+	while ((record = ring_peek(reader->ring, size, reader->key, reader->tail)) &&
+	       record->time < until && (room = add_record(tracer, reader, record)))
+		reader->tail += record->span;
+	ring_release(reader->ring, reader->tail);
 	return room;
 }
 
-static bool move_startup(struct tracer *tracer, struct feed *feed)
+static bool move_startup(struct tracer *tracer, struct ring_reader *reader)
 {
-	if (!tracer->startup_due || feed != &tracer->feeds[tracer->startup.h.cpu])
+	if (!tracer->startup_due || reader != &tracer->readers[tracer->startup.h.cpu])
 		return true;
-	if (!move_records(tracer, feed, tracer->startup.h.time) ||
-	    !chunker_add(&feed->chunker, &tracer->startup.h))
+	if (!move_records(tracer, reader, tracer->startup.h.time) ||
+	    !chunker_add(&reader->chunker, &tracer->startup.h))
 		return false;
 	tracer->startup_due = false;
 	tracer->records++;
@@ -360,62 +363,54 @@ static bool move_startup(struct tracer *tracer, struct feed *feed)
 }
 
 /* Waits a little for the records that were begun before now, and shows any loss after them. */
-static bool catch_up(struct tracer *tracer, struct feed *feed, u64 now)
+static bool catch_up(struct tracer *tracer, struct ring_reader *reader, u64 now)
 {
 	struct ki_header gap_end = { .time = now, .type = KI_GAP_END, .length = sizeof(gap_end) };
 	u32 head, lost;
 
-	if (!feed->ring)
+	if (!reader->ring)
 		return true;
-	lost = ring_once(feed->ring->lost);
-	head = ring_once(feed->ring->head);
+	lost = ring_once(reader->ring->lost);
+	head = ring_once(reader->ring->head);
 	for (;;) {
-		if (!move_records(tracer, feed, -1ULL))
+		if (!move_records(tracer, reader, -1ULL))
 			return false;
 		/* A record may have given back part of its room, so head can move either way. */
-		if ((s32)(feed->tail - head) >= 0 || feed->tail == ring_once(feed->ring->head))
+		if ((s32)(reader->tail - head) >= 0 ||
+		    reader->tail == ring_once(reader->ring->head))
 			break;
 		if (now_ns() - now > SYNC_PATIENCE_NS)
 			return true;
 		sched_yield();
 	}
-	count_lost(tracer, feed, lost);
-	if (feed->gap_open && !chunker_add(&feed->chunker, &gap_end))
+	count_lost(tracer, reader, lost);
+	if (reader->gap_open && !chunker_add(&reader->chunker, &gap_end))
 		return false;
-	feed->gap_open = false;
+	reader->gap_open = false;
 	return true;
 }
 
 const struct ki_chunk *tracer_next_chunk(struct tracer *tracer, u32 cpu, bool sync)
 {
-	struct feed *feed = &tracer->feeds[cpu];
+	struct ring_reader *reader = &tracer->readers[cpu];
 	u64 now = sync ? now_ns() : 0;
 
-	chunker_ready(&feed->chunker);
-	if (!move_startup(tracer, feed) ||
-	    !(sync ? catch_up(tracer, feed, now) : move_records(tracer, feed, -1ULL)))
-		return chunker_take(&feed->chunker);
-	return sync ? chunker_sync(&feed->chunker, now) : NULL;
+	chunker_ready(&reader->chunker);
+	if (!move_startup(tracer, reader) ||
+	    !(sync ? catch_up(tracer, reader, now) : move_records(tracer, reader, -1ULL)))
+		return chunker_take(&reader->chunker);
+	return sync ? chunker_sync(&reader->chunker, now) : NULL;
 }
 
-const struct ki_chunk *tracer_partial_chunk(struct tracer *tracer, u32 cpu)
+const struct ki_chunk *tracer_take_chunk(struct tracer *tracer, u32 cpu, enum tracer_take how)
 {
-	return chunker_sync(&tracer->feeds[cpu].chunker, 1);
-}
+	struct chunker *chunker = &tracer->readers[cpu].chunker;
+	const struct ki_chunk *chunk = how == TAKE_AS_IT_STANDS ?
+					       chunker_sync(chunker, 1) :
+					       tracer_next_chunk(tracer, cpu, how == TAKE_SYNC);
 
-void tracer_resume(struct tracer *tracer, u32 cpu, const struct ki_chunk *chunk)
-{
-	chunker_resume(&tracer->feeds[cpu].chunker, chunk);
-}
-
-const struct ki_startup *tracer_startup(const struct tracer *tracer)
-{
-	return &tracer->startup;
-}
-
-struct kallsyms *tracer_kallsyms(struct tracer *tracer)
-{
-	return &tracer->kallsyms;
+	chunker->taken = chunk;
+	return chunk;
 }
 
 void tracer_totals(const struct tracer *tracer, u64 *records, u64 *lost)

@@ -20,6 +20,8 @@ struct tracer_options {
 	/* Optional. Gets the path of each file the first time that it is read or written. */
 	void (*file_name)(void *context, u64 time, u32 dev, u64 inode, const char *path);
 	void *context;
+	/* Optional. Loaded if it is empty; the symbols that records refer to are marked in it. */
+	struct kallsyms *kallsyms;
 };
 
 /* Traces nothing until tracer_apply(). */
@@ -65,15 +67,15 @@ void tracer_poll(struct tracer *tracer);
  * CPU; it has KI_CHUNK_SIZE bytes, and a full one ends in zeros.
  */
 const struct ki_chunk *tracer_next_chunk(struct tracer *tracer, u32 cpu, bool sync);
-/* The partial chunk as it stands, without reading the ring: a way to end on a sync chunk. */
-const struct ki_chunk *tracer_partial_chunk(struct tracer *tracer, u32 cpu);
 
-/* Before any chunk is taken: the CPU's first chunk, and its numbering, go on from this one. */
-void tracer_resume(struct tracer *tracer, u32 cpu, const struct ki_chunk *chunk);
+enum tracer_take {
+	TAKE_FULL,
+	TAKE_SYNC,
+	TAKE_AS_IT_STANDS, /* without reading the ring: a way to end on a sync chunk */
+};
 
-/* The latest startup record, and the kernel's symbols, with those that records refer to marked. */
-const struct ki_startup *tracer_startup(const struct tracer *tracer);
-struct kallsyms *tracer_kallsyms(struct tracer *tracer);
+/* As tracer_next_chunk(), but no record comes twice: the next chunk begins after this one. */
+const struct ki_chunk *tracer_take_chunk(struct tracer *tracer, u32 cpu, enum tracer_take how);
 
 /* Over all CPUs, of what has been put in chunks. */
 void tracer_totals(const struct tracer *tracer, u64 *records, u64 *lost);

@@ -3,14 +3,14 @@
 #define OPKI_KI_BATCH_H
 
 /*
- * A stretch of a trace, in time order, as the reader and the live feed deliver it. Each record is
+ * A stretch of a trace, in time order, as the reader and a live trace deliver it. Each record is
  * whole and has passed ki_record_fault(), so its fields need no further checks.
  */
 #include <opki/ki.h>
 
 #include "base/util.h"
 
-/* Types from KI_NR_TYPES up to this are other writers' own; only their header means anything. */
+/* Other writers may add types below this. Only the header of such a record means anything. */
 #define KI_TYPE_LIMIT 3000
 /* Ids run from KI_INTERRUPT to this: the kernel's limit, doubled for other PID namespaces. */
 #define KI_MAX_TID (8 << 20)
@@ -63,6 +63,20 @@ void ki_batch_add(struct ki_batch *batch, const struct ki_header *record);
 static inline const struct ki_header *ki_after(const struct ki_header *record)
 {
 	return (const void *)((const u8 *)record + record->length);
+}
+
+/* The record after this one in a chunk, or the first for NULL. NULL at the end, or at a broken one.
+ */
+static inline const struct ki_header *ki_chunk_next(const struct ki_chunk *chunk,
+						    const struct ki_header *record)
+{
+	const struct ki_header *next = record ? ki_after(record) : (const void *)(chunk + 1);
+	size_t room = (const u8 *)(chunk + 1) + chunk->length - (const u8 *)next;
+
+	if (room < sizeof(*next) || next->length < sizeof(*next) || next->length % 8 ||
+	    next->length > room || !next->time)
+		return NULL;
+	return next;
 }
 
 #endif

@@ -4,13 +4,7 @@
 
 /* The checks that every record passes. They are inline for the reader's sake. */
 #include "recording/ki/batch.h"
-
-struct ki_layout {
-	u16 size; /* of the fixed part */
-	bool has_stack; /* and its depth is the last word of the fixed part */
-};
-
-extern const struct ki_layout ki_layouts[KI_NR_TYPES];
+#include "recording/ki/types.h"
 
 static inline bool ki_length_fits(const struct ki_header *record, size_t room)
 {
@@ -42,7 +36,7 @@ static inline const char *ki_record_fault(const struct ki_header *record)
 		return "a record has an impossible CPU number";
 	/* Most records are of these two types, which one test covers. */
 	if (likely(record->type - KI_SYSCALL_ENTER < 2 &&
-		   record->length >= ki_layouts[record->type].size &&
+		   record->length >= ki_types[record->type].size &&
 		   (u32)((const struct ki_syscall_exit *)record)->nr + 1 <= KI_SYSCALL_LIMIT))
 		return NULL;
 	return ki_body_fault(record);

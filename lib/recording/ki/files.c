@@ -1,48 +1,112 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "recording/ki/files.h"
 
-#include <limits.h>
 #include <sys/stat.h>
 
 #include "recording/recording.h"
 
-struct parsed_name {
-	int cpu;
-	char tag[NAME_MAX + 1];
+#define OWN_SUFFIX ".opki"
+
+static const char *const prefixes[KI_STREAMS][KI_FILE_KINDS] = {
+	[KI_STREAM_OWN] = { "opki.bin.", "opki.compact.", "opki.sums." },
+	[KI_STREAM_LIKI] = { KI_FILE_PREFIX, KI_COMPACT_PREFIX, "ki.sums." },
 };
 
-/* ki.bin.NNN.TAG or ki.bin.TAG, with or without .zst */
-static struct parsed_name parse_name(const char *name)
+/* Parses NNN.TAG or TAG, with or without .zst. */
+static void parse_rest(const char *rest, struct ki_parsed_name *parsed)
 {
-	struct parsed_name parsed = { .cpu = KI_MERGED };
+	size_t digits = strspn(rest, "0123456789"), length = strlen(rest);
+	const char *suffix = strrchr(rest, '.');
+	long cpu = strtol(rest, NULL, 10);
 
-	if (strncmp(name, KI_FILE_PREFIX, strlen(KI_FILE_PREFIX)))
-		return parsed;
-	snprintf(parsed.tag, sizeof(parsed.tag), "%s", name + strlen(KI_FILE_PREFIX));
-
-	char *suffix = strrchr(parsed.tag, '.');
-
-	if (suffix && !strcmp(suffix, KI_ZSTD_SUFFIX))
-		*suffix = 0;
-
-	size_t digits = strspn(parsed.tag, "0123456789");
-	long cpu = strtol(parsed.tag, NULL, 10);
-
-	if (digits >= 3 && digits <= 4 && parsed.tag[digits] == '.' && cpu < KI_MAX_CPUS) {
-		parsed.cpu = cpu;
-		memmove(parsed.tag, parsed.tag + digits + 1, strlen(parsed.tag + digits));
+	parsed->zstd = suffix && !strcmp(suffix, KI_ZSTD_SUFFIX);
+	if (parsed->zstd)
+		length = suffix - rest;
+	if (digits >= 3 && digits <= 4 && digits < length && rest[digits] == '.' &&
+	    cpu < KI_MAX_CPUS) {
+		parsed->cpu = cpu;
+		rest += digits + 1;
+		length -= digits + 1;
 	}
-	return parsed;
+	snprintf(parsed->tag, sizeof(parsed->tag), "%.*s", (int)length, rest);
 }
 
-static int add_file(struct ki_files *files, const char *name, int cpu, struct err *err)
+bool ki_file_parse(const char *name, struct ki_parsed_name *parsed)
 {
-	struct ki_file_name *file = array_add(&files->data);
+	*parsed = (struct ki_parsed_name){ KI_STREAM_LIKI, KI_BIN, KI_MERGED };
+	for (size_t stream = 0; stream < KI_STREAMS; stream++) {
+		for (size_t kind = 0; kind < KI_FILE_KINDS; kind++) {
+			size_t length = strlen(prefixes[stream][kind]);
+
+			if (strncmp(name, prefixes[stream][kind], length) != 0)
+				continue;
+			parsed->stream = stream;
+			parsed->kind = kind;
+			parse_rest(name + length, parsed);
+			return true;
+		}
+	}
+	return false;
+}
+
+struct ki_file_text ki_file_name(enum ki_stream stream, enum ki_file_kind kind, int cpu,
+				 const char *tag, bool zstd)
+{
+	struct ki_file_text name;
+	char number[16] = "";
+
+	if (cpu != KI_MERGED)
+		snprintf(number, sizeof(number), "%03d.", cpu);
+	snprintf(name.text, sizeof(name.text), "%s%.5s%.255s%s", prefixes[stream][kind], number,
+		 tag, zstd ? KI_ZSTD_SUFFIX : "");
+	return name;
+}
+
+bool ki_file_is_data(const char *name)
+{
+	struct ki_parsed_name parsed;
+
+	return ki_file_parse(name, &parsed) && parsed.kind != KI_SUMS;
+}
+
+struct ki_file_text ki_own_file_name(const char *name)
+{
+	struct ki_parsed_name parsed;
+	struct ki_file_text own;
+
+	if (ki_file_parse(name, &parsed) && parsed.stream == KI_STREAM_LIKI)
+		return ki_file_name(KI_STREAM_OWN, parsed.kind, parsed.cpu, parsed.tag,
+				    parsed.zstd);
+	snprintf(own.text, sizeof(own.text), "%.255s" OWN_SUFFIX, name);
+	return own;
+}
+
+struct ki_file_text ki_sums_file_name(const char *name)
+{
+	struct ki_parsed_name parsed;
+
+	if (!ki_file_parse(name, &parsed) || parsed.kind != KI_BIN)
+		return (struct ki_file_text){ "" };
+	return ki_file_name(parsed.stream, KI_SUMS, parsed.cpu, parsed.tag, false);
+}
+
+static int add_file(struct ki_files *files, enum ki_stream stream, const char *name,
+		    const struct ki_parsed_name *parsed, struct err *err)
+{
+	struct ki_file_name *file = array_add(stream == KI_STREAM_OWN ? &files->own : &files->data);
 
 	if (!file)
 		return fail_memory(err);
-	*file = (struct ki_file_name){ strdup(name), cpu };
+	*file = (struct ki_file_name){ strdup(name), parsed->cpu, parsed->kind == KI_COMPACT };
 	return file->name ? 0 : fail_memory(err);
+}
+
+/* Parses the name of a file of that stream's records, which is either merged or of one CPU. */
+static bool is_part(const char *name, enum ki_stream stream, bool merged,
+		    struct ki_parsed_name *parsed)
+{
+	return ki_file_parse(name, parsed) && parsed->kind != KI_SUMS && parsed->stream == stream &&
+	       (parsed->cpu == KI_MERGED) == merged;
 }
 
 static int set_tag(struct ki_files *files, const char *tag, struct err *err)
@@ -56,9 +120,9 @@ static int choose_tag(struct ki_files *files, const char *path, const name_list 
 		      struct err *err)
 {
 	for (size_t i = 0; i < names->count; i++) {
-		struct parsed_name parsed = parse_name(names->items[i]);
+		struct ki_parsed_name parsed;
 
-		if ((parsed.cpu == KI_MERGED) != merged)
+		if (!is_part(names->items[i], KI_STREAM_LIKI, merged, &parsed))
 			continue;
 		if (!files->tag && set_tag(files, parsed.tag, err))
 			return -ENOMEM;
@@ -72,18 +136,19 @@ static int choose_tag(struct ki_files *files, const char *path, const name_list 
 }
 
 /* The names are sorted, so a plain file comes before its compressed copy. */
-static int add_files(struct ki_files *files, const name_list *names, bool merged, struct err *err)
+static int add_files(struct ki_files *files, enum ki_stream stream, const name_list *names,
+		     bool merged, struct err *err)
 {
 	bool taken[KI_MAX_CPUS + 1] = { false };
 
 	for (size_t i = 0; i < names->count; i++) {
-		struct parsed_name parsed = parse_name(names->items[i]);
+		struct ki_parsed_name parsed;
 
-		if ((parsed.cpu == KI_MERGED) != merged || strcmp(parsed.tag, files->tag) ||
-		    taken[parsed.cpu + 1])
+		if (!is_part(names->items[i], stream, merged, &parsed) ||
+		    strcmp(parsed.tag, files->tag) || taken[parsed.cpu + 1])
 			continue;
 		taken[parsed.cpu + 1] = true;
-		if (add_file(files, names->items[i], parsed.cpu, err))
+		if (add_file(files, stream, names->items[i], &parsed, err))
 			return -ENOMEM;
 	}
 	return 0;
@@ -93,13 +158,15 @@ int ki_files_find(struct recording *recording, struct err *err)
 {
 	__auto_names name_list names = { 0 };
 	struct ki_files *files = &recording->trace;
-	int ret = dir_list(&recording->dir, KI_FILE_PREFIX, &names, err);
+	int ret = dir_list(&recording->dir, "", &names, err);
 
 	for (int merged = 0; merged <= 1 && !ret && !files->data.count; merged++) {
 		if (!files->tag)
 			ret = choose_tag(files, recording->dir.path, &names, merged, err);
 		if (!ret && files->tag)
-			ret = add_files(files, &names, merged, err);
+			ret = add_files(files, KI_STREAM_LIKI, &names, merged, err);
+		if (!ret && files->data.count)
+			ret = add_files(files, KI_STREAM_OWN, &names, merged, err);
 	}
 	if (ret != -EINVAL || recording->kind == RECORDING_LINUXKI)
 		return ret;
@@ -111,20 +178,33 @@ int ki_files_find(struct recording *recording, struct err *err)
 
 bool ki_files_names_tag(const char *name)
 {
-	struct parsed_name parsed = parse_name(name);
+	struct ki_parsed_name parsed;
 
-	return parsed.cpu == KI_MERGED && parsed.tag[0];
+	return is_part(name, KI_STREAM_LIKI, true, &parsed) && parsed.tag[0];
+}
+
+static int add_named(struct recording *recording, const char *name,
+		     const struct ki_parsed_name *parsed, struct err *err)
+{
+	struct ki_file_text own = ki_own_file_name(name);
+	int ret = add_file(&recording->trace, KI_STREAM_LIKI, name, parsed, err);
+
+	if (ret || dir_file_size(&recording->dir, own.text) < 0)
+		return ret;
+	return add_file(&recording->trace, KI_STREAM_OWN, own.text, parsed, err);
 }
 
 int ki_files_choose(struct recording *recording, const char *name, bool exists, struct err *err)
 {
 	struct ki_files *files = &recording->trace;
-	struct parsed_name parsed = parse_name(name);
-	int ret = set_tag(files, parsed.tag, err);
+	struct ki_parsed_name parsed;
+	int ret;
 
+	ki_file_parse(name, &parsed);
 	files->named = exists;
-	ret = ret	     ?:
-		      exists ? add_file(files, name, parsed.cpu, err) :
+	ret = set_tag(files, parsed.tag, err);
+	if (!ret)
+		ret = exists ? add_named(recording, name, &parsed, err) :
 			       ki_files_find(recording, err);
 	if (ret || files->data.count)
 		return ret;
@@ -137,7 +217,10 @@ void ki_files_free(struct ki_files *files)
 {
 	for (size_t i = 0; i < files->data.count; i++)
 		free(files->data.items[i].name);
+	for (size_t i = 0; i < files->own.count; i++)
+		free(files->own.items[i].name);
 	array_free(&files->data);
+	array_free(&files->own);
 	free(take_ptr(files->tag));
 }
 
@@ -148,8 +231,7 @@ int ki_files_open(const struct recording *recording, const char *name, struct er
 	bool named = files->named && !strcmp(name, files->data.items[0].name);
 
 	/* Links to large LinuxKI files are followed: only a trace can be read through them. */
-	if (!named && (recording->kind == RECORDING_OURS ||
-		       strncmp(name, KI_FILE_PREFIX, strlen(KI_FILE_PREFIX))))
+	if (!named && (recording->kind == RECORDING_OURS || !ki_file_is_data(name)))
 		return dir_open_file(dir, name, err);
 
 	__auto_close int fd = openat(dir->fd, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

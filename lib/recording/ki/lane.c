@@ -4,28 +4,29 @@
 #include "recording/ki/files.h"
 
 /* Runs between two looks at how far every CPU has got. */
-#define SCOUT_STRIDE 64
+#define LOOKAHEAD_RUNS 64
 
-int ki_lane_open(struct ki_lane *lane, const struct ki_parser_options *options)
+int ki_lane_open(struct ki_lane *lane, const struct ki_parser_options *options, bool own)
 {
 	struct ki_parser_options quiet = *options;
 
-	*lane = (struct ki_lane){ 0 };
+	*lane = (struct ki_lane){ .own = own };
 	if (ki_parser_open(&lane->parser, options))
 		return -ENOMEM;
-	if (options->cpu != KI_MERGED)
+	if (options->cpu != KI_MERGED || own)
 		return 0;
 	quiet.trust = NULL;
-	lane->scout = malloc(sizeof(*lane->scout));
-	return lane->scout ? ki_parser_open(lane->scout, &quiet) : -ENOMEM;
+	quiet.sums_fd = -1;
+	lane->lookahead = malloc(sizeof(*lane->lookahead));
+	return lane->lookahead ? ki_parser_open(lane->lookahead, &quiet) : -ENOMEM;
 }
 
 void ki_lane_close(struct ki_lane *lane)
 {
 	ki_parser_close(&lane->parser);
-	if (lane->scout)
-		ki_parser_close(lane->scout);
-	free(lane->scout);
+	if (lane->lookahead)
+		ki_parser_close(lane->lookahead);
+	free(lane->lookahead);
 	array_free(&lane->gaps);
 }
 
@@ -58,23 +59,23 @@ static void place_gap(struct ki_lane *lane, const struct ki_run *run)
 	*slot = (struct ki_placed_gap){ run->offset, *(const struct ki_gap *)run->start };
 }
 
-static void scout_further(struct ki_lane *lane)
+static void look_further(struct ki_lane *lane)
 {
-	struct ki_parser *scout = lane->scout;
+	struct ki_parser *lookahead = lane->lookahead;
 	struct ki_run run;
 
-	for (int i = 0; i < SCOUT_STRIDE; i++) {
-		if (!ki_parser_next(scout, &run)) {
+	for (int i = 0; i < LOOKAHEAD_RUNS; i++) {
+		if (!ki_parser_next(lookahead, &run)) {
 			lane->horizon = KI_FOREVER;
 			return;
 		}
 		if (run.start->type == KI_GAP)
 			place_gap(lane, &run);
 	}
-	lane->horizon = scout->offset;
-	for (u32 cpu = 0; cpu < scout->cpu_count; cpu++)
-		if (scout->cpus[cpu].end_offset)
-			lane->horizon = min(lane->horizon, scout->cpus[cpu].end_offset);
+	lane->horizon = lookahead->offset;
+	for (u32 cpu = 0; cpu < lookahead->cpu_count; cpu++)
+		if (lookahead->cpus[cpu].end_offset)
+			lane->horizon = min(lane->horizon, lookahead->cpus[cpu].end_offset);
 }
 
 /* Leaves lane->rest empty, and past every gap, at the end of the file. */
@@ -109,7 +110,7 @@ static bool next_merged(struct ki_lane *lane)
 	u64 size = (const u8 *)rest->end - (const u8 *)rest->start;
 
 	while (lane->horizon < rest->offset + size)
-		scout_further(lane);
+		look_further(lane);
 	if (lane->next_gap < lane->gaps.count) {
 		const struct ki_placed_gap *next = &lane->gaps.items[lane->next_gap];
 
@@ -129,5 +130,10 @@ static bool next_merged(struct ki_lane *lane)
 
 bool ki_lane_next(struct ki_lane *lane)
 {
-	return lane->scout ? next_merged(lane) : ki_parser_next(&lane->parser, &lane->run);
+	if (lane->lookahead)
+		return next_merged(lane);
+	while (ki_parser_next(&lane->parser, &lane->run))
+		if (!lane->own || lane->run.start->type != KI_GAP)
+			return true;
+	return false;
 }

@@ -2,7 +2,7 @@
 #include "recording/ki/kernel.h"
 #include "recording/ki/names_private.h"
 
-#define MOST_ADDED_INODES 50000
+#define MAX_ADDED_INODES 50000
 
 char *ki_names_keep(struct ki_names *names, char *text)
 {
@@ -108,7 +108,7 @@ void ki_names_add_inode(struct ki_names *names, u32 dev, u64 inode, u64 time, co
 	struct ki_inode_name name = { dev, inode, time };
 	size_t rank = inode_rank(names, &name), count = names->inodes.count;
 
-	name.path = count < MOST_ADDED_INODES ? ki_names_keep(names, strdup(path)) : NULL;
+	name.path = count < MAX_ADDED_INODES ? ki_names_keep(names, strdup(path)) : NULL;
 	if (!name.path || !array_add(&names->inodes))
 		return;
 	memmove(&names->inodes.items[rank + 1], &names->inodes.items[rank],
@@ -163,4 +163,81 @@ const struct ki_cpu_place *ki_names_cpu(const struct ki_names *names, int cpu)
 {
 	return names && cpu >= 0 && cpu < KI_MAX_CPUS && names->has_cpu[cpu] ? &names->cpus[cpu] :
 									       NULL;
+}
+
+/* "kworker/0:1" from "[kworker/0:1]", and "web" from "/usr/bin/web -c a/b". */
+const char *ki_cut_program_name(char *command)
+{
+	char *bracket = command[0] == '[' ? strrchr(command, ']') : NULL;
+	const char *slash;
+
+	if (bracket) {
+		*bracket = 0;
+		return command + 1;
+	}
+	command[strcspn(command, " ")] = 0;
+	slash = strrchr(command, '/');
+	return slash ? slash + 1 : command;
+}
+
+void ki_names_set_task(struct ki_names *names, s32 tid, struct ki_task_name task)
+{
+	if (array_append(&names->tasks, task))
+		map_set(&names->task_by_tid, tid, names->tasks.count);
+}
+
+void ki_names_set_fd(struct ki_names *names, s32 pid, s32 fd, struct ki_open_file file)
+{
+	if (array_append(&names->files, file))
+		map_set(&names->file_by_fd, ki_fd_key(pid, fd), names->files.count);
+}
+
+void ki_names_add_task(struct ki_names *names, s32 pid, s32 tid, const char *command)
+{
+	char *copy = ki_names_keep(names, strdup(command));
+
+	if (copy)
+		ki_names_set_task(names, tid,
+				  (struct ki_task_name){ pid, ki_cut_program_name(copy) });
+}
+
+void ki_names_add_fd(struct ki_names *names, s32 pid, s32 fd, const struct ki_open_file *file)
+{
+	struct ki_open_file copy = *file;
+
+	copy.type = ki_names_keep(names, strdup(file->type));
+	copy.name = ki_names_keep(names, strdup(file->name));
+	if (copy.type && copy.name)
+		ki_names_set_fd(names, pid, fd, copy);
+}
+
+static void add_text(struct ki_names *names, struct map *map, u64 key, const char *text)
+{
+	char *copy = ki_names_keep(names, strdup(text));
+
+	if (copy)
+		map_set_pointer(map, key, copy);
+}
+
+void ki_names_add_cgroup(struct ki_names *names, s32 pid, const char *cgroup)
+{
+	add_text(names, &names->cgroups, pid, cgroup);
+}
+
+void ki_names_add_disk(struct ki_names *names, u32 dev, const char *path)
+{
+	add_text(names, &names->disks, dev, path);
+}
+
+void ki_names_add_pci(struct ki_names *names, bool is_disk, u32 number, const char *text)
+{
+	add_text(names, is_disk ? &names->disk_pci : &names->irq_pci, number, text);
+}
+
+void ki_names_add_cpu(struct ki_names *names, long cpu, int node)
+{
+	if (cpu < 0 || cpu >= KI_MAX_CPUS)
+		return;
+	names->has_cpu[cpu] = true;
+	names->cpus[cpu].node = node;
 }

@@ -29,6 +29,8 @@ struct ki_names;
 
 /* NULL only for lack of memory. */
 struct ki_names *ki_names_load(const struct recording *recording);
+/* Likewise, with no names but what the manifest gives. */
+struct ki_names *ki_names_new(const struct manifest *manifest);
 /* Only what ki_names_cpu() needs. */
 struct ki_names *ki_names_load_cpus(const struct recording *recording);
 void ki_names_free(struct ki_names *names);
@@ -46,8 +48,6 @@ const struct ki_task_name *ki_names_task(const struct ki_names *names, s32 tid);
 const struct ki_open_file *ki_names_fd(const struct ki_names *names, s32 pid, s32 fd);
 /* The path that an inode had at a time; inodes are reused. */
 const char *ki_names_inode(const struct ki_names *names, u32 dev, u64 inode, u64 time);
-/* For a live trace. Past some tens of thousands, files stay without a name. */
-void ki_names_add_inode(struct ki_names *names, u32 dev, u64 inode, u64 time, const char *path);
 /* The process's cgroup, as "/system.slice/x.service". */
 const char *ki_names_cgroup(const struct ki_names *names, s32 pid);
 /* The name of the Docker container whose id is in a cgroup's path. */
@@ -63,6 +63,17 @@ const char *ki_names_irq_pci(const struct ki_names *names, int irq);
 
 /* NULL for a CPU that no side file lists. */
 const struct ki_cpu_place *ki_names_cpu(const struct ki_names *names, int cpu);
+
+/* For a live trace, which has no side files. These copy their text; without memory they do nothing.
+ */
+void ki_names_add_task(struct ki_names *names, s32 pid, s32 tid, const char *command);
+void ki_names_add_cgroup(struct ki_names *names, s32 pid, const char *cgroup);
+void ki_names_add_fd(struct ki_names *names, s32 pid, s32 fd, const struct ki_open_file *file);
+/* Past some tens of thousands, files stay without a name. */
+void ki_names_add_inode(struct ki_names *names, u32 dev, u64 inode, u64 time, const char *path);
+void ki_names_add_disk(struct ki_names *names, u32 dev, const char *path);
+void ki_names_add_pci(struct ki_names *names, bool is_disk, u32 number, const char *text);
+void ki_names_add_cpu(struct ki_names *names, long cpu, int node);
 
 static inline void cleanup_ki_names(struct ki_names **names)
 {

@@ -7,7 +7,7 @@
 #include "recording/ki/kernel.h"
 #include "recording/ki/names_private.h"
 
-#define MOST_SIDE_FILE (256 << 20)
+#define MAX_SIDE_FILE (256 << 20)
 #define DOCKER_ID_LENGTH 12
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -54,21 +54,6 @@ static void parse_uname(struct ki_names *names, char *line, struct section *sect
 	}
 }
 
-/* "kworker/0:1" from "[kworker/0:1]", and "web" from "/usr/bin/web -c a/b". */
-static const char *cut_program_name(char *command)
-{
-	char *bracket = command[0] == '[' ? strrchr(command, ']') : NULL;
-	const char *slash;
-
-	if (bracket) {
-		*bracket = 0;
-		return command + 1;
-	}
-	command[strcspn(command, " ")] = 0;
-	slash = strrchr(command, '/');
-	return slash ? slash + 1 : command;
-}
-
 bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task)
 {
 	/* Of UID PID PPID LWP C NLWP STIME TTY TIME CMD. */
@@ -85,7 +70,7 @@ bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task)
 	task->pid = leading_number(columns[PID]);
 	if (task->pid < 0 || *tid < 0 || !*line)
 		return false;
-	task->name = cut_program_name(line);
+	task->name = ki_cut_program_name(line);
 	return true;
 }
 
@@ -94,10 +79,8 @@ static void parse_ps(struct ki_names *names, char *line, struct section *section
 	struct ki_task_name task;
 	s32 tid;
 
-	if (ki_parse_ps_line(line, &tid, &task) && array_add(&names->tasks)) {
-		names->tasks.items[names->tasks.count - 1] = task;
-		map_set(&names->task_by_tid, tid, names->tasks.count);
-	}
+	if (ki_parse_ps_line(line, &tid, &task))
+		ki_names_set_task(names, tid, task);
 }
 
 static void add_inode(struct ki_names *names, struct ki_inode_name name)
@@ -138,10 +121,8 @@ static void parse_lsof(struct ki_names *names, char *line, struct section *secti
 	file.inode = strtoull(*columns[2] ? columns[2] : columns[1], NULL, 10);
 	if (!strcmp(file.type, "REG"))
 		add_inode(names, (struct ki_inode_name){ file.dev, file.inode, 0, file.name });
-	if (fd >= 0 && array_add(&names->files)) {
-		names->files.items[names->files.count - 1] = file;
-		map_set(&names->file_by_fd, ki_fd_key(pid, fd), names->files.count);
-	}
+	if (fd >= 0)
+		ki_names_set_fd(names, pid, fd, file);
 }
 
 static void unescape_octal(char *text)
@@ -248,20 +229,12 @@ static void parse_pci(struct ki_names *names, char *line, struct section *sectio
 		map_set_pointer(&names->irq_pci, leading_number(number), line);
 }
 
-static void set_cpu(struct ki_names *names, long cpu, int node)
-{
-	if (cpu < 0 || cpu >= KI_MAX_CPUS)
-		return;
-	names->has_cpu[cpu] = true;
-	names->cpus[cpu].node = node;
-}
-
 static void parse_cpuinfo(struct ki_names *names, char *line, struct section *section)
 {
 	const char *key = strsep(&line, ":");
 
 	if (line && !strncmp(key, "processor", strlen("processor")))
-		set_cpu(names, leading_number(take_word(&line)), -1);
+		ki_names_add_cpu(names, leading_number(take_word(&line)), -1);
 }
 
 /* A row a node: its number, then its CPUs. */
@@ -270,7 +243,7 @@ static void parse_mpsched(struct ki_names *names, char *line, struct section *se
 	long node = leading_number(take_word(&line));
 
 	while (node >= 0 && *line)
-		set_cpu(names, leading_number(take_word(&line)), node);
+		ki_names_add_cpu(names, leading_number(take_word(&line)), node);
 }
 
 static char *read_side_file(const struct recording *recording, const char *kind)
@@ -282,8 +255,7 @@ static char *read_side_file(const struct recording *recording, const char *kind)
 
 	__auto_close int fd = ki_files_open(recording, name, &ignored);
 
-	return fd < 0 || file_read_fd(fd, name, MOST_SIDE_FILE, &text, NULL, &ignored) ? NULL :
-											 text;
+	return fd < 0 || file_read_fd(fd, name, MAX_SIDE_FILE, &text, NULL, &ignored) ? NULL : text;
 }
 
 static void parse_lines(struct ki_names *names, char *text, line_parser *parse)
@@ -319,6 +291,17 @@ static void take_block_flags(struct ki_names *names, const struct manifest *mani
 	}
 }
 
+struct ki_names *ki_names_new(const struct manifest *manifest)
+{
+	struct ki_names *names = calloc(1, sizeof(*names));
+
+	if (!names)
+		return NULL;
+	names->kernel = ki_kernel_parse(manifest->kernel);
+	take_block_flags(names, manifest);
+	return names;
+}
+
 struct ki_names *ki_names_load(const struct recording *recording)
 {
 	/* A later file overrides an earlier one. */
@@ -337,12 +320,10 @@ struct ki_names *ki_names_load(const struct recording *recording)
 		{ "cpuinfo", parse_cpuinfo },
 		{ "mpsched", parse_mpsched },
 	};
-	struct ki_names *names = calloc(1, sizeof(*names));
+	struct ki_names *names = ki_names_new(&recording->manifest);
 
 	if (!names)
 		return NULL;
-	names->kernel = ki_kernel_parse(recording->manifest.kernel);
-	take_block_flags(names, &recording->manifest);
 	for (size_t i = 0; i < ARRAY_SIZE(side_files); i++)
 		parse_lines(names,
 			    ki_names_keep(names, read_side_file(recording, side_files[i].kind)),

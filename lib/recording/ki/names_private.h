@@ -48,6 +48,11 @@ static inline u64 ki_fd_key(s32 pid, s32 fd)
 
 /* Takes over text, which may be NULL, and returns it; or frees it and returns NULL. */
 char *ki_names_keep(struct ki_names *names, char *text);
+/* These two keep the pointers that they are given. */
+void ki_names_set_task(struct ki_names *names, s32 tid, struct ki_task_name task);
+void ki_names_set_fd(struct ki_names *names, s32 pid, s32 fd, struct ki_open_file file);
+/* Cuts up a command, and returns the name of its program or kernel thread. */
+const char *ki_cut_program_name(char *command);
 /* By device, inode and time. */
 int ki_inode_order(const void *left, const void *right);
 

@@ -15,9 +15,9 @@
 #define LOSS_MARGIN (1 << 24)
 /* Short runs are still in the first-level cache when they are merged. */
 #define RUN_BYTES 4096
-#define MOST_WARNINGS 4
+#define MAX_WARNINGS 4
 /* A file that starts with this many bad chunks is something else. */
-#define MOST_BAD_CHUNKS 16
+#define MAX_BAD_CHUNKS 16
 /* A record and the two after it. */
 #define LOOKAHEAD (2 * KI_MAX_RECORD + sizeof(struct ki_header))
 
@@ -31,13 +31,13 @@ int ki_parser_open(struct ki_parser *parser, const struct ki_parser_options *opt
 		.first_cpu = merged ? 0 : options->cpu,
 		.cpu_room = merged ? KI_MAX_CPUS : 1,
 	};
-	parser->options.buffer_size += LOOKAHEAD;
+	parser->options.buffer_size = max(options->buffer_size, (size_t)KI_INPUT_ROOM) + LOOKAHEAD;
 	parser->buffer = malloc(parser->options.buffer_size + 8 + KI_COPY_BLOCK);
 	parser->at = parser->end = parser->buffer;
 	parser->cpus = calloc(parser->cpu_room, sizeof(*parser->cpus));
 	if (!parser->buffer || !parser->cpus)
 		return -ENOMEM;
-	return ki_input_open(&parser->input, options->fd);
+	return ki_input_open(&parser->input, options->fd, options->sums_fd, options->compact);
 }
 
 void ki_parser_close(struct ki_parser *parser)
@@ -52,15 +52,16 @@ static void warn(struct ki_parser *parser, u64 offset, const char *what, const c
 	if (parser->options.trust)
 		trust_damage(parser->options.trust, "%s: offset %llu%s: %s; %s",
 			     parser->options.path, offset,
-			     parser->input.zstd ? " (decompressed)" : "", what, outcome);
+			     parser->input.zstd || parser->input.compact ? " (decompressed)" : "",
+			     what, outcome);
 }
 
 static void damage(struct ki_parser *parser, const char *what, const char *outcome)
 {
 	parser->damage_time = parser->time;
-	if (++parser->damage_count <= MOST_WARNINGS)
+	if (++parser->damage_count <= MAX_WARNINGS)
 		warn(parser, parser->offset, what, outcome);
-	else if (parser->damage_count == MOST_WARNINGS + 1)
+	else if (parser->damage_count == MAX_WARNINGS + 1)
 		warn(parser, parser->offset, "there is more damage from here on",
 		     "only what is intact is read");
 }
@@ -68,6 +69,15 @@ static void damage(struct ki_parser *parser, const char *what, const char *outco
 static size_t held(const struct ki_parser *parser)
 {
 	return parser->end - parser->at;
+}
+
+/* Nothing says which record is wrong, and the others are worth having. */
+static void warn_of_checksum(struct ki_parser *parser)
+{
+	if (parser->bad_sums < MAX_WARNINGS)
+		warn(parser, parser->input.bad_offset, "the chunk does not match its checksum",
+		     "it is read all the same, and figures that come from it may be wrong");
+	parser->bad_sums = parser->input.bad_sums;
 }
 
 /* Tries to hold at least `wanted` bytes. */
@@ -83,6 +93,8 @@ static bool hold(struct ki_parser *parser, size_t wanted)
 		got = ki_input_read(&parser->input, parser->at + have,
 				    parser->options.buffer_size - have);
 	parser->end = parser->at + have;
+	if (unlikely(parser->input.bad_sums != parser->bad_sums))
+		warn_of_checksum(parser);
 	return have >= wanted;
 }
 
@@ -118,9 +130,26 @@ static void end_between_chunks(struct ki_parser *parser)
 	parser->ended = true;
 }
 
+static u64 next_chunk_offset(const struct ki_parser *parser)
+{
+	return parser->input.compact ? parser->data_end : parser->chunk_offset + KI_CHUNK_SIZE;
+}
+
+static const char *chunk_fault(const struct ki_parser *parser, const struct ki_chunk *chunk)
+{
+	if (parser->input.compact)
+		return chunk->version == KI_VERSION ? NULL : "a frame does not match its checksum";
+	if (chunk->version != KI_VERSION)
+		return "a chunk has the wrong version";
+	if (chunk->length > KI_CHUNK_PAYLOAD || chunk->length & 7)
+		return "a chunk has an impossible length";
+	return NULL;
+}
+
 static void next_chunk(struct ki_parser *parser)
 {
-	u64 start = parser->offset ? parser->chunk_offset + KI_CHUNK_SIZE : 0;
+	u64 start = parser->offset ? next_chunk_offset(parser) : 0;
+	const char *fault;
 	struct ki_chunk chunk;
 
 	if (!skip_to(parser, start) || !hold(parser, sizeof(chunk))) {
@@ -128,15 +157,14 @@ static void next_chunk(struct ki_parser *parser)
 		return;
 	}
 	memcpy(&chunk, parser->at, sizeof(chunk));
-	if (chunk.version != KI_VERSION || chunk.length > KI_CHUNK_PAYLOAD || chunk.length & 7) {
+	fault = chunk_fault(parser, &chunk);
+	if (fault) {
 		if (!start)
-			parser->foreign_version = chunk.version;
-		damage(parser,
-		       chunk.version != KI_VERSION ? "a chunk has the wrong version" :
-						     "a chunk has an impossible length",
-		       "it is skipped");
+			parser->foreign_version =
+				parser->input.compact ? KI_VERSION : chunk.version;
+		damage(parser, fault, "it is skipped");
 		chunk = (struct ki_chunk){ .time = parser->chunk.time };
-		if (++parser->bad_chunks >= MOST_BAD_CHUNKS && !parser->good_chunks)
+		if (++parser->bad_chunks >= MAX_BAD_CHUNKS && !parser->good_chunks)
 			parser->ended = parser->cut = true;
 	} else {
 		parser->good_chunks++;
@@ -198,7 +226,7 @@ static const struct ki_header *peek(const struct ki_parser *parser, const struct
 		return NULL;
 	offset += record->length;
 	if (offset == parser->data_end)
-		offset = parser->chunk_offset + KI_CHUNK_SIZE + sizeof(struct ki_chunk);
+		offset = next_chunk_offset(parser) + sizeof(struct ki_chunk);
 	offset -= parser->offset;
 	return offset + sizeof(*record) <= held(parser) ? (const void *)(parser->at + offset) :
 							  NULL;

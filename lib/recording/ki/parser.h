@@ -33,6 +33,8 @@ struct ki_parser_cpu {
 
 struct ki_parser_options {
 	int fd;
+	int sums_fd; /* or -1 */
+	bool compact; /* as the file's name says; its contents may say so too */
 	int cpu; /* or KI_MERGED */
 	const char *path; /* for warnings */
 	struct trust *trust; /* NULL: give none */
@@ -60,6 +62,7 @@ struct ki_parser {
 	u64 time;
 	u64 damage_time; /* `time` when damage was last seen, or 0 */
 	u64 damage_count;
+	u64 bad_sums; /* as many of the input's as have been told */
 	bool ended;
 	bool cut;
 	u32 closed_cpus;

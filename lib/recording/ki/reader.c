@@ -12,10 +12,10 @@
 
 /* The files' buffers should fit in a core's cache together, but not make reads too short. */
 #define ALL_BUFFERS (256 << 10)
-#define LEAST_BUFFER (16 << 10)
+#define MIN_BUFFER (16 << 10)
 #define SPARE_DESCRIPTORS 256
 #define PREFETCH_BYTES 2048
-#define MOST_CPUS_NAMED 4
+#define MAX_CPUS_NAMED 4
 
 struct ki_reader {
 	const struct recording *recording;
@@ -34,12 +34,14 @@ struct ki_reader {
 	struct ki_totals totals;
 };
 
-static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, bool keep_markers,
-		     struct err *err)
+static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, bool own,
+		     bool keep_markers, struct err *err)
 {
 	const struct recording *recording = reader->recording;
 	__auto_close int fd = ki_files_open(recording, file->name, err);
+	struct ki_file_text sums = ki_sums_file_name(file->name);
 	struct stat status;
+	struct err no_sums;
 	char *path;
 
 	if (fd < 0)
@@ -51,17 +53,22 @@ static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, 
 
 	struct ki_parser_options options = {
 		.fd = take_fd(&fd),
+		.sums_fd =
+			sums.text[0] ? max(ki_files_open(recording, sums.text, &no_sums), -1) : -1,
+		.compact = file->compact,
 		.cpu = file->cpu,
 		.path = path,
 		.trust = &reader->totals.trust,
 		.buffer_size = max(ALL_BUFFERS / 2 / reader->recording->trace.data.count,
-				   (size_t)LEAST_BUFFER) &
+				   (size_t)MIN_BUFFER) &
 			       ~7UL,
 		.starts_late = recording->manifest.kept_since,
 		.keep_markers = keep_markers,
 	};
 
-	return ki_lane_open(&reader->lanes[reader->lane_count++], &options) ? fail_memory(err) : 0;
+	return ki_lane_open(&reader->lanes[reader->lane_count++], &options, own) ?
+		       fail_memory(err) :
+		       0;
 }
 
 /* A file with nothing intact is a gap from the start of the trace. */
@@ -142,16 +149,20 @@ static void check_every_cpu_has_a_file(const struct recording *recording, struct
 
 static int open_lanes(struct ki_reader *reader, bool keep_markers, struct err *err)
 {
-	size_t count = reader->recording->trace.data.count;
+	const struct ki_files *files = &reader->recording->trace;
+	size_t count = files->own.count + files->data.count;
 
 	reader->lanes = calloc(count, sizeof(*reader->lanes));
 	reader->batch = malloc(sizeof(*reader->batch));
 	if (!reader->lanes || !reader->batch || tournament_init(&reader->tree, count))
 		return fail_memory(err);
-	allow_open_files(count + SPARE_DESCRIPTORS);
+	allow_open_files(2 * count + SPARE_DESCRIPTORS);
 	for (size_t i = 0; i < count; i++) {
-		int ret = open_lane(reader, &reader->recording->trace.data.items[i], keep_markers,
-				    err);
+		bool own = i < files->own.count;
+		int ret = open_lane(reader,
+				    own ? &files->own.items[i] :
+					  &files->data.items[i - files->own.count],
+				    own, keep_markers, err);
 
 		if (ret)
 			return ret;
@@ -202,6 +213,7 @@ void ki_reader_close(struct ki_reader *reader)
 		struct ki_lane *lane = &reader->lanes[i];
 
 		close(lane->parser.options.fd);
+		cleanup_close(&lane->parser.options.sums_fd);
 		free((char *)lane->parser.options.path);
 		ki_lane_close(lane);
 	}
@@ -304,29 +316,34 @@ static void add_totals(struct ki_totals *totals, const struct ki_parser *parser)
 		while (totals->cpus.count <= number)
 			if (!array_add(&totals->cpus))
 				break;
-		if (number < totals->cpus.count)
-			totals->cpus.items[number] =
-				(struct ki_cpu_totals){ cpu->records, cpu->lost, cpu->gaps };
+		if (number >= totals->cpus.count)
+			continue;
+		totals->cpus.items[number].records += cpu->records;
+		totals->cpus.items[number].lost += cpu->lost;
+		totals->cpus.items[number].gaps += cpu->gaps;
 	}
 }
 
 static void warn_of_loss(struct ki_totals *totals)
 {
-	char cpus[MOST_CPUS_NAMED * 80 + 16] = "";
+	char cpus[MAX_CPUS_NAMED * 80 + 16] = "";
 	size_t named = 0, used = 0;
 
-	for (size_t i = 0; i < totals->cpus.count && named <= MOST_CPUS_NAMED; i++) {
+	for (size_t i = 0; i < totals->cpus.count && named <= MAX_CPUS_NAMED; i++) {
 		const struct ki_cpu_totals *cpu = &totals->cpus.items[i];
 
 		if (!cpu->lost)
 			continue;
-		if (named++ == MOST_CPUS_NAMED)
+		if (named++ == MAX_CPUS_NAMED)
 			snprintf(cpus + used, sizeof(cpus) - used, ", and more");
 		else
 			used += snprintf(cpus + used, sizeof(cpus) - used,
 					 "%s %llu on CPU %zu in %llu gap%s", used ? "," : ":",
 					 cpu->lost, i, cpu->gaps, cpu->gaps == 1 ? "" : "s");
 	}
+	/* Records that never reached a file, or were deleted with one, have a warning already. */
+	if (!named && totals->trust.incomplete)
+		return;
 	trust_warn(
 		&totals->trust,
 		"the collector lost %llu records%s; record with a larger --buffer-size or fewer types",

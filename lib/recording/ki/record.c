@@ -9,10 +9,12 @@
 
 struct stack ki_record_words(const struct ki_header *record)
 {
-	if (record->type >= KI_NR_TYPES || !ki_layouts[record->type].has_stack)
+	const struct ki_type_info *info = ki_type_info(record->type);
+
+	if (!(info->flags & KI_HAS_STACK))
 		return (struct stack){ 0 };
 
-	const u64 *words = (const u64 *)record + ki_layouts[record->type].size / sizeof(u64);
+	const u64 *words = (const u64 *)record + info->size / sizeof(u64);
 
 	return (struct stack){ words, words[-1] };
 }
@@ -206,6 +208,14 @@ bool ki_exit_second_endpoint(const struct ki_syscall_exit *record, struct ki_end
 
 	memset(endpoint, 0, sizeof(*endpoint));
 	return split_ends(record, &first, &second) && take_endpoint(&second, true, endpoint);
+}
+
+bool ki_transfer_endpoint(const struct ki_socket_transfer *record, struct ki_endpoint *endpoint)
+{
+	struct bytes bytes = { record->addresses, record->h.length - sizeof(*record) };
+
+	*endpoint = (struct ki_endpoint){ .socket_type = SOCK_STREAM };
+	return take_endpoint(&bytes, false, endpoint);
 }
 
 char *ki_address_format(char buf[KI_ADDRESS_TEXT_SIZE], const struct ki_address *address)

@@ -31,6 +31,14 @@ static inline const struct ki_msr *ki_switch_msr(const struct ki_switch *record)
 		       NULL;
 }
 
+/* NULL for a wakeup by a task, and in traces that do not say. The fields are not checked. */
+static inline const struct ki_wakeup_origin *ki_wakeup_origin(const struct ki_wakeup *record)
+{
+	return record->h.length == sizeof(*record) + sizeof(struct ki_wakeup_origin) ?
+		       (const void *)(record + 1) :
+		       NULL;
+}
+
 /* The size fields of any of the five block records. */
 static inline const struct ki_block_size *ki_block_size_of(const struct ki_block *record)
 {
@@ -84,6 +92,8 @@ struct ki_endpoint {
 bool ki_exit_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *endpoint);
 /* Likewise the other descriptor of a call whose role is KI_ROLE_COPY. */
 bool ki_exit_second_endpoint(const struct ki_syscall_exit *record, struct ki_endpoint *endpoint);
+/* Likewise the socket of a transfer. */
+bool ki_transfer_endpoint(const struct ki_socket_transfer *record, struct ki_endpoint *endpoint);
 
 #define KI_ADDRESS_TEXT_SIZE 128
 

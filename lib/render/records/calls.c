@@ -243,6 +243,20 @@ static void put_endpoints(struct line *line, const struct note *note, const stru
 	put_plain(line, "}");
 }
 
+void describe_transfer(struct line *line, const struct ki_socket_transfer *record)
+{
+	struct ki_endpoint endpoint;
+
+	field_word(line, "op", record->flags & KI_SOCKET_SENT ? "send" : "receive");
+	field_unsigned(line, "bytes", record->bytes);
+	if (record->arrival && record->arrival <= record->h.time)
+		field_duration(line, "queue", record->h.time - record->arrival);
+	field_unsigned(line, "inode", record->socket);
+	field_text(line, "side", record->flags & KI_SOCKET_ACCEPTED ? "server" : "client");
+	ki_transfer_endpoint(record, &endpoint);
+	put_endpoint(line, &endpoint, NULL);
+}
+
 void describe_exit(struct line *line, const struct note *note, const struct ki_names *names)
 {
 	const struct ki_syscall_exit *record = (const void *)note->record;

@@ -8,5 +8,6 @@
 
 void describe_enter(struct line *line, const struct note *note);
 void describe_exit(struct line *line, const struct note *note, const struct ki_names *names);
+void describe_transfer(struct line *line, const struct ki_socket_transfer *record);
 
 #endif

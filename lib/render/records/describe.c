@@ -56,11 +56,17 @@ static void put_target(struct line *line, const struct note *note, s32 tid, s32 
 
 static void describe_wakeup(struct line *line, const struct note *note)
 {
+	static const char *const sources[] = { "other", "timer", "network", "disk" };
 	const struct ki_wakeup *record = (const void *)note->record;
+	const struct ki_wakeup_origin *origin = ki_wakeup_origin(record);
 
 	put_target(line, note, record->target_tid, record->target_prio);
 	field_signed(line, "target_cpu", record->target_cpu);
 	field_duration(line, "sleep", note->latency);
+	if (origin && origin->source < ARRAY_SIZE(sources)) {
+		field_text(line, "source", sources[origin->source]);
+		field_signed(line, "interrupted_tid", origin->tid);
+	}
 }
 
 static void describe_migrate(struct line *line, const struct note *note)
@@ -202,6 +208,24 @@ static void describe_gap(struct line *line, const struct ki_gap *gap)
 		field_duration(line, "length", gap->until - gap->h.time);
 }
 
+/* Prints the fields that the type's row in the table lists. */
+static void describe_listed(struct line *line, const struct ki_header *record, const char *fields)
+{
+	const u8 *at = (const u8 *)(record + 1);
+
+	for (const char *colon; (colon = strchr(fields, ':'));
+	     fields = colon + (colon[2] ? 3 : 2)) {
+		put_key_bytes(line, fields, colon - fields);
+		if (colon[1] == 'd')
+			put_signed(line, *(const s32 *)at);
+		else if (colon[1] == 'u')
+			put_unsigned(line, *(const u64 *)at);
+		else
+			put_hex(line, *(const u64 *)at);
+		at += colon[1] == 'd' ? sizeof(s32) : sizeof(u64);
+	}
+}
+
 /* The types with a field or two. */
 static void describe_simple(struct line *line, const struct note *note)
 {
@@ -256,6 +280,10 @@ static void describe_simple(struct line *line, const struct note *note)
 static void describe_body(struct line *line, const struct note *note, const struct ki_names *names)
 {
 	switch (note->record->type) {
+	case KI_SOCKET_TRANSFER:
+		describe_transfer(line, (const void *)note->record);
+		break;
+	case KI_SLEEP_CALL:
 	case KI_SYSCALL_ENTER:
 		describe_enter(line, note);
 		break;
@@ -292,7 +320,11 @@ static void describe_body(struct line *line, const struct note *note, const stru
 		describe_gap(line, (const void *)note->record);
 		break;
 	default:
-		describe_simple(line, note);
+		if (ki_type_info(note->record->type)->fields)
+			describe_listed(line, note->record,
+					ki_type_info(note->record->type)->fields);
+		else
+			describe_simple(line, note);
 	}
 }
 

@@ -80,15 +80,15 @@ static void section_records(struct row *row)
 		.sort = "count",
 	};
 	const u64 *counts = page_of(row)->result->type_counts;
-	struct type_count types[KI_NR_TYPES + 2] = { 0 };
+	struct type_count types[KI_TYPE_BITS + 1] = { 0 };
 	u64 others = 0;
 	size_t count = 0;
 
-	for (u32 type = 0; type <= KI_NR_TYPES; type++) {
-		if (type == KI_NR_TYPES || !ki_type_name(type))
-			others += counts[type];
-		else if (counts[type])
-			types[count++] = (struct type_count){ ki_type_name(type), counts[type] };
+	for (u32 bit = 0; bit < KI_TYPE_BITS; bit++) {
+		if (!ki_types[bit].name)
+			others += counts[bit];
+		else if (counts[bit])
+			types[count++] = (struct type_count){ ki_types[bit].name, counts[bit] };
 	}
 	if (others)
 		types[count++] = (struct type_count){ "other", others };

@@ -7,6 +7,7 @@
 #include "collect/trace/source.h"
 #include "collect/trace/stacks.h"
 #include "collect/trace/tracer.h"
+#include "daemon/trace_writer.h"
 #include "recording/ki/reader.h"
 #include "tests/support/inputs.h"
 #include "tests/unit/unit.h"
@@ -86,8 +87,14 @@ static struct run {
 	struct dir dir;
 	struct sink sink;
 	struct source *source;
+	struct trace_writer writer;
 } run;
 static struct err err;
+
+static int take_chunk(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, struct err *why)
+{
+	return trace_writer_put(&run.writer, cpu, chunk, why);
+}
 
 static void remove_file(const char *pattern)
 {
@@ -97,21 +104,23 @@ static void remove_file(const char *pattern)
 	globfree(&found);
 }
 
-static void begin(bool compress, u64 flight_recorder)
+static void begin(enum ki_format format, u64 flight_recorder)
 {
 	struct source_setup setup = { .config = &run.config, .sink = &run.sink, .cgroup_fd = -1 };
 
 	run = (struct run){
 		.config = { .trace_types = KI_BIT(KI_SOFTIRQ_ENTRY),
-			    .compress = compress,
+			    .compress = format == KI_FORMAT_ZSTD,
+			    .compact = format == KI_FORMAT_COMPACT,
 			    .no_samples = true,
 			    .flight_recorder = flight_recorder },
-		.sink = { .warn = ignore_warning, .dir = &run.dir },
+		.sink = { .warn = ignore_warning, .chunk = take_chunk },
 	};
 	run.config.filter.on_exec = true;
 	REQUIRE(!id_list_add(&run.config.filter.pids, getpid()));
 	REQUIRE(!dir_open(&run.dir, "trace", true, &err));
 	REQUIRE(!trace_source_open_on(fake_open, NULL, &setup, &run.source, &err));
+	REQUIRE(!trace_writer_open(&run.writer, &run.dir, &run.config, &run.sink, &err));
 	/* It lists this machine's CPUs, whose files a reader with no manifest would expect. */
 	remove_file("trace/cpuinfo.*");
 	REQUIRE(!run.source->ops->start(run.source, &err));
@@ -129,6 +138,8 @@ static void end(void)
 {
 	run.source->ops->stop(run.source);
 	EXPECT(!run.source->ops->finish(run.source, &err));
+	trace_writer_finish(&run.writer, 1ULL << 40, &run.sink);
+	trace_writer_close(&run.writer);
 	run.source->ops->close(run.source);
 	dir_close(&run.dir);
 	collect_config_free(&run.config);
@@ -171,7 +182,7 @@ static off_t resize_first_file(off_t change)
 	struct stat file;
 	glob_t found;
 
-	REQUIRE(!glob("trace/ki.bin.000.*", 0, NULL, &found));
+	REQUIRE(!glob("trace/ki.[bc]*.000.*", 0, NULL, &found));
 	REQUIRE(!stat(found.gl_pathv[0], &file) &&
 		!truncate(found.gl_pathv[0], file.st_size + change));
 	globfree(&found);
@@ -182,7 +193,7 @@ TEST(loss_counts_at_the_very_start_and_end)
 {
 	struct contents got;
 
-	begin(false, 0);
+	begin(KI_FORMAT_PLAIN, 0);
 	rings[1]->lost = 5;
 	produce(1, 1000);
 	REQUIRE(!run.source->ops->drain(run.source, -1ULL, &err));
@@ -195,12 +206,13 @@ TEST(loss_counts_at_the_very_start_and_end)
 	EXPECT(got.complete);
 }
 
-static void add_runs(bool compress)
+static void add_runs(enum ki_format format)
 {
 	struct contents got;
 
 	for (int i = 1; i <= 3; i++) {
-		begin(compress != (i == 3), 0);
+		/* The format of the first run stays. */
+		begin(i == 3 ? !format : format, 0);
 		produce_drained(0, 4000);
 		EXPECT(!run.source->ops->flush(run.source, &err));
 		EXPECT_EQ(read_back().kept, i * 8000 - 4000);
@@ -213,22 +225,44 @@ static void add_runs(bool compress)
 
 TEST(runs_add_up)
 {
-	add_runs(false);
+	add_runs(KI_FORMAT_PLAIN);
 	EXPECT_EQ(resize_first_file(0) / KI_CHUNK_SIZE,
 		  24000 * sizeof(struct ki_vector) / KI_CHUNK_SIZE);
 }
 
 TEST(compressed_runs_add_up)
 {
-	add_runs(true);
+	add_runs(KI_FORMAT_ZSTD);
 	EXPECT(resize_first_file(0) < KI_CHUNK_SIZE);
+}
+
+TEST(compact_runs_add_up)
+{
+	add_runs(KI_FORMAT_COMPACT);
+	EXPECT(resize_first_file(0) < 24000L * 6);
+}
+
+TEST(a_compact_run_goes_on_after_a_torn_frame)
+{
+	u64 intact;
+
+	begin(KI_FORMAT_COMPACT, 0);
+	produce_drained(0, 8000);
+	end();
+	resize_first_file(-20);
+	intact = read_back().kept;
+	EXPECT(intact > 0 && intact < 8000 && !read_back().complete);
+	begin(KI_FORMAT_COMPACT, 0);
+	produce_drained(0, 100);
+	end();
+	EXPECT(read_back().complete && read_back().kept == intact + 100);
 }
 
 TEST(a_run_goes_on_from_what_a_crash_left)
 {
 	/* Inside the last record, and inside the last chunk's header. */
 	for (int i = 0; i < 4; i++) {
-		bool compress = i & 1;
+		enum ki_format compress = i & 1 ? KI_FORMAT_ZSTD : KI_FORMAT_PLAIN;
 		u64 intact;
 
 		begin(compress, 0);
@@ -254,18 +288,19 @@ TEST(a_flight_recorder_keeps_the_latest_of_every_cpu)
 {
 	struct contents got;
 
-	begin(false, 4 * KI_CHUNK_SIZE);
+	begin(KI_FORMAT_PLAIN, KI_CHUNK_SIZE);
 	for (int dumps = 0; dumps < 2; dumps++) {
 		produce_drained(1, 10);
-		produce_drained(0, 100000);
+		produce_drained(0, 600000);
 		produce_drained(1, 10);
-		EXPECT(!run.source->ops->flush(run.source, &err) &&
-		       !run.source->ops->dump(run.source, &err));
+		EXPECT(!run.source->ops->flush(run.source, &err));
+		trace_writer_begin_dump(&run.writer, 1ULL << 40);
+		while (trace_writer_step_dump(&run.writer))
+			;
 		got = read_back();
 		EXPECT(got.last == serial && got.kept == (u64)(got.last - got.first + 1));
 		EXPECT(got.startups == 1 && !got.lost && got.complete);
-		EXPECT(resize_first_file(0) > 2L * KI_CHUNK_SIZE &&
-		       resize_first_file(0) <= 4L * KI_CHUNK_SIZE + 100);
+		EXPECT(got.kept < 600000 && resize_first_file(0) > 4L * KI_CHUNK_SIZE);
 	}
 	end();
 }

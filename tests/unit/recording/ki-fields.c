@@ -23,7 +23,7 @@ TEST(type_names_go_both_ways)
 		EXPECT(!ki_types_parse("--trace", ki_type_name(type), &mask, &err) &&
 		       mask == KI_BIT(type));
 	EXPECT(!ki_types_parse("--trace", "Default, mm_page_free", &mask, &err));
-	EXPECT_EQ(mask, KI_DEFAULT_TYPES | KI_BIT(KI_MM_PAGE_FREE));
+	EXPECT_EQ(mask & KI_LIKI_TYPES, KI_DEFAULT_TYPES | KI_BIT(KI_MM_PAGE_FREE));
 	EXPECT_EQ(ki_types_parse("--trace", "sched_swich", &mask, &err), -EINVAL);
 	EXPECT_HAS(err.message, "'sched_switch'");
 	EXPECT_EQ(ki_types_parse("--trace", ",", &mask, &err), -EINVAL);
@@ -191,7 +191,7 @@ TEST(side_files_with_crlf)
 	EXPECT(!ki_names_cpu(names, 4));
 }
 
-#define SAME_SIZE(type, name) EXPECT_EQ(TRACE_SIZE(name##_t), ki_layouts[TT_##type].size)
+#define SAME_SIZE(type, name) EXPECT_EQ(TRACE_SIZE(name##_t), ki_types[TT_##type].size)
 #define SAME_PLACE(name, field, ours, our_field) \
 	EXPECT_EQ(offsetof(name##_t, field), offsetof(struct ours, our_field))
 

@@ -72,17 +72,20 @@ static struct outcome read_trace(const char *path)
 static void merge(const char *from, const char *to)
 {
 	__cleanup(cleanup_ki_reader) struct ki_reader *reader = NULL;
-	g_autofree struct ki_writer *writer = g_new0(struct ki_writer, 1);
+	__cleanup(ki_writer_free) struct ki_writer writer = { 0 };
+	struct ki_compressor plain = { KI_FORMAT_PLAIN };
 	const struct ki_batch *batch;
 	struct err err;
 
 	REQUIRE(!ki_reader_open_to_copy(&reader, test_recording(from), &err));
-	writer->fd = creat(to, 0600);
+	REQUIRE(!ki_writer_init(&writer, &plain));
+	writer.fd = creat(to, 0600);
 	while ((batch = ki_reader_next(reader)))
 		for (size_t i = 0; i < batch->count; i++)
 			REQUIRE(batch->records[i]->type == KI_GAP ||
-				!ki_writer_add(writer, batch->records[i]));
-	REQUIRE(!ki_writer_finish(writer, true) && !close(writer->fd));
+				!ki_writer_add(&writer, batch->records[i],
+					       batch->records[i]->seqno));
+	REQUIRE(!ki_writer_sync(&writer, writer.time + 1) && !close(writer.fd));
 }
 
 static void build_one_cpu(void)

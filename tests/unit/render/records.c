@@ -59,7 +59,7 @@ TEST(every_type_is_decoded)
 	struct ki_at at = { START, 0, 7 };
 
 	for (u32 type = 1; type < KI_NR_TYPES; type++)
-		ki_build(builder, at, type, ki_layouts[type].size);
+		ki_build(builder, at, type, ki_type_info(type)->size);
 
 	struct ki_scsi_done *done = ki_build(builder, at, KI_SCSI_DISPATCH_CMD_DONE, sizeof(*done));
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "collect/perf/access.h"
-#include "collect/trace/bpf.h"
+#include "collect/bpf/backend.h"
 
 /* Events of the kernel's "msr" PMU. */
 #define MSR_EVENT_APERF 1

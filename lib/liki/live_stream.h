@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_COLLECT_LIVE_STREAM_H
-#define OPKI_COLLECT_LIVE_STREAM_H
+#ifndef OPKI_LIKI_LIVE_STREAM_H
+#define OPKI_LIKI_LIVE_STREAM_H
 
 /* A tracer's records in time order, as they happen. It has no thread: its user keeps it drained. */
 #include "collect/trace/tracer.h"

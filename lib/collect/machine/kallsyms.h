@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_COLLECT_TRACE_KALLSYMS_H
-#define OPKI_COLLECT_TRACE_KALLSYMS_H
+#ifndef OPKI_COLLECT_MACHINE_KALLSYMS_H
+#define OPKI_COLLECT_MACHINE_KALLSYMS_H
 
 /* The running kernel's symbols, from which a recording keeps only those that it needs. */
 #include "base/array.h"
 #include "base/err.h"
 
+#define KALLSYMS_PATH "/proc/kallsyms"
 #define KALLSYMS_MAX_SIZE (256 << 20)
 #define KALLSYMS_CACHE 4096
 
@@ -21,6 +22,8 @@ struct kallsyms {
 	char *text;
 	ARRAY(struct kallsym) symbols; /* of code, by address */
 	u64 text_start, text_end; /* of the kernel itself, without modules */
+	void *mapping; /* of the cache, if text and symbols lie in it */
+	size_t mapping_size;
 	bool changed; /* a symbol was marked since kallsyms_print_used() */
 	struct {
 		u64 address;
@@ -28,11 +31,14 @@ struct kallsyms {
 	} cache[KALLSYMS_CACHE];
 };
 
-/* The text of /proc/kallsyms. Free it. */
-int kallsyms_read(char **text, struct err *err);
 /* Takes over text, which is in the form of /proc/kallsyms. Returns 0 or -ENOMEM. */
 int kallsyms_index(struct kallsyms *table, char *text);
-/* Both of those. */
+/* Reads /proc/kallsyms, which takes the kernel a tenth of a second to write. */
+int kallsyms_read(struct kallsyms *table, struct err *err);
+/*
+ * Likewise, but root keeps a copy in /run, which holds for as long as the same modules stay loaded.
+ * The copy lacks the names of BPF programs and trampolines.
+ */
 int kallsyms_load(struct kallsyms *table, struct err *err);
 void kallsyms_free(struct kallsyms *table);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_COLLECT_TRACE_EVICTOR_H
-#define OPKI_COLLECT_TRACE_EVICTOR_H
+#ifndef OPKI_KI_EVICTOR_H
+#define OPKI_KI_EVICTOR_H
 
 /*
  * A thread that writes finished parts of files out and drops them from the page cache. A large

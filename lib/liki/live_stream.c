@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "collect/live/stream.h"
+#include "liki/live_stream.h"
 
 #include <poll.h>
 

@@ -3,8 +3,8 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
-#include "collect/trace/kallsyms.h"
-#include "collect/trace/bpf.h"
+#include "collect/machine/kallsyms.h"
+#include "collect/bpf/backend.h"
 
 #define VERIFIER_LOG_SIZE (8 << 20)
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"

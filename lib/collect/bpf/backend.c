@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The BPF back end: its maps, and which of its programs are attached. */
-#include "collect/trace/bpf.h"
+#include "collect/bpf/backend.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "collect/trace/evictor.h"
+#include "recording/ki/evictor.h"
 
 #include "base/file.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef OPKI_COLLECT_TRACE_BPF_H
-#define OPKI_COLLECT_TRACE_BPF_H
+#ifndef OPKI_COLLECT_BPF_BACKEND_H
+#define OPKI_COLLECT_BPF_BACKEND_H
 
-/* The parts of the BPF back end; private to bpf*.c. */
+/* The parts of the BPF back end; private to this directory. */
 #include "base/array.h"
 #include "collect/trace/backend.h"
 #include "driver/bpf/setup.h"

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "collect/trace/kallsyms.h"
+#include "collect/machine/kallsyms.h"
+
+#include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/map.h"
 #include "recording/kallsyms.h"
-
-#define KALLSYMS_PATH "/proc/kallsyms"
 
 static int by_address(const void *left, const void *right)
 {
@@ -44,15 +44,10 @@ int kallsyms_index(struct kallsyms *table, char *text)
 	return 0;
 }
 
-int kallsyms_read(char **text, struct err *err)
-{
-	return file_read(AT_FDCWD, KALLSYMS_PATH, KALLSYMS_MAX_SIZE, text, NULL, err);
-}
-
-int kallsyms_load(struct kallsyms *table, struct err *err)
+int kallsyms_read(struct kallsyms *table, struct err *err)
 {
 	char *text;
-	int ret = kallsyms_read(&text, err);
+	int ret = file_read(AT_FDCWD, KALLSYMS_PATH, KALLSYMS_MAX_SIZE, &text, NULL, err);
 
 	if (ret)
 		return ret;
@@ -61,8 +56,12 @@ int kallsyms_load(struct kallsyms *table, struct err *err)
 
 void kallsyms_free(struct kallsyms *table)
 {
-	free(table->text);
-	array_free(&table->symbols);
+	if (table->mapping) {
+		munmap(table->mapping, table->mapping_size);
+	} else {
+		free(table->text);
+		array_free(&table->symbols);
+	}
 	memset(table, 0, sizeof(*table));
 }
 
