@@ -42,6 +42,7 @@ NEEDS := \
 	module:libxxhash:0.8:libxxhash-dev \
 	module:libzstd:1.5:libzstd-dev \
 	module:ncursesw:6:libncurses-dev \
+	module:sqlite3:3.31:libsqlite3-dev \
 	module:zlib:1.2.11:zlib1g-dev
 # The Debian packages that targets install. Fragments add to the other lists named *_PACKAGES.
 BUILD_PACKAGES = $(foreach need,$(NEEDS),$(lastword $(subst :, ,$(need))))
@@ -74,7 +75,7 @@ libs.recording := -lzstd -ljansson -lz
 libs.events := -lxml2 -lcpuid -ljansson
 libs.collect := -lbpf -lelf -lpci
 libs.symbols := -ldw -lelf -liberty -lZydis -lglib-2.0
-libs.render := -lprotobuf-c -lncursesw -ltinfo
+libs.render := -lprotobuf-c -lsqlite3 -lncursesw -ltinfo
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 layer_dir = $(or $(dir.$(1)),lib/$(1))

@@ -7,7 +7,7 @@ _opki_values() {
 	case $2 in
 	--backend) echo auto driver builtin ;;
 	--demangle) echo none normal smart ;;
-	--format) echo folded pprof chrome callgrind oprofile html jsonl ;;
+	--format) echo folded pprof chrome callgrind oprofile html jsonl firefox sqlite ;;
 	--pmu) echo auto direct lease timer ;;
 	--separate) echo none lib kernel thread cpu all ;;
 	--time) echo cpu off-cpu wall ;;

@@ -17,7 +17,7 @@ enum {
 
 static const struct option_spec own_options[] = {
 	{ OPT_FORMAT, 0, "format", "NAME",
-	  "folded, pprof, chrome, callgrind, oprofile, html or jsonl" },
+	  "folded, pprof, chrome, callgrind, oprofile, html, jsonl, firefox or sqlite" },
 	{ OPT_OUTPUT, 'o', "output", "PATH", "Write there, not to standard output" },
 	{ OPT_TIME, 0, "time", "KIND", "Count cpu, off-cpu or wall time, not samples" },
 	{ OPT_NO_INLINE, 0, "no-inline", NULL, "Leave inlined functions out of stacks" },
@@ -43,14 +43,18 @@ enum format {
 	CHROME,
 	HTML,
 	JSONL,
+	FIREFOX,
+	SQLITE,
 	OPROFILE,
 	NO_FORMAT
 };
 
-static const char *const format_names[] = { "folded", "pprof", "callgrind", "chrome",
-					    "html",   "jsonl", "oprofile",  NULL };
-static exporter *const exporters[] = { export_folded, export_pprof, export_callgrind,
-				       export_chrome, export_html,  export_jsonl };
+static const char *const format_names[] = { "folded", "pprof",	 "callgrind", "chrome",	  "html",
+					    "jsonl",  "firefox", "sqlite",    "oprofile", NULL };
+static exporter *const exporters[] = {
+	export_folded, export_pprof, export_callgrind, export_chrome,
+	export_html,   export_jsonl, export_firefox,   export_sqlite
+};
 
 struct request {
 	enum format format;
@@ -189,6 +193,7 @@ static int run(struct request *request, struct err *err)
 		ret = output_open(&output, request->format == OPROFILE ? NULL : request->output,
 				  err);
 	request->export.out = output.file;
+	request->export.path = output.partial;
 	for (size_t i = 0; !ret && i < sessions.count; i++)
 		ret = export_session(request, sessions.items[i], i + 1 == sessions.count, err);
 	return ret ?: output_commit(&output, err);

@@ -28,6 +28,24 @@ samples_jsonl() {
 		jq -r 'select(.type == "sample" and .event == "cpu-clock") | "\(.samples) \(.symbol)"'
 }
 
+samples_chrome() {
+	opexport --format=chrome "$@" |
+		jq -r '.traceEvents[] | select(.cat == "sample" and .args.event == "cpu-clock") | "1 \(.name)"'
+}
+
+samples_firefox() {
+	opexport --format=firefox "$@" | jq -r '.threads[] | . as $t | range(.samples.length) |
+		"\($t.samples.weight[.]) \($t.stringArray[$t.funcTable.name[$t.frameTable.func[$t.stackTable.frame[$t.samples.stack[.]]]]])"'
+}
+
+# query SQL SELECTION...
+query() { opexport --format=sqlite -o exported.db "${@:2}" && sqlite3 -separator ' ' exported.db "$1"; }
+
+samples_sqlite() {
+	query "SELECT count, symbol FROM samples JOIN frames USING (stack_id)
+		WHERE depth = 0 AND event = 'cpu-clock'" "$@"
+}
+
 samples_callgrind() {
 	opexport --format=callgrind "$@" | awk '
 		/^c?fn=/ {
@@ -90,6 +108,20 @@ waits_html() {
 	page_costs 'off-cpu stacks' --no-inline "$@" | sed -E '/\[run queue\]$/d; s/\[no stack\]$//'
 }
 
+waits_sqlite() {
+	query "SELECT sum(duration_ns) / 1e3, (SELECT group_concat(symbol, ';') FROM
+		(SELECT symbol FROM frames WHERE stack_id = intervals.stack_id ORDER BY depth DESC))
+		FROM intervals WHERE state = 'sleep' GROUP BY stack_id" "$@"
+}
+
+waits_firefox() {
+	opexport --format=firefox "$@" | jq -r '.threads[] | . as $t | .markers as $m |
+		range($m.length) | select($t.stringArray[$m.name[.]] == "Sleep") |
+		"\(1000 * ($m.endTime[.] - $m.startTime[.])) \([$m.data[.].cause.stack | values |
+			recurse($t.stackTable.prefix[.]; . != null) |
+			$t.stringArray[$t.funcTable.name[$t.stackTable.frame[.]]]] | reverse | join(";"))"'
+}
+
 waits_chrome() {
 	opexport --format=chrome "$@" | jq -r '.traceEvents[] | select(.cat == "state" and .name == "sleep") |
 		"\(.dur) \(.args.stack // [] | reverse | join(";"))"'
@@ -149,6 +181,7 @@ check_agreement() {
 
 	need_command protoc
 	need_command node
+	need_command sqlite3
 	RANDOM=${SEED:-1}
 	opexport --format=jsonl "$1" >rows 2>warnings
 	read -r start span < <(likireport cpus --json "$1" 2>warnings | jq -r '.trace | "\(.start_ns) \(.span_ns)"')

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What opexport's formats need besides C, and the outside programs that read them in tests.
 
-CHECK_PACKAGES += protobuf-compiler $(if $(shell command -v node),,nodejs)
+CHECK_PACKAGES += protobuf-compiler sqlite3 $(if $(shell command -v node),,nodejs)
 # flamegraph.pl is in libdevel-nytprof-perl, and callgrind_annotate in valgrind.
 HEAVY_PACKAGES += g++ chromium fonts-dejavu-core libdevel-nytprof-perl valgrind clickhouse-server \
 	clickhouse-client time
@@ -19,3 +19,4 @@ $(BUILD)/obj/gen/pprof.pb-c.o: $(BUILD)/gen/pprof.pb-c.h
 	$(Q)$(CC) $(ALL_CFLAGS) -c -o $@ $(<:.h=.c)
 
 $(BUILD)/obj/lib/render/html/html.o: lib/render/html/page.css $(wildcard lib/render/html/script/*.js)
+$(BUILD)/obj/lib/render/export/sqlite.o: lib/render/export/sqlite.sql

@@ -19,7 +19,7 @@ test_an_event_sampled_by_frequency_ranks_by_weight() {
 	operf -g -e page-faults "$COSTS" faults
 	opreport -l --json >report.json
 	assert_json '.events[0].symbols[0] | .symbol == "burst" and .percent > 90' report.json
-	for reader in samples_folded samples_callgrind samples_html; do
+	for reader in samples_folded samples_callgrind samples_html samples_firefox; do
 		assert_between "$($reader | percent_of burst)" 90 100 $reader
 	done
 	opexport --format=oprofile -o exported
@@ -135,20 +135,21 @@ test_a_library_mapped_where_another_was_has_its_own_names() {
 		cc -O1 -fno-omit-frame-pointer -shared -fPIC -o $name.so -x c - <<-END
 			long nap_in_$name(void)
 			{
-				long wait[2] = { 0, 50000000 }, result;
+				long wait[2] = { 0, 5000000 }, result;
 
 				asm volatile("syscall" : "=a"(result) : "a"(35), "D"(wait), "S"(0) : "rcx", "r11", "memory");
 				return result;
 			}
-			void entry(void) { nap_in_$name(); }
+			void entry(void) { for (int i = 0; i < 10; i++) nap_in_$name(); }
 		END
 	done
 	operf --trace "$COSTS" reload ./first.so ./other.so >addresses
 	assert_equal "$(sort -u addresses | wc -l)" 1 "places where the libraries were mapped"
 	for reader in waits_likireport waits_folded waits_chrome; do
 		$reader >waits
-		assert_grep '^[4-9]....(\..*)? .*nap_in_first' waits
-		assert_grep '^[4-9]....(\..*)? .*nap_in_other' waits
+		for name in first other; do
+			assert_between "$(awk "/nap_in_$name/ { sum += \$1 } END { print sum }" waits)" 30000 1e9 "$reader $name"
+		done
 	done
 }
 
@@ -190,7 +191,7 @@ test_each_export_opens_the_recording_once() {
 	need_command strace
 	[[ ! ${SANITIZED-} ]] || skip "LeakSanitizer does not work under strace"
 	operf -g --trace "$COSTS" work 20 0 20
-	for format in folded 'folded --time=wall' pprof callgrind chrome html jsonl oprofile; do
+	for format in folded 'folded --time=wall' pprof callgrind chrome html jsonl oprofile firefox sqlite; do
 		# shellcheck disable=SC2086
 		strace -f -o opened -e trace=openat,openat2 opexport --format=$format -o "output $format"
 		grep -v O_CREAT opened | grep -oE '"(manifest\.json|ki\.bin\.[^"]*|tasks\.[^"]*|samples\.[^"]*)"' |

@@ -160,7 +160,7 @@ test_mistakes_get_one_message_and_spare_the_output() {
 	assert_error 'nowhere' opexport --format=folded --session-dir=nowhere -o output
 	record_split
 	assert_error 'record with --trace' opexport --format=folded --time=wall -o output
-	assert_error 'record with --trace' opexport --format=chrome -o output
+	assert_error 'only html compares' opexport --format=chrome -o output '{' cpu:0 '}' '{' cpu:1 '}'
 	assert_error 'lasts only' opexport --format=html --from=1h -o output
 	assert_error 'matches --pid=1;' opexport --format=html --pid=1 -o output
 	assert_error 'no event of .* matches' opreport event:nomatch

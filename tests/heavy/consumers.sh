@@ -34,6 +34,33 @@ test_callgrind_annotate_reads_callgrind() {
 	assert_between "$(awk '/split.c:main / { print $1 }' inclusive)" $((total * 95 / 100)) "$total" main
 }
 
+test_the_firefox_profiler_loads_the_export() {
+	local node=$OPKI_CACHE/node24
+
+	need_root
+	if [[ ! -x $node/bin/node ]]; then
+		command -v micromamba >/dev/null || skip "it needs Node 24, which micromamba installs"
+		micromamba create --yes --quiet --prefix "$node" --channel conda-forge nodejs=24
+	fi
+	PATH=$node/bin:$("$TOP/.ci/js/install")/.bin:$PATH
+	operf --callgraph --trace $USER_TIMER "$WORKLOADS/costs" work 300 100 50
+	opreport -l --json >report.json
+	opexport --format=firefox -o profile.json
+
+	ask() { profiler-cli "$@" --session test --json >answer.json; }
+	defer profiler-cli stop test
+	# It waits only half a second for its daemon, which carries on loading.
+	profiler-cli load profile.json --session test || true
+	wait_until ask thread select t-0
+	ask thread functions
+	assert_json "$(jq '.events[0].symbols[0] | [.symbol, .samples]' report.json) ==
+		(.functions | max_by(.selfSamples) | [.name, .selfSamples])" answer.json
+	ask thread markers --search Sleep
+	assert_json 'any(.. | objects; .label == "Sleep" and .duration > 4.5 and .hasStack)' answer.json
+	profiler-cli profile info --session test >info
+	assert_grep 'costs .* - [34]..\....ms' info
+}
+
 test_a_large_trace_gives_a_small_page_and_a_window_in_bounded_memory() {
 	need_reference_data
 	ki-grow "$(reference_data traces/busy)" large 3000000 2 20000

@@ -2,7 +2,7 @@
 /*
  * Functions whose costs are known.
  *
- *	costs work PARSE_MS RENDER_MS NAP_MS	that much CPU time in two functions, and a sleep
+ *	costs work PARSE_MS RENDER_MS NAP_MS	that much CPU time in two functions, and ten sleeps
  *	costs faults				50,000 page faults in a burst, then 1,000 slow ones
  *	costs phases				prints the date on each side of the second of three
  *	costs reload LIBRARY...			loads each in turn, and calls its entry()
@@ -45,10 +45,11 @@ static KEEP void render(long ms)
 	spin(ms * 1000);
 }
 
+/* In pieces, because some hosts withhold a few wakeups from BPF. */
 static KEEP void nap(long ms)
 {
-	usleep(ms * 1000);
-	sink++;
+	for (int i = 0; ms && i < 10; i++)
+		usleep(ms * 100);
 }
 
 static volatile char *fresh_pages(size_t count)

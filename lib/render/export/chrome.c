@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Chrome's trace events, for Perfetto and chrome://tracing: a timeline of tasks, their calls, the
- * CPUs and the disks, with an arrow for each wakeup. Events are written as the trace is read.
+ * Chrome's trace events, for Perfetto and chrome://tracing: a timeline of tasks, their calls and
+ * samples, the CPUs and the disks, with an arrow for each wakeup. Events are written as the trace
+ * is read.
  */
 #include "base/text.h"
 #include "recording/ki/syscalls.h"
-#include "render/export/export.h"
+#include "render/export/pass.h"
 #include "analysis/trace/stacks.h"
 #include "base/must.h"
 
@@ -17,22 +18,13 @@
 
 #define EVENTS_FOR_A_VIEWER 2000000
 
-/* A task that has appeared, to be named at the end. */
-struct track {
-	const struct trace_task *task;
-	s32 pid; /* its process may come to light late, and its track must not move */
-	bool has_calls;
-};
-
 struct chrome {
-	const struct export *export;
+	struct pass pass;
 	FILE *out;
 	u64 events;
 	u64 last_id;
-	ARRAY(struct track) tracks;
-	struct map track_index;
 	struct map cpus;
-	struct map named; /* under a filter by name, the ids of the tasks that pass it */
+	struct map callers; /* the threads that have a track of calls */
 };
 
 /* In microseconds, with three decimals. */
@@ -65,39 +57,43 @@ static void start_slice(struct chrome *c, const char *category, const char *name
 	text_put_json(c->out, category);
 }
 
-static bool is_shown(const struct chrome *c, const struct trace_task *task)
+static void put_stack(struct chrome *c, const struct call_stack *calls)
 {
-	if (c->export->profile->input->filter.comms.count)
-		return map_get(&c->named, task->id);
-	return task->selected;
-}
+	struct symbols *symbols = c->pass.export->profile->input->symbols;
 
-static bool is_cpu_shown(const struct chrome *c, s32 cpu)
-{
-	return filter_cpu(&c->export->profile->input->filter, cpu);
-}
-
-static struct track *track_of(struct chrome *c, const struct trace_task *task)
-{
-	if (!map_get(&c->track_index, task->id)) {
-		*array_push(&c->tracks) = (struct track){ task, task->pid ?: task->tid };
-		must(map_set(&c->track_index, task->id, c->tracks.count));
-	}
-	return &c->tracks.items[map_get(&c->track_index, task->id) - 1];
-}
-
-static void put_stack(struct chrome *c, const struct trace_stack *stack)
-{
-	struct trace_frames frames;
-
-	trace_frames_of(&frames, c->export->profile->input->symbols, stack);
 	fputs(",\"stack\":[", c->out);
-	for (size_t i = 0; i < frames.count; i++) {
+	for (u32 i = 0; i < calls->depth + calls->truncated; i++) {
 		if (i)
 			fputc(',', c->out);
-		text_put_json(c->out, frames.names[i]);
+		text_put_json(c->out, i < calls->depth ? symbols_label(symbols, calls->frames[i]) :
+							 CALL_STACK_TRUNCATED);
 	}
 	fputc(']', c->out);
+}
+
+static void put_wait_stack(struct chrome *c, const struct trace_stack *stack)
+{
+	const struct location *room[TRACE_MOST_FRAMES];
+	struct call_stack calls =
+		trace_stack_resolve(c->pass.export->profile->input->symbols, stack, room);
+
+	put_stack(c, &calls);
+}
+
+/* An instant, because Perfetto drops the format's own kind of event for samples. */
+static void put_sample(void *context, const struct profile_sample *sample)
+{
+	const struct profile_stack *stack = &sample->stack;
+	struct chrome *c = context;
+
+	start_event(c, 'i', stack->calls.frames[0]->symbol->name,
+		    pass_find_thread(&c->pass, stack->task->tid)->pid, stack->task->tid,
+		    sample->time);
+	fputs(",\"s\":\"t\",\"cat\":\"sample\",\"args\":{\"event\":", c->out);
+	text_put_json(c->out, c->pass.export->profile->events.items[stack->event].name);
+	text_put_number(c->out, ",\"weight\":", stack->weight);
+	put_stack(c, &stack->calls);
+	fputs("}}", c->out);
 }
 
 /* Each end of an arrow needs a slice to hold it, even where the waker is not shown. */
@@ -106,14 +102,14 @@ static void put_arrow(struct chrome *c, const struct trace_interval *sleep)
 	const struct trace_task *from = sleep->waker, *to = sleep->task;
 	u64 id = ++c->last_id;
 
-	if (!is_shown(c, from)) {
-		start_slice(c, "wakeup", "wakes", track_of(c, from)->pid, from->tid, sleep->end,
-			    sleep->end + 1);
+	if (!pass_shows(&c->pass, from)) {
+		start_slice(c, "wakeup", "wakes", pass_thread(&c->pass, from)->pid, from->tid,
+			    sleep->end, sleep->end + 1);
 		fputc('}', c->out);
 	}
-	start_event(c, 's', "wakeup", track_of(c, from)->pid, from->tid, sleep->end);
+	start_event(c, 's', "wakeup", pass_thread(&c->pass, from)->pid, from->tid, sleep->end);
 	fprintf(c->out, ",\"cat\":\"wakeup\",\"id\":%llu}", id);
-	start_event(c, 'f', "wakeup", track_of(c, to)->pid, to->tid, sleep->end);
+	start_event(c, 'f', "wakeup", pass_thread(&c->pass, to)->pid, to->tid, sleep->end);
 	fprintf(c->out, ",\"cat\":\"wakeup\",\"id\":%llu}", id);
 }
 
@@ -124,17 +120,15 @@ static void put_interval(void *context, const struct trace_interval *interval)
 	struct chrome *c = context;
 	bool woken = interval->state == TRACE_SLEEP && interval->cause;
 
-	if (!is_shown(c, task) || !is_cpu_shown(c, interval->cpu))
-		return;
-	start_slice(c, "state", states[interval->state], track_of(c, task)->pid, task->tid,
-		    interval->start, interval->end);
+	start_slice(c, "state", states[interval->state], pass_thread(&c->pass, task)->pid,
+		    task->tid, interval->start, interval->end);
 	text_put_number(c->out, ",\"args\":{\"cpu\":", interval->cpu);
 	if (interval->open_ended)
 		fputs(",\"open_ended\":true", c->out);
 	if (woken)
 		fprintf(c->out, ",\"woken_by\":\"%s\"", trace_cause_names[interval->cause]);
 	if (interval->state == TRACE_SLEEP && interval->stack)
-		put_stack(c, interval->stack);
+		put_wait_stack(c, interval->stack);
 	fputs("}}", c->out);
 
 	if (woken && interval->cause == CAUSE_TASK && interval->waker)
@@ -154,16 +148,15 @@ static void put_call(void *context, const struct trace_call *call)
 	struct chrome *c = context;
 	char name[24];
 
-	if (!is_shown(c, task) || !is_cpu_shown(c, call->cpu))
-		return;
 	start_slice(c, "syscall", ki_syscall_name(name, call->is32bit, call->nr),
-		    track_of(c, task)->pid, CALL_TRACK + task->tid, call->start, call->end);
+		    pass_thread(&c->pass, task)->pid, CALL_TRACK + task->tid, call->start,
+		    call->end);
 	if (error)
 		fprintf(c->out, ",\"args\":{\"error\":\"%s\"", error);
 	else
 		text_put_number(c->out, ",\"args\":{\"result\":", call->ret);
 	fputs_unlocked("}}", c->out);
-	track_of(c, task)->has_calls = true;
+	must(map_set(&c->callers, task->tid, 1));
 }
 
 /* Requests overlap, so they are asynchronous events. */
@@ -173,11 +166,6 @@ static void put_io(void *context, const struct trace_io *io)
 	u64 id = ++c->last_id;
 	char name[48];
 
-	if (!is_cpu_shown(c, io->cpu))
-		return;
-	if (io->task ? !is_shown(c, io->task) :
-		       filter_names_tasks(&c->export->profile->input->filter))
-		return;
 	snprintf(name, sizeof(name), "%s %s", trace_dev_text(io->dev).text, trace_op_names[io->op]);
 	start_event(c, 'b', name, DISKS_PID, DISKS_PID, io->queued ?: io->issued ?: io->completed);
 	fprintf(c->out,
@@ -213,45 +201,40 @@ static void name_tracks(struct chrome *c)
 		if (map_get(&c->cpus, cpu))
 			name_track(c, "thread", CPUS_PID, CPU_TRACK + cpu, name, cpu);
 	}
-	for (size_t i = 0; i < c->tracks.count; i++) {
-		const struct track *track = &c->tracks.items[i];
-		const struct trace_task *task = track->task;
+	for (size_t i = 0; i < c->pass.threads.count; i++) {
+		const struct pass_thread *thread = &c->pass.threads.items[i];
 
-		if (task->tid == track->pid)
-			name_track(c, "process", track->pid, task->tid, task->comm, track->pid);
-		name_track(c, "thread", track->pid, task->tid, task->comm, 2LL * task->tid);
-		snprintf(name, sizeof(name), "%s calls", task->comm);
-		if (track->has_calls)
-			name_track(c, "thread", track->pid, CALL_TRACK + task->tid, name,
-				   2LL * task->tid + 1);
+		if (thread->tid == thread->pid)
+			name_track(c, "process", thread->pid, thread->tid, thread->comm,
+				   thread->pid);
+		name_track(c, "thread", thread->pid, thread->tid, thread->comm, 2LL * thread->tid);
+		snprintf(name, sizeof(name), "%s calls", thread->comm);
+		if (map_get(&c->callers, thread->tid))
+			name_track(c, "thread", thread->pid, CALL_TRACK + thread->tid, name,
+				   2LL * thread->tid + 1);
 	}
-}
-
-/* A task is chosen by its last name, which is not known when its first events are written. */
-static int find_named_tasks(struct chrome *c, struct err *err)
-{
-	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	struct input *input = c->export->profile->input;
-	int ret = input->filter.comms.count ? trace_load_alone(&report, input, err) : 0;
-
-	for (size_t i = 0; report && i < report->result->tasks.count; i++)
-		must(map_set(&c->named, report->result->tasks.items[i]->id, 1));
-	return ret;
 }
 
 int export_chrome(const struct export *export, struct err *err)
 {
-	struct chrome c = { export, export->out };
-	struct trace_observer observer = {
-		.interval = put_interval,
-		.io = put_io,
-		.call = put_call,
-		.context = &c,
+	const struct input *input = export->profile->input;
+	struct chrome c = {
+		.pass = { export,
+			  { .interval = put_interval,
+			    .io = put_io,
+			    .call = put_call,
+			    .scanned = put_sample,
+			    .context = &c } },
+		.out = export->out,
 	};
-	struct trace_report *report = NULL;
-	int ret = find_named_tasks(&c, err) ?:
-			  trace_load(&report, export->profile->input, &observer, 0, err);
+	int ret;
 
+	if (input->recording.kind == RECORDING_OPROFILE)
+		return fail(
+			err, -EINVAL,
+			"OProfile's files in %s have no times for a timeline; give --format=html",
+			input->path);
+	ret = pass_run(&c.pass, err);
 	if (!ret) {
 		name_tracks(&c);
 		fputs("\n],\"displayTimeUnit\":\"ns\"}\n", c.out);
@@ -261,10 +244,8 @@ int export_chrome(const struct export *export, struct err *err)
 			export->profile,
 			"%llu events may be more than a viewer can open; narrow them with --from and --to, or --pid",
 			c.events);
-	trace_report_free(report);
-	array_free(&c.tracks);
-	map_free(&c.track_index);
+	pass_free(&c.pass);
 	map_free(&c.cpus);
-	map_free(&c.named);
+	map_free(&c.callers);
 	return ret;
 }

@@ -45,3 +45,22 @@ char *export_command(const struct input *input)
 
 	return g_strndup(manifest->command, strcspn(manifest->command, " "));
 }
+
+const char *export_one_event(struct profile *profile)
+{
+	const char *chosen = NULL;
+
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		if (!event->selected || !event->samples)
+			continue;
+		if (!chosen)
+			chosen = event->name;
+		else if (strcmp(chosen, event->name))
+			profile_warn(profile,
+				     "only %s is counted; add event:%s to count that instead",
+				     chosen, event->name);
+	}
+	return chosen ?: "";
+}

@@ -9,6 +9,7 @@ struct export
 {
 	struct profile *profile; /* open, and not yet loaded */
 	FILE *out;
+	const char *path; /* of the new, empty file behind out; NULL if that is anything else */
 	bool by_time; /* count `time`, not samples */
 	enum time_kind time;
 	bool no_inline;
@@ -16,7 +17,8 @@ struct export
 
 typedef int exporter(const struct export *export, struct err *err);
 
-exporter export_folded, export_pprof, export_callgrind, export_chrome, export_html, export_jsonl;
+exporter export_folded, export_pprof, export_callgrind, export_chrome, export_html, export_jsonl,
+	export_firefox, export_sqlite;
 
 struct report;
 
@@ -27,6 +29,9 @@ int export_html_comparison(const struct export *export, struct report *report, s
 
 /* Fills in the profile's stacks, with samples or with time. */
 int export_load(const struct export *export, struct err *err);
+
+/* For a format with one count a stack: the first event that has samples, or "". Warns of others. */
+const char *export_one_event(struct profile *profile);
 
 /* What was recorded, or "". Arguments may be secret, so they need --arguments. Free it. */
 char *export_command(const struct input *input);

@@ -45,26 +45,6 @@ static gboolean print_line(void *line, void *count, void *out)
 	return FALSE;
 }
 
-/* The format has one count a line, and counts of different events must not be added. */
-static const char *choose_event(struct profile *profile)
-{
-	const char *chosen = NULL;
-
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct profile_event *event = &profile->events.items[i];
-
-		if (!event->selected || !event->samples)
-			continue;
-		if (!chosen)
-			chosen = event->name;
-		else if (strcmp(chosen, event->name))
-			profile_warn(profile,
-				     "only %s is counted; add event:%s to count that instead",
-				     chosen, event->name);
-	}
-	return chosen ?: "";
-}
-
 int export_folded(const struct export *export, struct err *err)
 {
 	struct profile *profile = export->profile;
@@ -74,7 +54,7 @@ int export_folded(const struct export *export, struct err *err)
 
 	if (ret)
 		return ret;
-	event = choose_event(profile);
+	event = export_one_event(profile);
 	lines = g_tree_new_full(by_text, NULL, g_free, g_free);
 	for (size_t i = 0; i < profile->stacks.count; i++) {
 		const struct profile_stack *stack = &profile->stacks.items[i];

@@ -1,24 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One self-contained page: a style sheet, the data as JSON, and the script that shows it. */
 #include "base/must.h"
+#include "render/export/embed.h"
 #include "render/html/html.h"
 
 /* With the style sheet and the script, the page stays under 10,000,000 bytes. */
 #define MAX_DATA_BYTES 9800000
 
-#define INCLUDE(file) ".incbin \"lib/render/html/" file "\"\n"
-#define EMBED(name, files) \
-	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection")
+#define SCRIPT(name) EMBEDDED("lib/render/html/script/" name ".js")
 
-EMBED(page_style, INCLUDE("page.css"));
+EMBED(page_style, EMBEDDED("lib/render/html/page.css"));
 /* The files share one scope, and main.js starts them. */
-EMBED(page_script,
-      INCLUDE("script/model.js") INCLUDE("script/costs.js") INCLUDE("script/dom.js")
-	      INCLUDE("script/state.js") INCLUDE("script/header.js") INCLUDE("script/lanes.js")
-		      INCLUDE("script/waits.js") INCLUDE("script/flame.js")
-			      INCLUDE("script/functions.js") INCLUDE("script/histograms.js")
-				      INCLUDE("script/main.js"));
-__attribute__((visibility("hidden"))) extern const char page_style[], page_script[];
+/* clang-format off */
+EMBED(page_script, SCRIPT("model") SCRIPT("costs") SCRIPT("dom") SCRIPT("state") SCRIPT("header")
+      SCRIPT("lanes") SCRIPT("waits") SCRIPT("flame") SCRIPT("functions") SCRIPT("histograms")
+      SCRIPT("main"));
+/* clang-format on */
 
 /* In JSON a '<' can only be in a string, and escaped it cannot end the script element. */
 static int put_data(const char *text, size_t size, void *out)

@@ -21,6 +21,7 @@ struct event_part {
 /* The context of every row. Rows do not know their summary, so the fill functions pass it down. */
 struct document {
 	const struct report *report;
+	struct trust trust; /* with what was found wrong while the lists were made */
 	ARRAY(struct event_part) events;
 	const struct summary *summary;
 	bool is_time;
@@ -298,7 +299,7 @@ static void fill_document(struct row *row, const void *item)
 	};
 	const struct document *document = item;
 
-	row_header(row, &document->report->trust);
+	row_header(row, &document->trust);
 	row_fleet(row, document->report);
 	row_list(row, &table, document->events.items, document->events.count);
 }
@@ -353,6 +354,9 @@ int report_print_json(FILE *out, const struct report *report, struct err *err)
 		return ret;
 	for (size_t i = report->compare; i < events->columns.count; i++)
 		add_event(&document, events->columns.items[i].event);
+	trust_add(&document.trust, &report->trust, NULL);
+	for (size_t i = 0; i < report->inputs.count; i++)
+		trust_merge(&document.trust, input_trust(report->inputs.items[i].profile->input));
 	ret = table_render(out,
 			   &(struct table_options){ .format = TABLE_JSON, .context = &document },
 			   fill_document, &document, err);
@@ -360,5 +364,6 @@ int report_print_json(FILE *out, const struct report *report, struct err *err)
 		for (int j = 0; j < LISTS; j++)
 			summary_free(document.events.items[i].lists[j]);
 	array_free(&document.events);
+	trust_free(&document.trust);
 	return ret;
 }
