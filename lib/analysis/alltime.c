@@ -204,7 +204,7 @@ static void warn_of_one_mode(const struct profile *profile)
 static void count_microseconds(struct profile *profile, size_t first_event)
 {
 	for (size_t i = 0; i < profile->stacks.count; i++) {
-		struct profile_stack *stack = &profile->stacks.items[i];
+		struct stored_stack *stack = &profile->stacks.items[i];
 
 		if (stack->event < first_event)
 			continue;

@@ -101,9 +101,12 @@ static void plan_images(struct planner *planner)
 	const struct image *image;
 	struct map used = { 0 };
 
-	for (size_t i = 0; i < profile->stacks.count; i++)
-		for (u32 j = 0; j < profile->stacks.items[i].calls.depth; j++)
-			mark(&used, profile->stacks.items[i].calls.frames[j]);
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		struct call_stack calls = profile_stack(profile, i).calls;
+
+		for (u32 j = 0; j < calls.depth; j++)
+			mark(&used, calls.frames[j]);
+	}
 	for (size_t i = 0; i < profile->arcs.count; i++) {
 		mark(&used, profile->arcs.items[i].caller);
 		mark(&used, profile->arcs.items[i].callee);

@@ -130,7 +130,7 @@ static void add_stack(struct builder *builder, const struct profile *profile,
 static int add_profile(struct builder *builder, const struct profile *profile, struct err *err)
 {
 	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct profile_stack *stack = &profile->stacks.items[i];
+		const struct profile_stack unpacked = profile_stack(profile, i), *stack = &unpacked;
 		int ret;
 
 		if (!is_wanted(profile, stack))

@@ -179,7 +179,7 @@ static void add_entries(struct writer *writer)
 	g_autofree u64 *remainders = g_new0(u64, profile->events.count);
 
 	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct profile_stack *stack = &profile->stacks.items[i];
+		const struct profile_stack unpacked = profile_stack(profile, i), *stack = &unpacked;
 		u64 samples = even_samples(profile, stack, &remainders[stack->event]);
 
 		for (u32 depth = 0; depth < stack->calls.depth; depth++)

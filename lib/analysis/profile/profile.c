@@ -2,8 +2,6 @@
 #include "analysis/profile/audit.h"
 #include "analysis/profile/scan.h"
 
-#define BLOCK_FRAMES 65536
-
 _Static_assert(UNRESOLVED_KINDS <= TRUST_MAX_REASONS, "the trust counts each reason");
 
 enum verdict {
@@ -34,15 +32,11 @@ void profile_free(struct profile *profile)
 		return;
 	for (size_t i = 0; i < profile->tasks.count; i++)
 		g_free(profile->tasks.items[i]);
-	for (size_t i = 0; i < profile->blocks.count; i++)
-		g_free(profile->blocks.items[i]);
 	array_free(&profile->tasks);
-	array_free(&profile->blocks);
 	array_free(&profile->events);
-	array_free(&profile->stacks);
+	stack_store_free(&profile->stacks);
 	array_free(&profile->arcs);
 	map_free(&profile->task_index);
-	map_free(&profile->stack_index);
 	oprofile_close(profile->oprofile);
 	g_free(profile);
 }
@@ -199,54 +193,11 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 	return profile->last_task;
 }
 
-static bool same_stack(const struct profile_stack *a, const struct profile_stack *b)
-{
-	return a->task == b->task && a->event == b->event && a->cpu == b->cpu &&
-	       a->calls.depth == b->calls.depth && a->calls.truncated == b->calls.truncated &&
-	       !memcmp(a->calls.frames, b->calls.frames, a->calls.depth * sizeof(*a->calls.frames));
-}
-
-static u64 hash_stack(const struct profile_stack *stack)
-{
-	u64 hash = hash_mix((u64)stack->event << 32 | stack->cpu, (uintptr_t)stack->task);
-
-	for (u32 i = 0; i < stack->calls.depth; i++)
-		hash = hash_mix(hash, (uintptr_t)stack->calls.frames[i]);
-	return hash;
-}
-
-static const struct location **keep_frames(struct profile *profile,
-					   const struct profile_stack *stack)
-{
-	if (profile->block_room < stack->calls.depth || !profile->blocks.count) {
-		profile->block_room = max(stack->calls.depth, (u32)BLOCK_FRAMES);
-		*array_push(&profile->blocks) = g_new(const struct location *, profile->block_room);
-	}
-	profile->block_room -= stack->calls.depth;
-	return memcpy(profile->blocks.items[profile->blocks.count - 1] + profile->block_room,
-		      stack->calls.frames, stack->calls.depth * sizeof(*stack->calls.frames));
-}
-
 u32 profile_add(struct profile *profile, const struct profile_stack *stack)
 {
 	struct profile_event *event = &profile->events.items[stack->event];
-	u64 key = hash_stack(stack), number;
-	struct profile_stack *kept;
 
 	event->samples += stack->samples;
 	event->weight += stack->weight;
-	for (; (number = map_get(&profile->stack_index, key)); key++) {
-		kept = &profile->stacks.items[number - 1];
-		if (same_stack(kept, stack)) {
-			kept->samples += stack->samples;
-			kept->weight += stack->weight;
-			kept->variance += stack->variance;
-			return number - 1;
-		}
-	}
-	kept = array_push(&profile->stacks);
-	*kept = *stack;
-	kept->calls.frames = keep_frames(profile, stack);
-	must(map_set(&profile->stack_index, key, profile->stacks.count));
-	return profile->stacks.count - 1;
+	return stack_store_add(&profile->stacks, stack);
 }

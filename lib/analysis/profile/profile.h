@@ -10,8 +10,8 @@
  *	... profile->stacks, input->trust ...
  *	profile_free(profile);
  */
-#include "analysis/call_stack.h"
 #include "analysis/input.h"
+#include "analysis/profile/stack_store.h"
 #include "base/map.h"
 #include "recording/separation.h"
 
@@ -55,17 +55,6 @@ struct profile_task {
 	const struct image *program;
 };
 
-/* One sample during a scan; or in profile.stacks, all that differ only in time. */
-struct profile_stack {
-	u32 event; /* an index in profile.events */
-	u32 cpu;
-	const struct profile_task *task;
-	u64 samples;
-	u64 weight; /* events, or nanoseconds */
-	double variance; /* of the weight, from sampling noise */
-	struct call_stack calls; /* has at least one frame */
-};
-
 struct profile_sample {
 	struct profile_stack stack;
 	u64 time; /* 0 in OProfile's files */
@@ -91,16 +80,13 @@ struct profile {
 	bool visits_all; /* likewise, to be given every sample in the window, selected or not */
 	ARRAY(struct profile_event) events;
 	ARRAY(struct profile_task *) tasks;
-	ARRAY(struct profile_stack) stacks; /* in the order of first appearance */
+	struct stack_store stacks;
 	ARRAY(struct profile_arc) arcs;
 
 	/* Private. */
 	struct map task_index;
 	const struct profile_task *last_task; /* samples come in runs of one task */
-	struct map stack_index;
 	struct oprofile_session *oprofile;
-	ARRAY(const struct location **) blocks; /* hold the frames of stacks */
-	size_t block_room;
 };
 
 /* The input must outlive the profile. LinuxKI's files open too, and have no events. */
@@ -128,6 +114,12 @@ const struct profile_task *profile_task(struct profile *profile, u32 pid, u32 ti
 u32 profile_add(struct profile *profile, const struct profile_stack *stack);
 
 #define profile_warn(profile, ...) trust_warn(&(profile)->input->trust, __VA_ARGS__)
+
+/* One of profile.stacks. Its frames last until the next call for this profile. */
+static inline struct profile_stack profile_stack(const struct profile *profile, size_t index)
+{
+	return stack_store_get(&profile->stacks, index);
+}
 
 static inline u64 profile_cost(const struct profile *profile, const struct profile_stack *stack)
 {

@@ -196,9 +196,12 @@ static void count_input(struct summary_builder *builder)
 {
 	const struct profile *profile = builder->input->profile;
 
-	for (size_t i = 0; i < profile->stacks.count; i++)
-		if (builder->event_numbers.items[profile->stacks.items[i].event])
-			count_stack(builder, &profile->stacks.items[i]);
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		struct profile_stack stack = profile_stack(profile, i);
+
+		if (builder->event_numbers.items[stack.event])
+			count_stack(builder, &stack);
+	}
 	for (size_t i = 0; i < profile->arcs.count && builder->options->calls; i++) {
 		const struct profile_arc *arc = &profile->arcs.items[i];
 		u64 period = profile->events.items[arc->event].count ?: 1;

@@ -157,7 +157,7 @@ static void find_columns_of_input(struct summary_builder *builder)
 		    (!(builder->options->axes & ~AXIS_GROUP) || !profile->events.items[i].samples))
 			summary_find_column(builder, i, NULL, ID_ALL);
 	for (size_t i = 0; i < profile->stacks.count && builder->options->axes; i++) {
-		const struct profile_stack *stack = &profile->stacks.items[i];
+		const struct stored_stack *stack = &profile->stacks.items[i];
 
 		if (numbers[stack->event])
 			summary_find_column(builder, stack->event, stack->task, stack->cpu);

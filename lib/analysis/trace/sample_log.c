@@ -50,16 +50,21 @@ int sample_log_load(struct sample_log *log, struct input *input, struct err *err
 	log->profile->visits_all = true;
 	ret = profile_scan(log->profile, log_sample, log, err);
 	array_sort(&log->samples, by_time);
-	count = log->profile->stacks.count;
+	count = log->nr_stacks = log->profile->stacks.count;
+	log->unpacked = g_new(struct profile_stack, count);
 	log->stacks = g_new(struct trace_stack, count);
 	log->tallies = g_new0(struct trace_tally, count);
 	for (size_t i = 0; i < count; i++) {
-		const struct profile_stack *stack = &log->profile->stacks.items[i];
+		struct profile_stack *stack = &log->unpacked[i];
 
+		*stack = profile_stack(log->profile, i);
+		stack->calls.frames = g_memdup2(stack->calls.frames,
+						stack->calls.depth * sizeof(*stack->calls.frames));
 		log->stacks[i] = (struct trace_stack){ .id = FIRST_STACK_ID + i,
 						       .pid = stack->task->pid,
 						       .sample = stack };
 	}
+	stack_store_free(&log->profile->stacks);
 	return ret;
 }
 
@@ -67,6 +72,9 @@ void sample_log_free(struct sample_log *log)
 {
 	profile_free(log->profile);
 	array_free(&log->samples);
+	for (size_t i = 0; i < log->nr_stacks; i++)
+		g_free((void *)log->unpacked[i].calls.frames);
+	g_free(log->unpacked);
 	g_free(log->stacks);
 	g_free(log->tallies);
 }
@@ -97,7 +105,7 @@ const struct trace_tally *sample_log_tallies(struct sample_log *log, bool only_s
 {
 	struct trace_tally *list = NULL;
 
-	for (size_t i = log->profile->stacks.count; i--;) {
+	for (size_t i = log->nr_stacks; i--;) {
 		struct trace_tally *tally = &log->tallies[i];
 
 		if (!tally->count ||

@@ -9,17 +9,19 @@
 struct logged_sample {
 	u64 time;
 	u64 weight;
-	u32 stack; /* an index in profile->stacks and in stacks */
+	u32 stack; /* an index in the arrays of stacks */
 	bool selected;
 };
 
 /* All zeros is an empty one. */
 struct sample_log {
 	const struct trace_observer *observers; /* who see the scan; may be NULL */
-	struct profile *profile; /* holds the distinct stacks */
+	struct profile *profile; /* finds the distinct stacks, and holds their tasks */
 	const struct profile_event *clock; /* the event that follows CPU time, or NULL */
 	ARRAY(struct logged_sample) samples;
 	size_t next;
+	size_t nr_stacks;
+	struct profile_stack *unpacked; /* with frames that last */
 	struct trace_stack *stacks;
 	/* For each stack, its selected samples. They are the same ones that opreport counts. */
 	struct trace_tally *tallies;

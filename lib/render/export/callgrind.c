@@ -144,8 +144,11 @@ int export_callgrind(const struct export *export, struct err *err)
 	c.costs = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 0; i < ARRAY_SIZE(c.numbers); i++)
 		c.numbers[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	for (size_t i = 0; i < profile->stacks.count; i++)
-		charge_stack(&c, &profile->stacks.items[i], i + 1);
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		struct profile_stack stack = profile_stack(profile, i);
+
+		charge_stack(&c, &stack, i + 1);
+	}
 	for (size_t i = 0; i < profile->arcs.count; i++) {
 		const struct profile_arc *arc = &profile->arcs.items[i];
 

@@ -201,12 +201,11 @@ static void add_entry(struct thread *thread, const struct entry *entry)
 	json_t *data;
 
 	if (entry->kind == ENTRY_SAMPLE) {
-		const struct profile_stack *stack =
-			&firefox->profile->stacks.items[entry->sample.stack];
+		struct profile_stack stack = profile_stack(firefox->profile, entry->sample.stack);
 
-		if (!strcmp(firefox->profile->events.items[stack->event].name, firefox->event))
+		if (!strcmp(firefox->profile->events.items[stack.event].name, firefox->event))
 			add_row(thread->samples,
-				json_pack("[ooII]", stack_of(thread, &stack->calls),
+				json_pack("[ooII]", stack_of(thread, &stack.calls),
 					  milliseconds(entry->start - firefox->zero),
 					  (json_int_t)entry->sample.cost,
 					  (json_int_t)entry->sample.cpu_ns));

@@ -1,68 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One line a distinct stack, as flamegraph.pl reads them: comm;outermost;...;leaf COUNT */
-#include <glib.h>
-
+#include "base/must.h"
 #include "base/text.h"
 #include "render/export/export.h"
 
+/* What one task or one location adds to a line. Lines are never built, as they may not fit. */
+struct piece {
+	char *text;
+	u32 number; /* the same for equal texts */
+};
+
+struct folder {
+	const struct export *export;
+	struct map pieces; /* by task or location */
+	GHashTable *texts; /* each text: its piece */
+};
+
 /* A semicolon within a name, as in Rust's [u8; 4], would split its frame. */
-static void append_name(GString *line, const char *name)
+static void put_name(FILE *out, const char *name)
 {
-	size_t start = line->len;
+	g_autofree char *copy = g_strdup(*name ? name : "[unnamed]");
 
-	g_string_append(line, *name ? name : "[unnamed]");
-	g_strdelimit(line->str + start, ";", ':');
+	text_put(out, g_strdelimit(copy, ";", ':'));
 }
 
-static void add_stack(const struct export *export, const struct profile_stack *stack, GTree *lines)
+static void put_location(const struct export *export, const struct location *location, FILE *out)
 {
+	struct profile_stack alone = { .calls = { &location, 1 } };
 	struct export_frame frames[EXPORT_MAX_FRAMES];
-	u32 depth = export_frames(export, stack, frames);
-	GString *line = g_string_new(NULL);
-	u64 *count;
+	u32 count = export_frames(export, &alone, frames);
 
-	append_name(line, stack->task->comm);
-	for (u32 i = 0; i < depth; i++)
-		append_name(g_string_append_c(line, ';'), frames[i].name);
-	count = g_tree_lookup(lines, line->str);
-	if (!count) {
-		count = g_new0(u64, 1);
-		g_tree_insert(lines, g_strdup(line->str), count);
+	for (u32 i = 0; i < count; i++) {
+		fputc(';', out);
+		put_name(out, frames[i].name);
 	}
-	*count += profile_cost(export->profile, stack);
-	g_string_free(line, TRUE);
 }
 
-static int by_text(const void *a, const void *b, void *unused)
+/* One of task and location is NULL. */
+static const struct piece *piece_of(struct folder *folder, const struct profile_task *task,
+				    const struct location *location)
 {
-	return strcmp(a, b);
+	u64 key = task ? 2ULL * task->id : 2ULL * location->id + 1;
+	struct piece *piece = map_get_pointer(&folder->pieces, key);
+	char *text = NULL;
+	size_t size;
+	FILE *out;
+
+	if (piece)
+		return piece;
+	out = open_memstream(&text, &size);
+	must(!out);
+	if (task)
+		put_name(out, task->comm);
+	else
+		put_location(folder->export, location, out);
+	must(fclose(out));
+	piece = g_hash_table_lookup(folder->texts, text);
+	if (piece) {
+		free(text);
+	} else {
+		piece = g_new(struct piece, 1);
+		*piece = (struct piece){ text, g_hash_table_size(folder->texts) };
+		g_hash_table_insert(folder->texts, text, piece);
+	}
+	must(map_set_pointer(&folder->pieces, key, piece));
+	return piece;
 }
 
-static gboolean print_line(void *line, void *count, void *out)
+/* Returns a hash of the stack's line, and prints the line's names unless out is NULL. */
+static u64 fold(struct folder *folder, const struct profile_stack *stack, FILE *out)
 {
-	text_put(out, line);
-	fprintf(out, " %llu\n", *(u64 *)count);
-	return FALSE;
+	struct symbols *symbols = folder->export->profile->input->symbols;
+	const struct call_stack *calls = &stack->calls;
+	const struct piece *piece = piece_of(folder, stack->task, NULL);
+	u64 hash = 1;
+
+	for (u32 i = calls->depth + calls->truncated;; i--) {
+		hash = hash_mix(hash, piece->number);
+		if (out)
+			fputs_unlocked(piece->text, out);
+		if (!i)
+			return hash;
+		piece = piece_of(folder, NULL,
+				 i <= calls->depth ? calls->frames[i - 1] :
+						     symbols_pseudo(symbols, CALL_STACK_TRUNCATED));
+	}
 }
 
 int export_folded(const struct export *export, struct err *err)
 {
 	struct profile *profile = export->profile;
+	struct folder folder = { export };
 	int ret = export_load(export, err);
+	g_autofree u64 *counts = NULL;
+	struct map firsts = { 0 }; /* by a line's hash: its first stack, plus 1 */
 	const char *event;
-	GTree *lines;
 
 	if (ret)
 		return ret;
 	event = export_one_event(profile);
-	lines = g_tree_new_full(by_text, NULL, g_free, g_free);
+	counts = g_new0(u64, profile->stacks.count);
+	folder.texts = g_hash_table_new_full(g_str_hash, g_str_equal, free, g_free);
 	for (size_t i = 0; i < profile->stacks.count; i++) {
-		const struct profile_stack *stack = &profile->stacks.items[i];
+		struct profile_stack stack = profile_stack(profile, i);
+		u64 hash;
 
-		if (stack->samples && !strcmp(profile->events.items[stack->event].name, event))
-			add_stack(export, stack, lines);
+		if (strcmp(profile->events.items[stack.event].name, event))
+			continue;
+		hash = fold(&folder, &stack, NULL);
+		if (!map_get(&firsts, hash))
+			must(map_set(&firsts, hash, i + 1));
+		counts[map_get(&firsts, hash) - 1] += profile_cost(profile, &stack);
 	}
-	g_tree_foreach(lines, print_line, export->out);
-	g_tree_unref(lines);
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		struct profile_stack stack;
+
+		if (!counts[i])
+			continue;
+		stack = profile_stack(profile, i);
+		fold(&folder, &stack, export->out);
+		text_put_number(export->out, " ", counts[i]);
+		putc_unlocked('\n', export->out);
+	}
+	g_hash_table_unref(folder.texts);
+	map_free(&folder.pieces);
+	map_free(&firsts);
 	return 0;
 }

@@ -230,9 +230,12 @@ int export_pprof(const struct export *export, struct err *err)
 	/* pprof takes the first mapping for the main program. */
 	if (profile->stacks.count)
 		mapping_id(&p, profile->stacks.items[profile->stacks.count / 2].task->program);
-	for (size_t i = 0; i < profile->stacks.count; i++)
-		if (p.columns[profile->stacks.items[i].event] >= 0)
-			emit_sample(&p, &profile->stacks.items[i]);
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		struct profile_stack stack = profile_stack(profile, i);
+
+		if (p.columns[stack.event] >= 0)
+			emit_sample(&p, &stack);
+	}
 	g_free(p.columns);
 	g_hash_table_unref(p.strings);
 	map_free(&p.functions);

@@ -8,6 +8,7 @@
 #define MAX_TIMES 200000
 #define MAX_SAMPLES 400000
 #define MAX_LATENCIES 60000
+#define LARGE_PRIME 2654435761ULL
 /* A histogram has 2 to this power of bars to each power of two, as in script/histograms.js. */
 #define BAR_BITS 2
 
@@ -232,15 +233,20 @@ static void name_samples(struct html_page *page, struct map *known)
 	struct profile *profile = page->export->profile;
 	g_autofree u32 *nodes = g_new0(u32, profile->stacks.count + 1);
 
-	for (size_t i = 0; i < page->samples.cells.count; i++) {
-		struct cell *cell = &page->samples.cells.items[i];
+	/* In a scattered order, so that a tree that fills up has met every phase of the run. */
+	for (size_t i = 0, count = page->samples.cells.count; i < count; i++) {
+		struct cell *cell =
+			&page->samples.cells
+				 .items[count > MAX_SAMPLES / 8 ? i * LARGE_PRIME % count : i];
+		struct profile_stack stack;
 		u32 *node;
 
 		if (cell->kind != SAMPLE_TICK && cell->kind != SAMPLE_UNLISTED) {
 			node = &nodes[cell->what];
-			*node = *node ?:
-					tree_add(&page->tree, page->export,
-						 &profile->stacks.items[cell->what]);
+			if (!*node) {
+				stack = profile_stack(profile, cell->what);
+				*node = tree_add(&page->tree, page->export, &stack);
+			}
 			cell->what = *node;
 		} else if (!page->tasks.items[cell->task].selected) {
 			cell->count = 0;
@@ -248,10 +254,9 @@ static void name_samples(struct html_page *page, struct map *known)
 			cell->what = traced_node(page, known, cell->task, TRACE_RUN, cell->what,
 						 cell->start);
 		} else {
-			const struct profile_stack *stack = &profile->stacks.items[cell->what];
-
-			cell->what = alltime_shows_sample(profile, stack) ?
-					     tree_add(&page->tree, page->export, stack) :
+			stack = profile_stack(profile, cell->what);
+			cell->what = alltime_shows_sample(profile, &stack) ?
+					     tree_add(&page->tree, page->export, &stack) :
 					     0;
 		}
 	}
@@ -351,7 +356,8 @@ void html_gather_comparison(struct html_page *page, const summary_inputs *sides)
 
 		side.profile = sides->items[i].profile;
 		for (size_t j = 0; j < side.profile->stacks.count; j++) {
-			const struct profile_stack *stack = &side.profile->stacks.items[j];
+			const struct profile_stack unpacked = profile_stack(side.profile, j),
+						   *stack = &unpacked;
 
 			if (side.profile->events.items[stack->event].selected)
 				add_sample(page, 0, 0, SAMPLE_EVENT + sides->items[i].group,

@@ -244,7 +244,7 @@ static void pack_tree(const struct pruning *pruning, json_t *data)
 	json_object_set_new(data, "images", images);
 	set_numbers(data, "functions", functions);
 	set_numbers(data, "nodes", nodes);
-	json_object_set_new(data, "pruned", json_boolean(pruning->has_cut));
+	json_object_set_new(data, "pruned", json_boolean(tree->has_cut));
 }
 
 static u64 earliest(const struct html_page *page)

@@ -6,6 +6,7 @@
 #include "base/must.h"
 #include "render/html/html.h"
 
+#define MAX_NODES 3000000
 #define RARE_FUNCTIONS "[rare functions]"
 /* What a function takes in the page besides its name. */
 #define FUNCTION_BYTES 12
@@ -53,6 +54,19 @@ static u32 child_of(struct tree *tree, u32 parent, u32 function)
 	return child;
 }
 
+static u32 pseudo_function(struct tree *tree, const char *name)
+{
+	return find_function(tree, (struct function){ name, "", FUNCTION_USER });
+}
+
+static u32 pruned_leaf(struct tree *tree, u32 anchor, u32 function)
+{
+	tree->has_cut = true;
+	if (!tree->pruned_function)
+		tree->pruned_function = pseudo_function(tree, TREE_PRUNED);
+	return child_of(tree, child_of(tree, anchor, tree->pruned_function), function);
+}
+
 void tree_init(struct tree *tree)
 {
 	*tree = (struct tree){
@@ -95,9 +109,14 @@ u32 tree_add(struct tree *tree, const struct export *export, const struct profil
 	for (u32 i = stack->calls.depth; i--;) {
 		const struct location *location = stack->calls.frames[i];
 		const struct source_frame *source = NULL;
-		u32 count = 1;
+		u32 function = function_of_symbol(tree, location->symbol, false), count = 1;
 
-		node = child_of(tree, node, function_of_symbol(tree, location->symbol, false));
+		if (i && tree->nodes.count >= MAX_NODES &&
+		    !map_get(&tree->children, (u64)node << 32 | function))
+			return pruned_leaf(
+				tree, node,
+				function_of_symbol(tree, stack->calls.frames[0]->symbol, false));
+		node = child_of(tree, node, function);
 		if (!export->no_inline)
 			source = symbols_source(symbols, location, &count);
 		while (--count)
@@ -125,11 +144,6 @@ static u32 *rank(double *weights, size_t count)
 	return order;
 }
 
-static u32 pseudo_function(struct tree *tree, const char *name)
-{
-	return find_function(tree, (struct function){ name, "", FUNCTION_USER });
-}
-
 /* The heaviest functions come first, since small numbers take fewer characters. */
 static void keep_functions(struct pruning *pruning, const double *totals, size_t max_bytes)
 {
@@ -147,7 +161,7 @@ static void keep_functions(struct pruning *pruning, const double *totals, size_t
 		if (!order[i])
 			continue;
 		bytes += strnlen(function->name, HTML_MAX_TEXT) + FUNCTION_BYTES;
-		pruning->has_cut |= bytes > max_bytes;
+		pruning->tree.has_cut |= bytes > max_bytes;
 		pruning->functions[order[i]] =
 			bytes > max_bytes ? pseudo_function(&pruning->tree, RARE_FUNCTIONS) :
 					    find_function(&pruning->tree, *function);
@@ -167,6 +181,7 @@ void pruning_start(struct pruning *pruning, const struct tree *whole, double *we
 		.kept = g_new0(bool, count),
 	};
 	tree_init(&pruning->tree);
+	pruning->tree.has_cut = whole->has_cut;
 	for (size_t i = count; --i;)
 		weights[whole->nodes.items[i].parent] += weights[i];
 	keep_functions(pruning, weights, max_name_bytes);
@@ -188,17 +203,17 @@ u32 pruning_node(struct pruning *pruning, u32 node)
 {
 	const struct node *nodes = pruning->whole->nodes.items;
 	struct tree *tree = &pruning->tree;
-	u32 leaf = node, parent;
+	u32 leaf = node, function;
 
-	pruning->has_cut |= !pruning->kept[node];
+	pruning->tree.has_cut |= !pruning->kept[node];
 	while (pruning->whole->functions.items[nodes[leaf].function].kind == FUNCTION_INLINED)
 		leaf = nodes[leaf].parent;
 	if (pruning->kept[leaf])
 		return pruning->anchors[node];
-	parent = pruning->anchors[leaf];
-	if (!pruning->kept[nodes[leaf].parent])
-		parent = child_of(tree, parent, pseudo_function(tree, TREE_PRUNED));
-	return child_of(tree, parent, pruning->functions[nodes[leaf].function]);
+	function = pruning->functions[nodes[leaf].function];
+	if (pruning->kept[nodes[leaf].parent])
+		return child_of(tree, pruning->anchors[leaf], function);
+	return pruned_leaf(tree, pruning->anchors[leaf], function);
 }
 
 void pruning_free(struct pruning *pruning)

@@ -7,6 +7,8 @@
 
 #include "render/export/export.h"
 
+#define TREE_PRUNED "[pruned frames]"
+
 /* script/model.js has the same numbers. */
 enum function_kind {
 	FUNCTION_TASK,
@@ -32,27 +34,31 @@ struct tree {
 	ARRAY(struct node) nodes;
 	bool by_name; /* for a comparison: tasks and binaries do not tell functions apart */
 
+	bool has_cut; /* some stacks have a node called TREE_PRUNED in place of their middle frames
+		       */
+
 	GHashTable *function_index;
+	u32 pruned_function;
 	struct map symbols;
 	struct map children;
 };
 
 void tree_init(struct tree *tree);
 void tree_free(struct tree *tree);
-/* Returns the node of the stack's leaf. The export's profile must outlive the tree. */
+/*
+ * Returns the node of the stack's leaf. The export's profile must outlive the tree. Once the tree
+ * is very large, a new stack keeps only its leaf and the part that is already there.
+ */
 u32 tree_add(struct tree *tree, const struct export *export, const struct profile_stack *stack);
 
 struct pruning {
 	struct tree tree;
-	bool has_cut; /* some frames are replaced by a node called TREE_PRUNED */
 
 	const struct tree *whole;
 	u32 *functions; /* by the whole tree's function */
 	u32 *anchors; /* by its node: the nearest one that is kept, in the pruned tree */
 	bool *kept;
 };
-
-#define TREE_PRUNED "[pruned frames]"
 
 /* Keeps the nodes and names that weigh most. weights has each node's own, and is overwritten. */
 void pruning_start(struct pruning *pruning, const struct tree *whole, double *weights,
