@@ -114,22 +114,39 @@ static void append_command(GString *command, const struct count_report *report,
 	append_ids(command, " --cpu=", &target->cpus);
 }
 
+/* For how long the target ran on one kind of core of a hybrid CPU. */
+static u64 time_on(const struct counting *counting, const struct count_tally *total,
+		   const char *pmu)
+{
+	for (size_t i = 0; i < counting->columns.count; i++) {
+		const struct count_column *column = &counting->columns.items[i];
+
+		if (column->opened && !strcmp(column->event.codes[column->code].pmu, pmu))
+			return total[i].wanted_ns;
+	}
+	return 0;
+}
+
 static void append_finding(GString *sentence, const struct count_report *report,
-			   const struct metric *limit)
+			   const struct count_tally *total, const struct metric *limit)
 {
 	struct formula_value result = metric_value(report->metrics, limit);
 
-	g_string_append_printf(
-		sentence, "The limit on %s%s%s%s is %s: %s takes %.0f %% of the slots",
-		report->subject, *limit->pmu ? ", on " : "", limit->pmu, *limit->pmu ? "," : "",
-		meaning_of(limit), limit->name, 100 * result.value);
+	g_string_append_printf(sentence, "The limit on %s", report->subject);
+	if (*limit->pmu)
+		g_string_append_printf(sentence, ", in its %s on %s,",
+				       format_ns(time_on(report->counting, total, limit->pmu)).text,
+				       limit->pmu);
+	g_string_append_printf(sentence, " is %s: %s takes %.0f %% of the slots", meaning_of(limit),
+			       limit->name, 100 * result.value);
 	if (result.percent_counted < 100)
 		g_string_append_printf(sentence, ", estimated from %.0f %% of the time",
 				       floor(result.percent_counted));
 	g_string_append_c(sentence, '.');
 }
 
-static struct verdict find_verdict(const struct count_report *report, unsigned int core)
+static struct verdict find_verdict(const struct count_report *report,
+				   const struct count_tally *total, unsigned int core)
 {
 	struct verdict verdict = { NULL, g_string_new(""), g_string_new("") };
 	const struct metric *child;
@@ -137,7 +154,7 @@ static struct verdict find_verdict(const struct count_report *report, unsigned i
 	while ((child = largest_child(report->metrics, core, verdict.limit)))
 		verdict.limit = child;
 	if (verdict.limit) {
-		append_finding(verdict.sentence, report, verdict.limit);
+		append_finding(verdict.sentence, report, total, verdict.limit);
 		append_command(verdict.command, report, verdict.limit);
 	}
 	return verdict;
@@ -157,7 +174,7 @@ void count_verdicts_print(const struct count_report *report, const struct count_
 		return;
 	count_metrics_evaluate(report, total, length_ns);
 	for (unsigned int core = 0; core < report->metrics->catalog->nr_cores; core++) {
-		__cleanup(verdict_free) struct verdict verdict = find_verdict(report, core);
+		__cleanup(verdict_free) struct verdict verdict = find_verdict(report, total, core);
 
 		if (!verdict.limit)
 			continue;
@@ -180,7 +197,7 @@ json_t *count_verdicts_json(const struct count_report *report, const struct coun
 
 	count_metrics_evaluate(report, total, length_ns);
 	for (unsigned int core = 0; array && core < report->metrics->catalog->nr_cores; core++) {
-		__cleanup(verdict_free) struct verdict verdict = find_verdict(report, core);
+		__cleanup(verdict_free) struct verdict verdict = find_verdict(report, total, core);
 		__auto_free char *sentence = text_utf8(verdict.sentence->str);
 		__auto_free char *command = text_utf8(verdict.command->str);
 

@@ -52,6 +52,16 @@ static int check_metric(const struct list *list, const struct list_metric *metri
 	return formula_check(metric->formula, err);
 }
 
+/* A line break or a tab in a JSON string would come back from the XML as an escape. */
+static const char *keep_on_one_line(struct list *list, const char *text)
+{
+	__auto_free char *copy = strdup(text);
+
+	for (char *c = copy; c && *c; c++)
+		*c = isspace((u8)*c) ? ' ' : *c;
+	return copy ? list_keep(list, copy) : NULL;
+}
+
 int list_add_metric(struct list *list, const struct list_metric *metric, struct err *err)
 {
 	struct list_metric kept = *metric;
@@ -64,7 +74,7 @@ int list_add_metric(struct list *list, const struct list_metric *metric, struct 
 		const char *text = *texts[i];
 
 		*texts[i] = NULL;
-		if (text && *text && !(*texts[i] = list_keep(list, text)))
+		if (text && *text && !(*texts[i] = keep_on_one_line(list, text)))
 			ret = fail_memory(err);
 	}
 	return ret || array_append(&list->metrics, kept) ? ret : fail_memory(err);

@@ -90,6 +90,19 @@ test_one_name_counts_on_both_kinds_of_core() {
 	assert_equal "$(xargs <names)" "cpu_atom/instructions/ cpu_core/L1D.REPLACEMENT/"
 }
 
+test_topdown_has_a_tree_for_both_kinds_of_core() {
+	sim_rates 0x0400=12000 0x10ad=1 0x8000=3600 0x8100=1200 0x8200=1200 0x8300=6000 \
+		0x0071=5000 0x0074=1000 0x00c2=3000
+	ocount --topdown --json -f counts.json \
+		sh -c "taskset -c 0 $WORKLOADS/split 0.2; taskset -c 1 $WORKLOADS/split 0.2"
+	assert_json '
+		[.metrics[] | [.core, (.value * 10 | round)]] ==
+			([1, 1, 5, 3] | map(["cpu_core", .])) + ([5, 1, 1, 3] | map(["cpu_atom", .])) and
+		[.verdicts[] | [.core, .metric]] ==
+			[["cpu_core", "backend_bound"], ["cpu_atom", "frontend_bound"]] and
+		(.verdicts[1].text | test("in its [0-9.]+ m?s on cpu_atom,"))' counts.json
+}
+
 # Each part runs only the tests that are about it.
 for name in $(compgen -A function test_); do
 	[[ ${PMU-} != skylake || $name != *both_kinds* ]] || unset -f "$name"
