@@ -132,7 +132,7 @@ static int parse_fields(struct catalog *catalog, const char *spec, unsigned int 
 	struct parts parts = {};
 	int ret = split(spec, flags, &parts, err);
 
-	if (ret)
+	if (ret || !parts.name)
 		return ret;
 	ret = strcasecmp(parts.name, "default") ?
 		      event_resolve(catalog, parts.name, parts.mask, flags, event, err) :

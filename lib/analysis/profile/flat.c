@@ -39,7 +39,7 @@ static int check_stack(struct builder *builder, const struct profile *profile,
 	const char *event = profile->events.items[stack->event].name;
 	struct flat_profile *flat = builder->flat;
 
-	if (!flat->image) {
+	if (!flat->image || !builder->event) {
 		const struct binary *binary = image_file(profile->input->symbols, image, FILE_CODE);
 
 		if (!binary)
