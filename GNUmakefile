@@ -25,7 +25,8 @@ NEEDS := \
 	program:$(firstword $(PKG_CONFIG))::pkgconf \
 	program:$(firstword $(CLANG)):14:clang \
 	program:bpftool:5.13:bpftool \
-	program:protoc-c:1.3.1:protobuf-c-compiler \
+	program:protoc::protobuf-compiler \
+	program:protoc-gen-c:1.3.1:protobuf-c-compiler \
 	header:stdio.h::libc6-dev \
 	header:libiberty/demangle.h::libiberty-dev \
 	header:perfmon/pfmlib.h:4.13:libpfm4-dev \

@@ -12,7 +12,7 @@ extra_objects.render += $(BUILD)/obj/gen/pprof.pb-c.o
 $(BUILD)/gen/pprof.pb-c.h: lib/render/export/pprof.proto
 	$(call say,PROTOC,$<)
 	@mkdir -p $(@D)
-	$(Q)protoc-c -I$(<D) --c_out=$(@D) $<
+	$(Q)protoc -I$(<D) --c_out=$(@D) $<
 
 $(BUILD)/obj/gen/pprof.pb-c.o: $(BUILD)/gen/pprof.pb-c.h
 	@mkdir -p $(@D)
