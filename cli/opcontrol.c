@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/driver/driver.h"
+#include "cli/common/trace_cost.h"
 #include "control/check.h"
 #include "control/remembered.h"
 #include "control/self_test/self_test.h"
@@ -231,6 +232,8 @@ static int start(struct call *call, struct err *err)
 		printf("Using the %s\n", call->client.text.message);
 	if (launched)
 		puts("Daemon started.");
+	if (call->action == ACTION_START && trace_cost_note(&call->remembered.next))
+		printf("%s.\n", trace_cost_note(&call->remembered.next));
 	if (call->action == ACTION_START)
 		puts("Profiler running.");
 	return 0;

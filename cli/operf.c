@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <poll.h>
 
+#include "cli/common/trace_cost.h"
 #include "control/client.h"
 #include "control/command.h"
 #include "recording/recording.h"
@@ -157,6 +158,8 @@ static int start(struct job *job, struct err *err)
 		ret = client_send_settings(&job->client, request, &job->settings, err);
 	if (ret)
 		return ret;
+	if (trace_cost_note(&job->settings))
+		fprintf(stderr, "operf: %s\n", trace_cost_note(&job->settings));
 	fprintf(stderr, "operf: Profiler started (%s)\n", job->client.text.message);
 	if (job->argv)
 		command_release(&job->command);

@@ -18,10 +18,15 @@ struct hook_spec {
 	u64 types;
 };
 
-#define HOOK_SPEC(name, types) { #name, types },
+static const struct hook_spec tracepoint_specs[] = {
+#define TRACEPOINT(name, types, ...) { #name, types },
+#include "capture/hooks.h"
+};
 
-static const struct hook_spec tracepoint_specs[] = { CAPTURE_TRACEPOINTS(HOOK_SPEC) };
-static const struct hook_spec kprobe_specs[] = { CAPTURE_KPROBES(HOOK_SPEC) };
+static const struct hook_spec kprobe_specs[] = {
+#define KPROBE(name, types, ...) { #name, types },
+#include "capture/hooks.h"
+};
 
 struct tracepoint_hook {
 	struct tracepoint *tracepoint; /* NULL while the kernel has none of that name */

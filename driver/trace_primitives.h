@@ -12,6 +12,7 @@
 #include <linux/mount.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/task_stack.h>
+#include <linux/tcp.h>
 #include <linux/uaccess.h>
 #include <net/af_unix.h>
 #include <net/sock.h>
@@ -23,6 +24,8 @@
 #include "trace_private.h"
 
 #define capture_has_field(type, field) true
+#define capture_offset(type, field) offsetof(type, field)
+#define capture_switch_state(c, prev, state) (state)
 
 /* The kernel keeps this structure from modules. It has begun in this way since Linux 3.14. */
 struct mount {
@@ -197,7 +200,7 @@ capture_inline bool capture_mount_is_valid(struct mount *mount)
 	return parent && parent == peek(peek(mount->mnt_mountpoint)->d_sb);
 }
 
-capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd)
+capture_inline u64 capture_path(struct trace_file_name *name, struct file *file)
 {
 	struct mount *mount = container_of(peek(file->f_path.mnt), struct mount, mnt);
 

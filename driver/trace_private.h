@@ -4,6 +4,7 @@
 
 /* Between trace.c, which attaches the hooks, and trace_probes.c, which is what they call. */
 #include "capture/state.h"
+#include "probes.h"
 #include "trace.h"
 
 /* The data of every probe. */
@@ -13,15 +14,16 @@ struct capture {
 	struct pt_regs *regs; /* where a stack begins; NULL: at the caller */
 };
 
-#define DECLARE_TRACEPOINT_ID(name, types) TRACEPOINT_##name,
-#define DECLARE_KPROBE_ID(name, types) KPROBE_##name,
-
 enum {
-	CAPTURE_TRACEPOINTS(DECLARE_TRACEPOINT_ID) NR_TRACEPOINTS
+#define TRACEPOINT(name, ...) TRACEPOINT_##name,
+#include "capture/hooks.h"
+	NR_TRACEPOINTS
 };
 
 enum {
-	CAPTURE_KPROBES(DECLARE_KPROBE_ID) NR_KPROBES
+#define KPROBE(name, ...) KPROBE_##name,
+#include "capture/hooks.h"
+	NR_KPROBES
 };
 
 /* The function to register on the tracepoint whose id is TRACEPOINT_name. */

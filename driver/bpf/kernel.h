@@ -18,6 +18,7 @@
 #define AF_INET 2
 #define AF_INET6 10
 #define SOCK_STREAM 1
+#define SOCK_PACKET 10
 #define MSG_PEEK 2
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
@@ -197,8 +198,19 @@ struct sock {
 	struct socket *sk_socket;
 };
 
+struct tcp_sock {
+	struct sock sk;
+	u32 copied_seq;
+};
+
+struct sk_buff {
+	struct sock *sk;
+};
+
 struct socket {
+	int state;
 	short type;
+	unsigned long flags;
 	struct file *file;
 	struct sock *sk;
 };

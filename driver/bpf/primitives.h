@@ -16,6 +16,10 @@ struct capture {
 };
 
 #define capture_has_field(type, field) bpf_core_field_exists(((type *)0)->field)
+#define capture_offset(type, field) bpf_core_field_offset(type, field)
+/* The verifier refuses a read of an argument that the tracepoint lacks. */
+#define capture_switch_state(c, prev, state) \
+	(setup.switch_has_state ? ((volatile u64 *)(c)->ctx)[3] : capture_task_state(prev))
 
 #include "driver/capture/frames.h"
 #include "driver/capture/path.h"
@@ -239,7 +243,7 @@ capture_inline bool capture_mount_is_valid(struct mount *mount)
 	return true;
 }
 
-capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd)
+capture_inline u64 capture_path(struct trace_file_name *name, struct file *file)
 {
 	void *mount = (void *)peek(file->f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
 

@@ -173,13 +173,30 @@ capture_inline void capture_fork(const struct capture *c, struct task_struct *pa
 	set_marks(c, ids.tid, ids.tid == ids.pid ? inherited : 0);
 }
 
-capture_inline void capture_exec(const struct capture *c, struct task_struct *task)
+/* old_tid is global. If the thread had an id of its own in a PID namespace, that is gone by now. */
+capture_inline void capture_exec(const struct capture *c, struct task_struct *task, s32 old_tid)
 {
 	s32 pid = task_ids(c, task).pid;
 	u8 marks = marks_of(c, pid);
+	struct ki_task_exec *r;
+	struct ring_slot slot;
 
+	if (old_tid == task->pid)
+		old_tid = pid;
+	else if (capture_pid_namespace(c))
+		old_tid = 0;
 	if (marks & TRACE_MARK_ON_EXEC)
-		set_marks(c, pid, (marks & ~TRACE_MARK_ON_EXEC) | TRACE_MARK_FAMILY);
+		marks = (marks & ~TRACE_MARK_ON_EXEC) | TRACE_MARK_FAMILY;
+	marks |= marks_of(c, old_tid) & TRACE_MARK_THREAD;
+	if (marks != marks_of(c, pid))
+		set_marks(c, pid, marks);
+
+	r = record_begin_current(c, &slot, KI_TASK_EXEC, sizeof(*r));
+	if (!r)
+		return;
+	r->old_tid = old_tid;
+	r->pad = 0;
+	record_end(c, &slot, sizeof(*r));
 }
 
 capture_inline void capture_exit(const struct capture *c, struct task_struct *task)

@@ -4,8 +4,9 @@
 
 /*
  * The record fillers are written once, for the module, BPF and the unit tests. Each of those
- * declares the kernel's structures, a struct capture and capture_has_field(type, field), and
- * defines the primitives below.
+ * declares the kernel's structures, a struct capture, capture_has_field(type, field),
+ * capture_offset(type, field) and capture_switch_state(c, prev, state), and defines the primitives
+ * below.
  *
  * A task's own fields are read directly, and all else through peek(). Bounds that look needless
  * are there for the BPF verifier.
@@ -55,7 +56,7 @@ capture_inline bool capture_read_user(void *to, u64 size, u64 from);
 capture_inline long capture_read_string(char *to, u64 size, const char *from);
 capture_inline long capture_read_user_string(char *to, u64 size, u64 from);
 /* Fills in the parts of a struct trace_file_name, and returns their size. */
-capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd);
+capture_inline u64 capture_path(struct trace_file_name *name, struct file *file);
 /* These return the frames stored. most is over 32. */
 capture_inline u64 capture_kernel_stack(const struct capture *c, u64 *frames, u64 most);
 capture_inline u64 capture_user_stack(const struct capture *c, u64 *frames, u64 most);
@@ -69,6 +70,13 @@ capture_inline u64 capture_user_stack(const struct capture *c, u64 *frames, u64 
 		capture_read(&copy##n, sizeof(copy##n), &(field)); \
 		copy##n;                                           \
 	})
+
+/* For a filler that some hooks give a pointer that can be followed, and others one that cannot. */
+#define fetch(direct, field) ((direct) ? (field) : peek(field))
+
+/* A field in a copy of the start of a structure. In BPF one read of several fields saves calls. */
+#define field_in(copy, type, field) \
+	(*(typeof(((type *)0)->field) *)((u8 *)(copy) + capture_offset(type, field)))
 
 /* Keeps the compiler from testing one copy of a value and using another. */
 capture_inline unsigned long at_most(unsigned long value, unsigned long most)

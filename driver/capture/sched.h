@@ -3,7 +3,14 @@
 #define OPKI_CAPTURE_SCHED_H
 
 /* The scheduler's records, and the hardclock. */
+#include "calls.h"
 #include "filter.h"
+
+/* The softirqs that tell where a wakeup came from. */
+#define SOFTIRQS_OF_TIMERS (1 << 1 | 1 << 8)
+#define SOFTIRQS_OF_NETWORK (1 << 2 | 1 << 3)
+#define SOFTIRQS_OF_BLOCK (1 << 4 | 1 << 5)
+#define HARD_INTERRUPT_BITS 0xff0000
 
 /* -1 for what is no system call: an interrupt's vector, or a wild number. */
 capture_inline s32 syscall_number(unsigned long orig_ax)
@@ -37,6 +44,24 @@ capture_inline void describe_prev(struct ki_switch *r, struct task_struct *prev,
 	r->total_rss = rss > 0 ? rss : 0;
 }
 
+/* Where calls are not traced, this says on which descriptor or futex a task goes to sleep. */
+capture_outline void record_sleep_call(const struct capture *c, struct task_struct *task,
+				       const struct task_ids *ids)
+{
+	struct pt_regs *regs = capture_user_regs(task);
+	s32 nr = syscall_number(regs->orig_ax);
+	struct ki_syscall_enter *r;
+	struct ring_slot slot;
+
+	r = nr < 0 || !regs->ip ? NULL : record_begin(c, &slot, KI_SLEEP_CALL, *ids, sizeof(*r));
+	if (!r)
+		return;
+	r->nr = nr;
+	r->is32bit = call_is32bit(task);
+	call_arguments(r->args, regs, call_is32bit(task));
+	record_end(c, &slot, sizeof(*r));
+}
+
 /*
  * state is what the scheduler acted on: by now a waker on another CPU may have stored TASK_WAKING
  * in the task. But a task that a pending signal kept awake is running, whatever state says.
@@ -58,12 +83,20 @@ capture_inline void capture_switch(const struct capture *c, bool preempted,
 	followed = follows(c, prev, from);
 	if (!followed && !follows(c, next, to))
 		return;
+	if (preempted || !capture_task_state(prev))
+		state = 0;
+	if (followed && state && prev->mm && capture_enabled(c, KI_SLEEP_CALL) &&
+	    !capture_enabled(c, KI_SYSCALL_ENTER)) {
+		struct task_ids sleeper = from;
+
+		record_sleep_call(c, prev, &sleeper);
+	}
 	r = record_begin(c, &slot, KI_SCHED_SWITCH, from,
 			 sizeof(*r) + CAPTURE_STACK_BYTES + sizeof(struct ki_msr));
 	if (!r)
 		return;
 
-	r->prev_state = preempted || !capture_task_state(prev) ? 0 : state;
+	r->prev_state = state;
 	r->irq_time = r->softirq_time = 0;
 	r->prev_prio = prev->prio;
 	r->next_tid = to.tid;
@@ -85,29 +118,59 @@ capture_inline void capture_switch(const struct capture *c, bool preempted,
 	record_end(c, &slot, length);
 }
 
+capture_inline void capture_timer(const struct capture *c, bool begins)
+{
+	capture_this_cpu(c)->in_timer = begins;
+}
+
+capture_inline u32 wake_source(const struct capture *c, u32 preempt_count)
+{
+	const struct capture_cpu *cpu = capture_this_cpu(c);
+	u32 softirq = preempt_count & HARD_INTERRUPT_BITS ? 0 : 1 << cpu->softirq % 16;
+
+	if (softirq & SOFTIRQS_OF_NETWORK)
+		return KI_WAKE_NETWORK;
+	if (softirq & SOFTIRQS_OF_BLOCK)
+		return KI_WAKE_BLOCK;
+	return cpu->in_timer || (softirq & SOFTIRQS_OF_TIMERS) ? KI_WAKE_TIMER : KI_WAKE_OTHER;
+}
+
 /*
  * Called from sched_waking, which runs in the waker. sched_wakeup often runs in an interrupt on
  * the target's CPU instead, where the waker is unknown.
  */
 capture_inline void capture_wakeup(const struct capture *c, struct task_struct *target)
 {
+	struct task_ids ids, waker;
 	struct ring_slot slot;
 	struct ki_wakeup *r;
-	struct task_ids ids;
+	u32 count, length;
+	s32 current_tid;
 
 	if (!capture_enabled(c, KI_SCHED_WAKEUP))
 		return;
 	ids = task_ids(c, target);
 	if (!follows(c, target, ids))
 		return;
-	r = record_begin(c, &slot, KI_SCHED_WAKEUP, actor_ids(c), sizeof(*r));
+	waker = task_ids(c, capture_current());
+	current_tid = waker.tid;
+	count = capture_preempt_count();
+	length = sizeof(*r);
+	if (count & CAPTURE_INTERRUPT_BITS) {
+		waker = (struct task_ids){ KI_INTERRUPT, KI_INTERRUPT };
+		length += sizeof(struct ki_wakeup_origin);
+	}
+	r = record_begin(c, &slot, KI_SCHED_WAKEUP, waker, length);
 	if (!r)
 		return;
 	r->target_tid = ids.tid;
 	r->target_prio = target->prio;
 	r->target_cpu = capture_task_cpu(target);
 	r->success = 1;
-	record_end(c, &slot, sizeof(*r));
+	if (length > sizeof(*r))
+		*(struct ki_wakeup_origin *)(r + 1) =
+			(struct ki_wakeup_origin){ wake_source(c, count), current_tid };
+	record_end(c, &slot, length);
 }
 
 capture_inline void capture_migrate(const struct capture *c, struct task_struct *target,

@@ -24,38 +24,6 @@ struct user_iocb {
 	s64 offset;
 };
 
-/* Of the call, not of the task: int 0x80 from a 64-bit task counts. */
-capture_inline bool call_is32bit(struct task_struct *task)
-{
-#ifdef __i386__
-	return true;
-#else
-	return task->thread_info.status & TS_COMPAT;
-#endif
-}
-
-/* The kernel leaves these registers alone, so they can be read on exit too. */
-capture_inline void call_arguments(u64 *args, const struct pt_regs *regs, bool is32bit)
-{
-	if (is32bit) {
-		args[0] = (u32)regs->bx;
-		args[1] = (u32)regs->cx;
-		args[2] = (u32)regs->dx;
-		args[3] = (u32)regs->si;
-		args[4] = (u32)regs->di;
-		args[5] = (u32)regs->bp;
-		return;
-	}
-#ifndef __i386__
-	args[0] = regs->di;
-	args[1] = regs->si;
-	args[2] = regs->dx;
-	args[3] = regs->r10;
-	args[4] = regs->r8;
-	args[5] = regs->r9;
-#endif
-}
-
 capture_inline u32 call_appendage(s32 nr, bool is32bit)
 {
 	unsigned long row = at_most((u32)nr, CAPTURE_LISTED_CALLS - 1);
@@ -257,7 +225,7 @@ capture_outline bool exit_with_appendage(const struct capture *c, const struct t
 					ki_second_end_argument(kind) == 1 ? call->args[1] :
 									    call->args[2],
 					true);
-		else if (!first.socket && !first.file.family)
+		else if (!first.sk && !first.file.family)
 			return false;
 	}
 	r = begin_exit(c, &slot, *ids, nr, call, APPENDAGE_SPAN);

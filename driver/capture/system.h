@@ -52,6 +52,12 @@ capture_inline void capture_vector(const struct capture *c, u32 type, int vector
 	record_end(c, &slot, sizeof(*r));
 }
 
+capture_inline void capture_softirq_entry(const struct capture *c, u32 vector)
+{
+	capture_this_cpu(c)->softirq = vector;
+	capture_vector(c, KI_SOFTIRQ_ENTRY, vector, 0);
+}
+
 /* A record that is no more than count words, up to three. */
 capture_inline void capture_words(const struct capture *c, u32 type, u32 count, u64 first,
 				  u64 second, u64 third)

@@ -9,14 +9,15 @@
 /* old is the file that it will replace, or NULL. */
 static FILE *open_partial(struct output *output, const char *path, const struct stat *old)
 {
+	static unsigned int opened; /* a tool may write several files at once */
 	mode_t mode = old ? old->st_mode & 0777 : 0666;
 	const char *slash = strrchr(path, '/');
 	__auto_free char *partial = NULL;
 	__auto_close int fd = -1;
 	FILE *file;
 
-	if (asprintf(&partial, "%.*s.partial.%d", slash ? (int)(slash + 1 - path) : 0, path,
-		     getpid()) < 0)
+	if (asprintf(&partial, "%.*s.partial.%d.%u", slash ? (int)(slash + 1 - path) : 0, path,
+		     getpid(), opened++) < 0)
 		return NULL;
 	fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0)

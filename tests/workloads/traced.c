@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/sendfile.h>
@@ -127,6 +129,63 @@ static void run_tcp(long count, const char *path)
 	start_side("client", client, client, count, true);
 	start_side("server", server, server, count, false);
 	wait_for_all();
+}
+
+static int listen_on(const char *path, int *client)
+{
+	struct sockaddr_un named = { AF_UNIX };
+	struct sockaddr_in address;
+	int listener;
+
+	*client = must(socket(path ? AF_UNIX : AF_INET, SOCK_STREAM, 0));
+	listener =
+		path ? must(socket(AF_UNIX, SOCK_STREAM, 0)) : bound_socket(SOCK_STREAM, &address);
+	if (path) {
+		snprintf(named.sun_path, sizeof(named.sun_path), "%s", path);
+		must(bind(listener, (struct sockaddr *)&named, sizeof(named)));
+	}
+	must(listen(listener, 8));
+	must(path ? connect(*client, (struct sockaddr *)&named, sizeof(named)) :
+		    connect(*client, (struct sockaddr *)&address, sizeof(address)));
+	return listener;
+}
+
+/*
+ * Requests of 5 bytes, in two parts, that wait 20 ms to be read; the first also waits to be
+ * accepted. Each gets 7 bytes back. With a path, on a Unix socket.
+ */
+static void run_queued(long count, const char *path)
+{
+	int client, server = -1, listener = listen_on(path, &client);
+	char bytes[8] = "";
+
+	for (long i = 0; i < count; i++) {
+		must(write(client, bytes, 2));
+		usleep(20000);
+		must(write(client, bytes, 3));
+		server = server < 0 ? must(accept(listener, NULL, NULL)) : server;
+		for (int ready = 0; ready < 5; usleep(100))
+			must(ioctl(server, FIONREAD, &ready));
+		must(read(server, bytes, 5));
+		must(write(server, bytes, 7));
+		must(read(client, bytes, 7));
+	}
+	if (path)
+		must(unlink(path));
+}
+
+static void *exec_true(void *unused)
+{
+	execlp("true", "true", NULL);
+	err(1, "cannot run true");
+}
+
+static void run_thread_exec(long count, const char *path)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, exec_true, NULL);
+	pause();
 }
 
 /* Each call that moves data, with a size of its own, between files, pipes and a TCP connection. */
@@ -261,11 +320,18 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(long count, const char *path);
 	} modes[] = {
-		{ "getppid", run_getppid }, { "writes", run_writes },
-		{ "pipes", run_pipes },	    { "tcp", run_tcp },
-		{ "copies", run_copies },   { "overflow", run_overflow },
-		{ "direct", run_direct },   { "appendages", run_appendages },
-		{ "int80", run_int80 },	    { "naps", run_naps },
+		{ "getppid", run_getppid },
+		{ "writes", run_writes },
+		{ "pipes", run_pipes },
+		{ "tcp", run_tcp },
+		{ "copies", run_copies },
+		{ "queued", run_queued },
+		{ "thread-exec", run_thread_exec },
+		{ "overflow", run_overflow },
+		{ "direct", run_direct },
+		{ "appendages", run_appendages },
+		{ "int80", run_int80 },
+		{ "naps", run_naps },
 	};
 
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(modes); i++) {

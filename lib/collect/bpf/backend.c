@@ -11,15 +11,15 @@
 
 #define STATE_BYTES offsetof(struct capture_state, marks)
 
-#define HOOK(hook_name, hook_types) { .name = "on_" #hook_name, .types = (hook_types) },
-
-#define KERNEL_HOOKS CAPTURE_TRACEPOINTS(HOOK) CAPTURE_KPROBES(HOOK)
-
 static const struct hook all_hooks[] = {
-	{ .name = "on_hardclock", .types = KI_BIT(KI_HARDCLOCK), .kind = HOOK_TIMED },
-	{ .name = "on_sample", .types = CAPTURE_GATE_UPKEEP, .kind = HOOK_LENT },
-	{ .name = "on_count_switch", .types = CAPTURE_GATE_UPKEEP },
-	KERNEL_HOOKS
+	{ "on_hardclock", KI_BIT(KI_HARDCLOCK), HOOK_TIMED },
+	{ "on_sample", CAPTURE_GATE_UPKEEP, HOOK_LENT },
+	{ "on_count_switch", CAPTURE_GATE_UPKEEP },
+#define TRACEPOINT(name, types, ...) { "on_" #name, types, HOOK_LINKED },
+#define TYPED(name, types, ...) { "on_" #name, types, HOOK_TYPED },
+#define KPROBE TRACEPOINT
+#define FALLBACK(name, types, ...) { "on_" #name, types, HOOK_FALLBACK },
+#include "driver/capture/hooks.h"
 };
 
 static struct bpf_backend *bpf_of(struct trace_backend *backend)
@@ -133,7 +133,7 @@ static u64 bpf_missed(struct trace_backend *backend)
 		struct bpf_prog_info info = {};
 		u32 size = sizeof(info);
 
-		if (hook->program &&
+		if (hook->program && (hook->types & ~CAPTURE_DETAIL_UPKEEP) &&
 		    !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
 			missed += info.recursion_misses;
 	}

@@ -17,6 +17,8 @@ struct ring_buffer;
 
 enum hook_kind {
 	HOOK_LINKED, /* to a tracepoint or a kprobe */
+	HOOK_TYPED, /* likewise, to a tracepoint that must be in the kernel's BTF */
+	HOOK_FALLBACK, /* likewise, to a kprobe that stands in for such a tracepoint */
 	HOOK_TIMED, /* the hardclock */
 	HOOK_LENT, /* the gate, which its user attaches */
 };

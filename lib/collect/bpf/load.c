@@ -104,6 +104,27 @@ static int argument_count(const struct btf *btf, const char *tracepoint)
 	return btf_vlen(btf__type_by_id(btf, id)) - 1;
 }
 
+/* Of a type's tracepoints and its fallbacks, only one set is left with any types. */
+static void choose_fallbacks(struct bpf_backend *bpf, const struct btf *btf)
+{
+	struct hook *end = bpf->hooks + bpf->hook_count;
+	u64 replaceable = 0, lacking = 0;
+
+	for (struct hook *hook = bpf->hooks; hook < end; hook++)
+		if (hook->kind == HOOK_FALLBACK)
+			replaceable |= hook->types;
+	for (struct hook *hook = bpf->hooks; hook < end; hook++)
+		if (hook->kind == HOOK_TYPED && (hook->types & replaceable) &&
+		    argument_count(btf, hook->name + strlen("on_")) < 0)
+			lacking |= hook->types;
+	for (struct hook *hook = bpf->hooks; hook < end; hook++) {
+		if (hook->kind == HOOK_TYPED)
+			hook->types &= ~lacking;
+		else if (hook->kind == HOOK_FALLBACK)
+			hook->types &= lacking;
+	}
+}
+
 /* Vendors backport features, so this asks for those, and never for a version. */
 static int check_features(const struct btf *btf, struct err *err)
 {
@@ -139,6 +160,7 @@ int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err)
 		find_per_cpu(&bpf->setup, btf, btf__type_by_id(btf, section));
 	bpf->setup.switch_has_state = argument_count(btf, "sched_switch") > 3;
 	find_block_flags(&bpf->backend, btf);
+	choose_fallbacks(bpf, btf);
 	ret = check_features(btf, err);
 	btf__free(btf);
 	return ret;

@@ -32,6 +32,11 @@ static void trace_stop(struct source *source)
 
 	tracer_config(trace->tracer)->flags |= TRACE_PAUSED;
 	tracer_apply(trace->tracer, &ignored);
+	if (tracer_skipped(trace->tracer))
+		sink_warn(
+			trace->sink,
+			"the kernel skipped the trace's BPF programs %llu times, which counts as loss; no --buffer-size helps, but the driver does",
+			tracer_skipped(trace->tracer));
 }
 
 /*

@@ -39,7 +39,8 @@ struct tracer {
 	/* The startup record goes to one CPU, and so does loss that has no CPU. */
 	struct ki_startup startup;
 	bool startup_due;
-	u64 missed;
+	u64 missed; /* the back end's count, when it was last read */
+	u64 skipped; /* the part of `lost` that came from it */
 	u64 tick_time;
 	u64 records, lost;
 };
@@ -204,6 +205,7 @@ static void count_missed(struct tracer *tracer)
 		return;
 	missed = tracer->backend->ops->missed(tracer->backend) - tracer->missed;
 	tracer->missed += missed;
+	tracer->skipped += missed;
 	tracer->lost += missed;
 	reader->chunker.seqno += missed;
 	reader->gap_open |= missed;
@@ -417,4 +419,9 @@ void tracer_totals(const struct tracer *tracer, u64 *records, u64 *lost)
 {
 	*records = tracer->records;
 	*lost = tracer->lost;
+}
+
+u64 tracer_skipped(const struct tracer *tracer)
+{
+	return tracer->skipped;
 }

@@ -79,5 +79,7 @@ const struct ki_chunk *tracer_take_chunk(struct tracer *tracer, u32 cpu, enum tr
 
 /* Over all CPUs, of what has been put in chunks. */
 void tracer_totals(const struct tracer *tracer, u64 *records, u64 *lost);
+/* Those of the lost records for which the kernel did not run our program. */
+u64 tracer_skipped(const struct tracer *tracer);
 
 #endif

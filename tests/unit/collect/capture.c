@@ -24,7 +24,7 @@ static void boot(u32 flags)
 	memset(&state, 0, sizeof(state));
 	memset(ring_memory, 0xa5, sizeof(ring_memory));
 	*c->ring = (struct ring){ .key = 0x1234, .head = -64U, .tail = -64U };
-	state.config = (struct trace_config){ .types = -1ULL, .flags = flags };
+	state.config = (struct trace_config){ .types = ~KI_BIT(KI_TASK_EXEC), .flags = flags };
 	alice = (struct task_struct){
 		.pid = 11, .tgid = 10, .comm = "alice", .mm = &mm, .prio = 120
 	};
@@ -197,7 +197,7 @@ TEST(a_filter_shows_the_waker_but_does_not_describe_it)
 	EXPECT_EQ(count_getppid(&bob), 0);
 	mock.preempt_count = IN_HARD_INTERRUPT;
 	capture_wakeup(c, &alice);
-	wakeup = expect_record(KI_SCHED_WAKEUP, sizeof(*wakeup));
+	wakeup = expect_record(KI_SCHED_WAKEUP, sizeof(*wakeup) + sizeof(struct ki_wakeup_origin));
 	EXPECT_EQ(wakeup->h.tid, KI_INTERRUPT);
 }
 
@@ -206,7 +206,7 @@ TEST(a_family_begins_at_exec_and_an_id_used_again_is_not_in_it)
 	boot(TRACE_BY_TASK);
 	state.marks[10] = TRACE_MARK_ON_EXEC;
 	EXPECT_EQ(count_getppid(&alice), 0);
-	capture_exec(c, &alice);
+	capture_exec(c, &alice, alice.pid);
 	EXPECT_EQ(count_getppid(&alice), 1);
 	capture_fork(c, &alice, &bob);
 	EXPECT_EQ(count_getppid(&bob), 1);
@@ -390,4 +390,78 @@ TEST(a_scsi_command_runs_past_the_fixed_part)
 	capture_scsi(c, KI_SCSI_DISPATCH_CMD_DONE, &both.cmd);
 	done = expect_record(KI_SCSI_DISPATCH_CMD_DONE, 88);
 	EXPECT(done->result == 4 && done->cmd_len == 10 && done->cmnd[0] == 0x28);
+}
+
+static u32 source_of_wakeup(u32 preempt_count)
+{
+	const struct ki_wakeup *r;
+
+	mock.preempt_count = preempt_count;
+	capture_wakeup(c, &bob);
+	r = expect_record(KI_SCHED_WAKEUP, sizeof(*r) + sizeof(struct ki_wakeup_origin));
+	EXPECT_EQ(((const struct ki_wakeup_origin *)(r + 1))->tid, alice.pid);
+	return ((const struct ki_wakeup_origin *)(r + 1))->source;
+}
+
+TEST(a_wakeup_in_an_interrupt_says_which)
+{
+	const u32 in_softirq = 0x100, net_rx = 3;
+
+	boot(0);
+	state.config.types = KI_BIT(KI_SCHED_WAKEUP);
+	capture_softirq_entry(c, net_rx);
+	EXPECT_EQ(source_of_wakeup(in_softirq), KI_WAKE_NETWORK);
+	EXPECT_EQ(source_of_wakeup(in_softirq | IN_HARD_INTERRUPT), KI_WAKE_OTHER);
+	capture_timer(c, true);
+	EXPECT_EQ(source_of_wakeup(in_softirq | IN_HARD_INTERRUPT), KI_WAKE_TIMER);
+	capture_timer(c, false);
+	EXPECT_EQ(source_of_wakeup(IN_HARD_INTERRUPT), KI_WAKE_OTHER);
+}
+
+TEST(a_chosen_thread_stays_chosen_when_it_takes_its_leaders_id)
+{
+	const struct ki_task_exec *r;
+
+	boot(TRACE_BY_TASK);
+	state.config.types = KI_BIT(KI_TASK_EXEC);
+	state.marks[11] = TRACE_MARK_THREAD;
+	alice.pid = alice.tgid;
+	capture_exec(c, &alice, 11);
+	r = expect_record(KI_TASK_EXEC, sizeof(*r));
+	EXPECT(r->h.tid == 10 && r->old_tid == 11);
+}
+
+static u64 arrival_read_by(struct tcp_sock *tcp, u32 bytes)
+{
+	const struct ki_socket_transfer *r;
+
+	tcp->copied_seq += bytes;
+	capture_transfer(c, &tcp->sk, bytes, 0, true);
+	r = expect_record(KI_SOCKET_TRANSFER, sizeof(*r) + 2 * ADDRESS_INET);
+	EXPECT(r->socket == 42 && r->bytes == bytes && r->flags == KI_SOCKET_ACCEPTED);
+	return r->arrival;
+}
+
+TEST(a_read_has_the_time_at_which_its_first_byte_came)
+{
+	struct inode inode = { .i_ino = 42 };
+	struct file file = { .f_inode = &inode };
+	struct socket socket = { .file = &file };
+	struct tcp_sock tcp = { { .__sk_common.skc_family = AF_INET,
+				  .sk_type = SOCK_STREAM,
+				  .sk_max_ack_backlog = 128,
+				  .sk_socket = &socket } };
+
+	boot(0);
+	capture_arrival(c, &tcp.sk, true);
+	capture_arrival(c, &tcp.sk, true);
+	EXPECT_EQ(arrival_read_by(&tcp, 4), 1);
+	EXPECT_EQ(arrival_read_by(&tcp, 6), 0);
+
+	/* The socket is closed with data unread, and its memory goes to another. */
+	capture_arrival(c, &tcp.sk, true);
+	tcp.copied_seq = 0x12345;
+	mock.time = 1000;
+	capture_arrival(c, &tcp.sk, true);
+	EXPECT_EQ(arrival_read_by(&tcp, 4), 1001);
 }

@@ -17,10 +17,10 @@ struct capture {
 };
 
 #define capture_has_field(type, field) true
+#define capture_offset(type, field) offsetof(type, field)
+#define capture_switch_state(c, prev, state) (state)
 
-#include "driver/capture/block.h"
-#include "driver/capture/syscall.h"
-#include "driver/capture/system.h"
+#include "driver/capture/fillers.h"
 
 static struct mock_kernel {
 	struct task_struct *current;
@@ -181,7 +181,7 @@ capture_inline long capture_read_user_string(char *to, u64 size, u64 from)
 	return capture_read_string(to, size, (const char *)from);
 }
 
-capture_inline u64 capture_path(struct trace_file_name *name, struct file *file, u32 fd)
+capture_inline u64 capture_path(struct trace_file_name *name, struct file *file)
 {
 	return capture_read_string(name->parts, TRACE_MAX_PATH, file->f_path.dentry->d_name.name);
 }
