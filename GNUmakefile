@@ -35,8 +35,10 @@ NEEDS := \
 	module:jansson:2.14:libjansson-dev \
 	module:libbpf:1.0:libbpf-dev \
 	module:libcpuid:0.6:libcpuid-dev \
+	module:libdebuginfod:0.178:libdebuginfod-dev \
 	module:libdw:0.171:libdw-dev \
 	module:libelf:0.171:libelf-dev \
+	module:liblzma:5.2:liblzma-dev \
 	module:libpci:3.8:libpci-dev \
 	module:libprotobuf-c:1.3.1:libprotobuf-c-dev \
 	module:libxml-2.0:2.9:libxml2-dev \
@@ -75,7 +77,7 @@ libs.base := -lm
 libs.recording := -lzstd -ljansson -lz
 libs.events := -lxml2 -lcpuid -ljansson
 libs.collect := -lbpf -lelf -lpci
-libs.symbols := -ldw -lelf -liberty -lZydis -lglib-2.0
+libs.symbols := -ldw -lelf -liberty -lZydis -lglib-2.0 -llzma -ldl
 libs.render := -lprotobuf-c -lsqlite3 -lncursesw -ltinfo
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

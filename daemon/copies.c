@@ -7,10 +7,16 @@
 
 #include "collect/procfs.h"
 #include "daemon/mapped.h"
+#include "daemon/moved_code.h"
+#include "recording/digest.h"
 
 /* A program of the user's own is apt to be rebuilt, so one of modest size is copied at once. */
 #define MODEST_SIZE (4 << 20)
 #define CLOCK_SLACK_S 2
+#define MAX_VDSO_SIZE (1 << 20)
+/* Code is moved early or onto huge pages, whereas a JIT compiler maps pages without end. */
+#define EARLY_MAPPINGS 16
+#define HUGE_PAGE_SIZE (2 << 20)
 
 static int copy_vdso(const struct dir *dir, struct err *err)
 {
@@ -36,16 +42,31 @@ int copies_start(struct copies *copies, const struct copy_terms *terms, struct e
 	return ret;
 }
 
-static void lend_vdso(struct copies *copies, const struct rec_mmap *mapping)
+/* We have only the 64-bit vDSO ourselves. The process may have gone, and then a later one serves.
+ */
+static bool copy_vdso_32(const struct dir *dir, const struct rec_mmap *mapping)
 {
+	__auto_close int fd = open(proc_path(mapping->h.pid, "mem").text, O_RDONLY | O_CLOEXEC);
+	__auto_free u8 *image = mapping->length <= MAX_VDSO_SIZE ? malloc(mapping->length) : NULL;
+	struct err ignored;
+
+	return fd >= 0 && image && mapping->length >= EI_NIDENT &&
+	       pread(fd, image, mapping->length, mapping->start) == (ssize_t)mapping->length &&
+	       !memcmp(image, ELFMAG, SELFMAG) && image[EI_CLASS] == ELFCLASS32 &&
+	       !dir_replace_file(dir, COPY_VDSO_32, image, mapping->length, &ignored);
+}
+
+static void see_vdso(struct copies *copies, const struct rec_mmap *mapping)
+{
+	bool is_64 = mapping->start >> 32;
 	__auto_close int fd = -1;
 	struct err ignored;
 
-	if (!copies->unwinder || copies->lent_vdso)
+	if (copies->has_vdso[is_64] || (!is_64 && !copy_vdso_32(copies->dir, mapping)))
 		return;
-	copies->lent_vdso = true;
-	fd = dir_open_file(copies->dir, COPY_VDSO, &ignored);
-	if (fd >= 0)
+	copies->has_vdso[is_64] = true;
+	fd = dir_open_file(copies->dir, is_64 ? COPY_VDSO : COPY_VDSO_32, &ignored);
+	if (fd >= 0 && copies->unwinder)
 		unwind_client_lend_file(copies->unwinder, mapping, fd);
 }
 
@@ -63,11 +84,12 @@ static time_t birth_time(s32 pid, time_t otherwise)
 static void expect_perf_map(struct copies *copies, s32 pid)
 {
 	struct copy_job job = { COPY_GROWING, .fd = -1, .pid = pid };
+	u64 earlier = map_get(&copies->compilers, pid);
 	s64 own_pid;
 
-	if (map_get(&copies->compilers, pid))
+	map_remember(&copies->compilers, pid, earlier + 1);
+	if (earlier)
 		return;
-	map_remember(&copies->compilers, pid, true);
 	own_pid = proc_status_number(pid, "NSpid");
 	if (asprintf(&job.path, "perf-%lld.map", own_pid > 0 ? own_pid : pid) < 0)
 		return;
@@ -105,12 +127,13 @@ static void keep_binary(struct copies *copies, const struct rec_mmap *mapping, i
 	copier_add(copies->copier, &job);
 }
 
-/* A compiler announces its jitdump file by mapping it. */
-static void keep_jitdump(struct copies *copies, s32 pid, int fd)
+static void keep_jitdump(struct copies *copies, const struct rec_mmap *mapping, int fd)
 {
-	struct copy_job job = { COPY_GROWING, .fd = fd, .directory = -1, .pid = pid };
+	struct copy_job job = { COPY_GROWING, .fd = fd, .directory = -1, .pid = mapping->h.pid };
 
-	snprintf(job.name.text, sizeof(job.name.text), COPY_JITDUMP_FORMAT, pid);
+	if (copies->unwinder)
+		unwind_client_lend_file(copies->unwinder, mapping, fd);
+	snprintf(job.name.text, sizeof(job.name.text), COPY_JITDUMP_FORMAT, job.pid);
 	copier_add(copies->copier, &job);
 }
 
@@ -126,43 +149,103 @@ static u64 file_key(const struct rec_mmap *mapping)
 	return key;
 }
 
-static void see_file(struct copies *copies, struct rec_mmap *mapping)
+static bool recall_digests(const struct copies *copies, u64 key, struct rec_mmap *mapping)
 {
-	s32 pid = mapping->h.pid;
+	u64 both = map_get(&copies->digests, key);
+
+	mapping->code_digest = both;
+	mapping->rest_digest = both >> 32;
+	return both;
+}
+
+static void add_digests(struct copies *copies, struct rec_mmap *mapping, int fd)
+{
+	u64 key = file_key(mapping), version_key = hash_mix(key, file_version(fd)), both;
+
+	if (!recall_digests(copies, version_key, mapping)) {
+		struct file_digests digests = file_digests(fd);
+
+		mapping->code_digest = digests.code;
+		mapping->rest_digest = digests.rest;
+	}
+	both = (u64)mapping->rest_digest << 32 | mapping->code_digest;
+	map_remember(&copies->digests, version_key, both);
+	map_remember(&copies->digests, key, both);
+}
+
+/* Most mappings are of a file that we have seen. One stat() shows that it is still that file. */
+static bool is_known(const struct copies *copies, struct rec_mmap *mapping)
+{
+	if (mapping->build_id_size &&
+	    !recall_digests(copies, hash_mix(file_key(mapping), mapped_file_version(mapping)),
+			    mapping))
+		return false;
+	if (map_get(&copies->files, file_key(mapping)))
+		return true;
+	mapping->code_digest = mapping->rest_digest = 0;
+	return false;
+}
+
+/* Returns false if the mapping is not of an ELF file, and may be code that the process made. */
+static bool see_file(struct copies *copies, struct rec_mmap *mapping)
+{
 	__auto_close int fd = -1;
 
-	if (map_get(&copies->files, file_key(mapping)))
-		return;
-	fd = mapped_file_open(mapping, copies->parents[pid % PARENT_SLOTS]);
-	if (fd >= 0 && !fnmatch("*/jit-*.dump", mapping->path, 0)) {
+	if (is_known(copies, mapping))
+		return true;
+	fd = mapped_file_open(mapping, copies->parents[mapping->h.pid % PARENT_SLOTS]);
+	if (fd < 0) {
+		recall_digests(copies, file_key(mapping), mapping);
+		return mapping->build_id_size;
+	}
+	if (!fnmatch(JITDUMP_PATTERN, mapping->path, 0)) {
 		map_remember(&copies->files, file_key(mapping), true);
-		keep_jitdump(copies, pid, take_fd(&fd));
-	} else if (fd < 0 || !is_elf_file(fd)) {
-		/* Some compilers keep their code in shared memory. */
-		if (!mapping->build_id_size)
-			expect_perf_map(copies, pid);
-	} else if (!map_get(&copies->files, file_key(mapping))) {
+		keep_jitdump(copies, mapping, take_fd(&fd));
+		return true;
+	}
+	if (!holds_elf_file(fd, mapping->offset))
+		return false;
+	if (mapping->build_id_size)
+		add_digests(copies, mapping, fd);
+	if (!map_get(&copies->files, file_key(mapping))) {
 		map_remember(&copies->files, file_key(mapping), true);
 		keep_binary(copies, mapping, take_fd(&fd));
 	}
+	return true;
 }
 
-void copies_see_mapping(struct copies *copies, struct rec_mmap *mapping)
+static bool may_be_moved_code(const struct copies *copies, const struct rec_mmap *mapping)
 {
+	return map_get(&copies->compilers, mapping->h.pid) < EARLY_MAPPINGS ||
+	       !((mapping->start | mapping->length) % HUGE_PAGE_SIZE);
+}
+
+void copies_see_mapping(struct copies *copies, union mmap_buffer *buffer)
+{
+	struct rec_mmap *mapping = &buffer->mmap;
+	bool has_path = mapping->path[0] == '/' && mapping->path[1] != '/';
+
 	if (!strcmp(mapping->path, "[vdso]"))
-		lend_vdso(copies, mapping);
-	else if (mapping->path[0] == '/' && mapping->path[1] != '/')
+		see_vdso(copies, mapping);
+	else if (!strcmp(mapping->path, "[vsyscall]") || (has_path && see_file(copies, mapping)))
+		return;
+	else if (may_be_moved_code(copies, mapping) && moved_code_restore(buffer))
 		see_file(copies, mapping);
-	else if (strcmp(mapping->path, "[vsyscall]"))
+	else
 		expect_perf_map(copies, mapping->h.pid);
 }
 
 void copies_see_task(struct copies *copies, const struct rec_header *record)
 {
+	const struct rec_fork *fork = (const void *)record;
+
 	if (record->type != REC_FORK || record->pid != record->tid)
 		return;
-	copies->parents[record->pid % PARENT_SLOTS] = ((const struct rec_fork *)record)->parent_pid;
+	copies->parents[record->pid % PARENT_SLOTS] = fork->parent_pid;
 	map_remove(&copies->compilers, record->pid);
+	/* A child may compile into the memory that it inherits, and so map none. */
+	if (map_get(&copies->compilers, fork->parent_pid))
+		expect_perf_map(copies, record->pid);
 }
 
 void copies_finish(struct copies *copies, struct sink *sink)
@@ -175,5 +258,6 @@ void copies_finish(struct copies *copies, struct sink *sink)
 	if (kernel_copy_end(&copies->kernel, &err))
 		sink_warn(sink, "%s", err.message);
 	map_free(&copies->files);
+	map_free(&copies->digests);
 	map_free(&copies->compilers);
 }

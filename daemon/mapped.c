@@ -7,10 +7,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/util.h"
+#include "base/map.h"
+#include "recording/digest.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_NOTES_SIZE 65536
+#define PAGE_BYTES 4096ULL
+/* Further back, the search would hold up the rings. Reports still find such a library. */
+#define MAX_MEMBER_PAGES 1024ULL
 
 struct build_id {
 	u8 size;
@@ -29,11 +33,54 @@ int open_regular_file(int dirfd, const char *path, int flags)
 	return open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-bool is_elf_file(int fd)
+static u64 version_of(const struct stat *st)
+{
+	return hash_mix(hash_mix(hash_mix(st->st_dev, st->st_ino), st->st_size),
+			st->st_ctim.tv_sec * NS_PER_S + st->st_ctim.tv_nsec);
+}
+
+u64 file_version(int fd)
+{
+	struct stat st;
+
+	return fstat(fd, &st) ? 0 : version_of(&st);
+}
+
+u64 mapped_file_version(const struct rec_mmap *mapping)
+{
+	char path[PATH_MAX + 32];
+	struct stat st;
+
+	snprintf(path, sizeof(path), "/proc/%d/root%s", mapping->h.pid, mapping->path);
+	return stat(path, &st) && stat(mapping->path, &st) ? 0 : version_of(&st);
+}
+
+static bool has_elf_magic(int fd, u64 offset)
 {
 	char magic[SELFMAG];
 
-	return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+	return pread(fd, magic, SELFMAG, offset) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+}
+
+bool is_elf_file(int fd)
+{
+	return has_elf_magic(fd, 0);
+}
+
+bool holds_elf_file(int fd, u64 offset)
+{
+	u64 page = offset / PAGE_BYTES;
+	struct stat st;
+
+	if (is_elf_file(fd))
+		return true;
+	/* Compilers keep their code in unlinked shared memory, and map it often. */
+	if (fstat(fd, &st) || !st.st_nlink)
+		return false;
+	for (u64 back = 0; back < min(page, MAX_MEMBER_PAGES); back++)
+		if (has_elf_magic(fd, (page - back) * PAGE_BYTES))
+			return true;
+	return false;
 }
 
 static void search_notes(Elf *elf, const GElf_Phdr *segment, struct build_id *id)
@@ -135,5 +182,5 @@ bool mapped_file_is_at_path(const struct rec_mmap *mapping, int fd)
 	/* A stripped twin has the same build id, but not the same size. */
 	if (mapping->build_id_size && ours.st_size == theirs.st_size)
 		other = open_if_same(mapping, mapping->path);
-	return other >= 0;
+	return other >= 0 && file_digests(other).code == mapping->code_digest;
 }

@@ -40,7 +40,7 @@ static void put_task_event(struct writer *w, const struct rec_header *record)
 
 	if (record->type == REC_MMAP) {
 		record = memcpy(&buffer, record, record->size);
-		copies_see_mapping(&w->copies, &buffer.mmap);
+		copies_see_mapping(&w->copies, &buffer);
 	}
 	copies_see_task(&w->copies, record);
 	if (w->unwinder && record->type != REC_CGROUP)

@@ -89,10 +89,13 @@ int report_load(struct report *report, struct err *err)
 	return ret;
 }
 
-int report_conclude(const struct report *report, int ret, bool strict, const struct err *err)
+int report_conclude(struct report *report, int ret, bool strict, const struct err *err)
 {
 	if (ret < 0)
 		return err_report(err);
+	/* Debug data is read as a report is written, and may have been found wanting. */
+	for (size_t i = 0; i < report->inputs.count; i++)
+		trust_merge(&report->trust, input_trust(report->inputs.items[i].profile->input));
 	return ret == OPTION_DONE ? 0 : trust_conclude(&report->trust, strict);
 }
 

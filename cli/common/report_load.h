@@ -27,7 +27,7 @@ int report_load(struct report *report, struct err *err);
  * Prints the error or the report's warnings, and returns the exit status. ret is how the tool
  * ended: 0, OPTION_DONE or a negative errno.
  */
-int report_conclude(const struct report *report, int ret, bool strict, const struct err *err);
+int report_conclude(struct report *report, int ret, bool strict, const struct err *err);
 void report_free(struct report *report);
 
 #endif

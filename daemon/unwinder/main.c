@@ -134,7 +134,7 @@ static int serve(struct unwinder *unwinder, struct err *err)
 
 int main(void)
 {
-	struct unwinder *unwinder = unwinder_new();
+	struct unwinder *unwinder = unwinder_open(-1, NULL);
 	struct err err;
 	int ret;
 

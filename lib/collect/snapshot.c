@@ -17,15 +17,15 @@ void mmap_set_path(union mmap_buffer *buffer, const char *path)
 	buffer->mmap.h.size = REC_ROUND(offsetof(struct rec_mmap, path) + length + 1);
 }
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". False unless it is executable. */
-static bool parse_mapping(char *line, union mmap_buffer *buffer)
+bool mmap_parse_line(char *line, union mmap_buffer *buffer, bool *is_executable)
 {
 	struct rec_mmap *mmap = &buffer->mmap;
 	u64 start = strtoull(line, &line, 16), end, major;
 
 	end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < strlen(" rwxp ") || line[3] != 'x')
+	if (strlen(line) < strlen(" rwxp "))
 		return false;
+	*is_executable = line[3] == 'x';
 	memset(buffer, 0, sizeof(*buffer));
 	mmap->start = start;
 	mmap->length = end - start;
@@ -50,8 +50,9 @@ static int snapshot_mappings(struct sink *sink, struct rec_header about, u32 tid
 	maps = fopen(line, "re");
 	while (maps && ret >= 0 && fgets(line, sizeof(line), maps)) {
 		union mmap_buffer buffer;
+		bool is_executable;
 
-		if (!parse_mapping(line, &buffer))
+		if (!mmap_parse_line(line, &buffer, &is_executable) || !is_executable)
 			continue;
 		buffer.mmap.h.time = about.time;
 		buffer.mmap.h.pid = about.pid;

@@ -14,6 +14,8 @@ union mmap_buffer {
 
 /* Sets the path, without any " (deleted)", and the type and size. The rest must be zeroed. */
 void mmap_set_path(union mmap_buffer *buffer, const char *path);
+/* A line of /proc/PID/maps: "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". */
+bool mmap_parse_line(char *line, union mmap_buffer *buffer, bool *is_executable);
 
 /* A process that has gone, or that we may not look into, gives nothing and is no error. */
 int snapshot_process(struct sink *sink, u32 pid, u64 time, struct err *err);

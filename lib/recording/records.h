@@ -139,7 +139,10 @@ struct rec_mmap {
 	u64 inode; /* 0 if not known */
 	u32 dev; /* as KI_DEV() */
 	u8 build_id_size; /* 0 if there is none */
-	u8 pad[7];
+	u8 pad;
+	/* As in digest.h, for a file with a build id. Both are 0 if they are not known. */
+	u16 rest_digest;
+	u32 code_digest;
 	u8 build_id[20];
 	char path[]; /* in the task's own mount namespace; or //anon, [vdso] and the like */
 };

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/binary.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <sys/stat.h>
+
+#define PAGE_BYTES 4096ULL
+/* These bound the search for an ELF file inside another file. */
+#define MAX_MEMBER_PAGES 65536ULL
+#define MAX_MEMBERS_TRIED 8
 
 void build_id_format(char *hex, const u8 *bytes, size_t size)
 {
@@ -17,53 +21,130 @@ static void read_segments(struct binary *binary)
 	GElf_Phdr header;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
-		struct binary_segment segment = { .offset = header.p_offset,
+		struct binary_segment segment = { .offset = binary->elf_offset + header.p_offset,
 						  .address = header.p_vaddr,
-						  .size = header.p_filesz };
+						  .size = header.p_filesz,
+						  .is_code = header.p_flags & PF_X };
 
 		if (header.p_type == PT_LOAD)
 			*array_push(&binary->segments) = segment;
+		else if (header.p_type == PT_DYNAMIC)
+			binary->dynamic = segment;
 		else if (header.p_type == PT_GNU_EH_FRAME)
 			binary->frame_index = segment;
 	}
 }
 
-struct binary *binary_open(int fd)
+static void read_elf(struct binary *binary)
 {
-	__auto_close int file = fd;
-	struct binary *binary;
-	struct stat status;
+	GElf_Ehdr header;
 	const void *id;
 	ssize_t id_size;
 
-	if (file < 0 || fstat(file, &status))
-		return NULL;
-	binary = g_new0(struct binary, 1);
-	binary->made_names = g_string_chunk_new(4096);
-	elf_version(EV_CURRENT);
-	/* Private, because libdw decompresses sections in place. */
-	binary->elf = elf_begin(file, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (elf_kind(binary->elf) != ELF_K_ELF || elf_cntl(binary->elf, ELF_C_FDREAD)) {
-		binary_close(binary);
-		return NULL;
-	}
+	if (elf_kind(binary->opened) != ELF_K_ELF || !gelf_getehdr(binary->opened, &header))
+		return;
+	binary->elf = binary->opened;
 	binary->is_64 = gelf_getclass(binary->elf) == ELFCLASS64;
-	binary->inode = status.st_ino;
-	binary->mtime = status.st_mtime;
+	binary->entry = header.e_entry;
 	id_size = dwelf_elf_gnu_build_id(binary->elf, &id);
 	if (id_size > 0)
 		build_id_format(binary->build_id, id, min(id_size, MAX_BUILD_ID));
 	read_segments(binary);
+	binary->lacks_sections = binary->segments.count && !elf_nextscn(binary->elf, NULL);
+	if (binary->lacks_sections)
+		binary_infer_sections(binary);
+	binary->elf = binary->view.elf ?: binary->elf;
+}
+
+struct binary *binary_open_any(int fd)
+{
+	__auto_close int file = fd;
+	struct binary *binary;
+	struct stat status;
+
+	if (file < 0 || fstat(file, &status))
+		return NULL;
+	binary = g_new0(struct binary, 1);
+	elf_version(EV_CURRENT);
+	/* The mapping is private because libelf updates the headers of sections that it inflates.
+	 */
+	binary->opened = elf_begin(file, ELF_C_READ_MMAP_PRIVATE, NULL);
+	binary->file.data = (const u8 *)elf_rawfile(binary->opened, &binary->file.size);
+	if (!binary->file.data || elf_cntl(binary->opened, ELF_C_FDDONE)) {
+		binary_close(binary);
+		return NULL;
+	}
+	binary->inode = status.st_ino;
+	binary->mtime = status.st_mtime;
+	read_elf(binary);
 	return binary;
+}
+
+static struct binary *only_elf(struct binary *binary)
+{
+	if (binary && !binary->elf)
+		binary_close(take_ptr(binary));
+	return binary;
+}
+
+struct binary *binary_open(int fd)
+{
+	return only_elf(binary_open_any(fd));
+}
+
+static struct binary *open_part(struct bytes file, u64 offset)
+{
+	struct binary *binary = g_new0(struct binary, 1);
+	struct bytes part = bytes_from(file, offset);
+
+	elf_version(EV_CURRENT);
+	binary->file = file;
+	binary->elf_offset = offset;
+	binary->opened = elf_memory((char *)part.data, part.size);
+	read_elf(binary);
+	return only_elf(binary);
+}
+
+struct binary *binary_open_memory(struct bytes file)
+{
+	return open_part(file, 0);
+}
+
+struct binary *binary_open_member(const struct binary *outer, u64 offset)
+{
+	u64 page = offset / PAGE_BYTES, address;
+	int tried = 0;
+
+	/* Only a member that starts on a page can be mapped. Page 0 is the outer file's own. */
+	for (u64 back = 0; back < min(page, MAX_MEMBER_PAGES) && tried < MAX_MEMBERS_TRIED;
+	     back++) {
+		u64 start = (page - back) * PAGE_BYTES;
+		struct bytes magic = bytes_slice(outer->file, start, SELFMAG);
+		struct binary *member;
+
+		if (!magic.size || memcmp(magic.data, ELFMAG, SELFMAG))
+			continue;
+		tried++;
+		member = open_part(outer->file, start);
+		if (member && binary_address(member, offset, &address)) {
+			member->inode = outer->inode;
+			member->mtime = outer->mtime;
+			return member;
+		}
+		binary_close(member);
+	}
+	return NULL;
 }
 
 void binary_close(struct binary *binary)
 {
 	if (!binary)
 		return;
-	g_string_chunk_free(binary->made_names);
+	g_clear_pointer(&binary->decompressed, g_hash_table_unref);
+	array_free(&binary->functions);
 	array_free(&binary->segments);
-	elf_end(binary->elf);
+	elf_view_close(&binary->view);
+	elf_end(binary->opened);
 	g_free(binary);
 }
 
@@ -80,34 +161,44 @@ bool binary_address(const struct binary *binary, u64 offset, u64 *address)
 	return false;
 }
 
+static const struct binary_segment *segment_at(const struct binary *binary, u64 address)
+{
+	for (size_t i = 0; i < binary->segments.count; i++)
+		if (address - binary->segments.items[i].address < binary->segments.items[i].size)
+			return &binary->segments.items[i];
+	return NULL;
+}
+
 bool binary_offset(const struct binary *binary, u64 address, u64 *offset)
 {
-	for (size_t i = 0; i < binary->segments.count; i++) {
-		const struct binary_segment *segment = &binary->segments.items[i];
+	const struct binary_segment *segment = segment_at(binary, address);
 
-		if (address - segment->address < segment->size) {
-			*offset = address - segment->address + segment->offset;
-			return true;
-		}
-	}
-	return false;
+	if (segment)
+		*offset = address - segment->address + segment->offset;
+	return segment;
 }
 
 const void *binary_contents(const struct binary *binary, size_t *size)
 {
-	return elf_rawfile(binary->elf, size);
+	*size = binary->file.size;
+	return binary->file.data;
+}
+
+struct bytes binary_bytes_from(const struct binary *binary, u64 address)
+{
+	const struct binary_segment *segment = segment_at(binary, address);
+	struct bytes whole;
+
+	if (!segment)
+		return (struct bytes){ 0 };
+	whole = bytes_from(binary->file, segment->offset);
+	whole.size = min((u64)whole.size, segment->size);
+	return bytes_from(whole, address - segment->address);
 }
 
 const u8 *binary_bytes(const struct binary *binary, u64 address, u64 size)
 {
-	size_t file_size;
-	const u8 *contents = binary_contents(binary, &file_size);
-	u64 offset;
-
-	if (!contents || !binary_offset(binary, address, &offset) || offset > file_size ||
-	    size > file_size - offset)
-		return NULL;
-	return contents + offset;
+	return bytes_slice(binary_bytes_from(binary, address), 0, size).data;
 }
 
 Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header)
@@ -127,42 +218,32 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
 	return NULL;
 }
 
-static s32 word_at(const u8 *bytes)
+u64 binary_dynamic(const struct binary *binary, u64 tag)
 {
-	s32 word;
+	struct cursor entries = cursor_at(
+		bytes_slice(binary->file, binary->dynamic.offset, binary->dynamic.size), 0);
 
-	memcpy(&word, bytes, sizeof(word));
-	return word;
+	for (u64 found; (found = cursor_number(&entries, binary_word_size(binary)));) {
+		u64 value = cursor_number(&entries, binary_word_size(binary));
+
+		if (found == tag)
+			return value;
+	}
+	return 0;
 }
 
-/* Only the encodings that every x86 linker uses: a header, then pairs of function and FDE. */
-bool binary_function(const struct binary *binary, u64 address, u64 *start, u64 *size)
+bool binary_exported(const struct binary *binary, const char *name, struct address_range *range)
 {
-	static const u8 usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-				    DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	const u64 header = 12, pair = 8, base = binary->frame_index.address;
-	const u8 *index = binary_bytes(binary, base, binary->frame_index.size), *fde;
-	u64 low = 0, high;
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(binary_section(binary, ".dynsym", &header), NULL);
+	GElf_Sym symbol;
 
-	if (!index || binary->frame_index.size < header || memcmp(index, usual, sizeof(usual)))
-		return false;
-	high = min((u64)(u32)word_at(index + 8), (binary->frame_index.size - header) / pair);
-	while (low < high) {
-		u64 middle = (low + high) / 2;
-
-		if (base + word_at(index + header + middle * pair) <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+		if (symbol.st_shndx != SHN_UNDEF &&
+		    !g_strcmp0(elf_strptr(binary->elf, header.sh_link, symbol.st_name), name)) {
+			*range = (struct address_range){ symbol.st_value, symbol.st_size };
+			return true;
+		}
 	}
-	if (!low)
-		return false;
-	index += header + (low - 1) * pair;
-	*start = base + word_at(index);
-	/* An FDE holds its length, its CIE, its start relative to that field, and its size. */
-	fde = binary_bytes(binary, base + word_at(index + 4), 16);
-	if (!fde || base + word_at(index + 4) + 8 + word_at(fde + 8) != *start)
-		return false;
-	*size = (u32)word_at(fde + 12);
-	return address - *start < *size;
+	return false;
 }

@@ -10,7 +10,7 @@
 /* How far back through forks a lookup goes. It also ends the loops of a damaged recording. */
 #define MAX_ANCESTORS 4096
 /* How many of a process's latest mappings are searched for one that a new one repeats. */
-#define REPEAT_WINDOW 256
+#define MAX_REPEAT_SEARCH 256
 
 /* Each kind of event starts with its time, and each GArray of them is in time order. */
 struct birth {
@@ -21,13 +21,13 @@ struct birth {
 
 struct naming {
 	u64 time;
-	const char *name; /* NULL: that of the parent */
+	const char *name; /* NULL if the thread has its parent's name */
 	u32 parent_tid;
 };
 
 struct loss {
 	u64 time;
-	u64 until; /* the latest of this loss and all before it */
+	u64 until; /* the latest end of this loss and of all earlier ones */
 };
 
 /* Every process that has had one pid. */
@@ -39,8 +39,8 @@ struct process {
 	bool needed;
 };
 
-/* One page of one process, for as long as nothing happened to it. */
-struct answer {
+/* The mapping of one page of one process, and the span of time in which that holds. */
+struct cached_page {
 	u64 generation;
 	u64 page;
 	u64 since;
@@ -54,7 +54,7 @@ struct history {
 	struct map namings; /* by tid */
 	GArray *losses;
 	u64 generation;
-	struct answer cache[CACHE_SLOTS];
+	struct cached_page cache[CACHE_SLOTS];
 };
 
 static u64 time_at(GArray *events, guint index)
@@ -147,13 +147,30 @@ static u64 latest_loss(struct history *history, u64 time)
 	return count ? g_array_index(history->losses, struct loss, count - 1).until : 0;
 }
 
-/* Whether something may have replaced, unseen, what was mapped at one time by another. */
+/* Whether mapping events were lost between the time of a mapping and a later time. */
 static bool lost_between(struct history *history, u64 mapped, u64 time)
 {
 	return latest_loss(history, time) > mapped;
 }
 
-static const struct mapping *search_back(struct history *history, u32 pid, u64 time, u64 address)
+bool history_parent(struct history *history, u32 *pid, u64 *time)
+{
+	const struct process *process = map_get_pointer(&history->processes, *pid);
+	u64 next;
+	const struct birth *birth = process ? birth_at(process, *time, &next) : NULL;
+
+	if (!birth || !birth->forked)
+		return false;
+	*pid = birth->parent;
+	*time = birth->time;
+	return true;
+}
+
+typedef bool mapping_test(const struct mapping *mapping, const void *context);
+
+/* The newest mapping that passes a test, of those that a process had made or inherited by then. */
+static inline const struct mapping *search_back(struct history *history, u32 pid, u64 time,
+						mapping_test *test, const void *context)
 {
 	for (int i = 0; i < MAX_ANCESTORS; i++) {
 		const struct process *process = map_get_pointer(&history->processes, pid);
@@ -168,40 +185,43 @@ static const struct mapping *search_back(struct history *history, u32 pid, u64 t
 
 			if (birth && mapping->time < birth->time)
 				break;
-			if (holds(mapping, address))
+			if (test(mapping, context))
 				return mapping;
 		}
-		if (!birth || !birth->forked)
+		if (!history_parent(history, &pid, &time))
 			break;
-		pid = birth->parent;
-		time = birth->time;
 	}
 	return NULL;
 }
 
-static void fill_answer(struct history *history, struct answer *answer, u32 pid, u64 time,
-			u64 address)
+static bool holds_address(const struct mapping *mapping, const void *address)
+{
+	return holds(mapping, *(const u64 *)address);
+}
+
+static void fill_cache(struct history *history, struct cached_page *cached, u32 pid, u64 time,
+		       u64 address)
 {
 	struct process *process = map_get_pointer(&history->processes, pid);
 	const struct birth *birth;
 
-	*answer = (struct answer){
+	*cached = (struct cached_page){
 		.generation = history->generation,
 		.page = address >> PAGE_SHIFT,
 		.until = TIME_LATEST,
-		.mapping = search_back(history, pid, time, address),
+		.mapping = search_back(history, pid, time, holds_address, &address),
 		.pid = pid,
 	};
 	if (!process)
 		return;
 	process->last_seen = max(process->last_seen, time);
-	birth = birth_at(process, time, &answer->until);
-	answer->since = max(birth ? birth->time : 0, answer->mapping ? answer->mapping->time : 0);
+	birth = birth_at(process, time, &cached->until);
+	cached->since = max(birth ? birth->time : 0, cached->mapping ? cached->mapping->time : 0);
 	for (guint at = count_until(process->mappings, time); at < process->mappings->len; at++) {
 		const struct mapping *later = mapping_at(process, at);
 
-		if (later->time >= answer->until || holds(later, address)) {
-			answer->until = min(answer->until, later->time);
+		if (later->time >= cached->until || holds(later, address)) {
+			cached->until = min(cached->until, later->time);
 			break;
 		}
 	}
@@ -211,14 +231,15 @@ const struct mapping *history_find(struct history *history, u32 pid, u64 time, u
 				   enum unresolved *reason)
 {
 	u64 page = address >> PAGE_SHIFT;
-	struct answer *answer = &history->cache[hash_mix(hash_mix(0, pid), page) % CACHE_SLOTS];
+	struct cached_page *cached =
+		&history->cache[hash_mix(hash_mix(0, pid), page) % CACHE_SLOTS];
 	const struct mapping *mapping;
 
 	time = min(time, TIME_LATEST - 1);
-	if (answer->page != page || answer->pid != pid || time < answer->since ||
-	    time >= answer->until || answer->generation != history->generation)
-		fill_answer(history, answer, pid, time, address);
-	mapping = answer->mapping && holds(answer->mapping, address) ? answer->mapping : NULL;
+	if (cached->page != page || cached->pid != pid || time < cached->since ||
+	    time >= cached->until || cached->generation != history->generation)
+		fill_cache(history, cached, pid, time, address);
+	mapping = cached->mapping && holds(cached->mapping, address) ? cached->mapping : NULL;
 	if (history->losses->len && lost_between(history, mapping ? mapping->time : 0, time)) {
 		*reason = UNRESOLVED_MAPPINGS_LOST;
 		return NULL;
@@ -246,7 +267,7 @@ u64 history_next_change(struct history *history, u32 pid, u64 time)
 	return next;
 }
 
-/* A JIT compiler that flips its pages between writable and executable says the same for ever. */
+/* A JIT compiler that flips pages between writable and executable repeats one mapping endlessly. */
 static bool repeats_anonymous(struct history *history, const struct process *process,
 			      const struct mapping *mapping)
 {
@@ -254,7 +275,7 @@ static bool repeats_anonymous(struct history *history, const struct process *pro
 	u64 next;
 
 	birth = birth_at(process, mapping->time, &next);
-	for (guint at = count_until(process->mappings, mapping->time), left = REPEAT_WINDOW;
+	for (guint at = count_until(process->mappings, mapping->time), left = MAX_REPEAT_SEARCH;
 	     at-- && left--;) {
 		const struct mapping *old = mapping_at(process, at);
 
@@ -381,6 +402,45 @@ const struct image *history_program(struct history *history, u32 pid, u64 time)
 	return own;
 }
 
+static bool overlaps_in_image(const struct mapping *mapping, const void *context)
+{
+	const struct mapping *wanted = context;
+
+	return mapping->image == wanted->image && !mapping->is_moved &&
+	       mapping->start < wanted->end && wanted->start < mapping->end;
+}
+
+const struct mapping *history_program_mapping(struct history *history, u32 pid, u64 time, u64 start,
+					      u64 end)
+{
+	const struct mapping wanted = { .start = start,
+					.end = end,
+					.image = history_program(history, pid, time) };
+	const struct mapping *found =
+		wanted.image ? search_back(history, pid, time, overlaps_in_image, &wanted) : NULL;
+
+	return found && !lost_between(history, found->time, time) ? found : NULL;
+}
+
+struct image_visit {
+	void (*visit)(const struct image *image, void *context);
+	void *context;
+};
+
+static bool visit_image(const struct mapping *mapping, const void *context)
+{
+	const struct image_visit *visit = context;
+
+	visit->visit(mapping->image, visit->context);
+	return false;
+}
+
+void history_for_each_image(struct history *history, u32 pid, u64 time,
+			    void (*visit)(const struct image *image, void *context), void *context)
+{
+	search_back(history, pid, time, visit_image, &(struct image_visit){ visit, context });
+}
+
 static void mark_needed(struct history *history, struct process *process)
 {
 	while (process && !process->needed) {
@@ -418,4 +478,9 @@ void history_forget(struct history *history, u64 before)
 	map_free(&history->processes);
 	history->processes = kept;
 	history->generation++;
+}
+
+bool history_knows(const struct history *history, u32 pid)
+{
+	return map_get_pointer(&history->processes, pid);
 }

@@ -14,6 +14,7 @@ struct mapping {
 	u64 end;
 	u64 offset;
 	const struct image *image;
+	bool is_moved; /* the image's code was copied to anonymous memory at the same address */
 };
 
 struct history *history_new(void);
@@ -29,16 +30,26 @@ void history_lose(struct history *history, u64 since, u64 until);
 void history_rename(struct history *history, u32 tid, u64 time, const char *name);
 void history_new_thread(struct history *history, u32 tid, u64 time, u32 parent_tid);
 
-/* NULL, with a reason, unless it is certain. The result lasts until the next event is added. */
+/* The mapping at an address; or NULL and a reason, if none is certain. It lasts until the next
+ * event is added. */
 const struct mapping *history_find(struct history *history, u32 pid, u64 time, u64 address,
 				   enum unresolved *reason);
 /* The first time after `time` at which history_find() may answer otherwise, or TIME_LATEST. */
 u64 history_next_change(struct history *history, u32 pid, u64 time);
 /* The first file that was mapped after the latest exec, or NULL. */
 const struct image *history_program(struct history *history, u32 pid, u64 time);
+/* The program's own mapping that overlaps a range, whatever has been mapped over it since. */
+const struct mapping *history_program_mapping(struct history *history, u32 pid, u64 time, u64 start,
+					      u64 end);
+/* If the process came from a fork and has not called exec, moves to its parent at that fork. */
+bool history_parent(struct history *history, u32 *pid, u64 *time);
+/* Visits the image of every mapping that the process had made or inherited by then. */
+void history_for_each_image(struct history *history, u32 pid, u64 time,
+			    void (*visit)(const struct image *image, void *context), void *context);
 const char *history_name(struct history *history, u32 tid, u64 time);
 
 /* Drops the processes that ended before then, unless a child still shares their mappings. */
 void history_forget(struct history *history, u64 before);
+bool history_knows(const struct history *history, u32 pid);
 
 #endif

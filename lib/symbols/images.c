@@ -68,7 +68,7 @@ struct image_state *image_of_vdso(struct symbols *symbols, u64 address)
 	struct image_state *state =
 		image_intern(symbols, IMAGE_VDSO, "[vdso]", is_64 ? "64" : "32", NULL);
 
-	state->copy = symbols->tag ? NULL : COPY_VDSO;
+	state->copy = symbols->tag ? NULL : is_64 ? COPY_VDSO : COPY_VDSO_32;
 	state->elf_class = is_64 ? ELFCLASS64 : ELFCLASS32;
 	return state;
 }
@@ -92,16 +92,66 @@ const struct image *symbols_image(const struct symbols *symbols, u32 id)
 	return id < symbols->images->len ? symbols->images->pdata[id] : NULL;
 }
 
+static bool has_offset(const struct image_state *state, u64 offset)
+{
+	u64 address;
+
+	return binary_address(state->files[FILE_CODE], offset, &address);
+}
+
+struct image_state *image_holding(struct symbols *symbols, struct image_state *state, u64 offset)
+{
+	const struct binary *outer = image_file(symbols, &state->image, FILE_CODE);
+	g_autofree char *key = NULL;
+	struct image_state *member;
+	struct binary *inner;
+
+	if (!outer || state->linear || has_offset(state, offset))
+		return state;
+	for (guint i = 0; state->members && i < state->members->len; i++)
+		if (has_offset(state->members->pdata[i], offset))
+			return state->members->pdata[i];
+	inner = outer->elf_offset ? NULL : binary_open_member(outer, offset);
+	if (!inner)
+		return state;
+	key = g_strdup_printf("%u at %llx", state->image.id, inner->elf_offset);
+	member = image_intern(symbols, IMAGE_FILE, state->image.path, key, NULL);
+	member->image.build_id = inner->build_id;
+	member->copy = state->copy;
+	member->opened[FILE_CODE] = true;
+	member->files[FILE_CODE] = inner;
+	if (!state->members)
+		state->members = g_ptr_array_new();
+	g_ptr_array_add(state->members, member);
+	return member;
+}
+
+const source_set *image_sources(struct symbols *symbols, struct image_state *state)
+{
+	struct binary *code = image_file(symbols, &state->image, FILE_CODE);
+
+	if (!state->sources_opened && code && code->elf) {
+		state->sources_opened = true;
+		sources_open_image(&state->sources, symbols, &state->image, code);
+	}
+	return &state->sources;
+}
+
+void image_open_all_linked(struct symbols *symbols, const struct image *image)
+{
+	sources_open_files(image_sources(symbols, state_of(image)));
+}
+
 void image_free(void *image)
 {
 	struct image_state *state = state_of(image);
 
-	lines_close(state->lines);
-	dwarf_end(state->dwarf);
-	dwarf_end(state->shared_dwarf);
+	sources_close(&state->sources);
 	for (int kind = 0; kind < FILE_KINDS; kind++)
 		binary_close(state->files[kind]);
+	g_clear_pointer(&state->members, g_ptr_array_unref);
 	array_free(&state->names);
+	map_free(&state->unlisted);
 	map_free(&state->locations);
 	g_free(state);
 }

@@ -7,15 +7,8 @@
 /* Far above the largest function of a distribution's kernel. */
 #define MAX_FUNCTION_BYTES (256ULL << 10)
 
-enum rank {
-	RANK_BOUNDARY,
-	RANK_LABEL,
-	RANK_LOCAL,
-	RANK_GLOBAL
-};
-
 /* Data and the ends of sections name no code, but they do end the function before them. */
-static enum rank rank_of(const struct kallsyms_line *line)
+static enum name_rank rank_of(const struct kallsyms_line *line)
 {
 	const char *name = line->name;
 

@@ -40,6 +40,40 @@ void names_seal(name_table *table)
 	}
 }
 
+static bool is_sorted(const name_table *table)
+{
+	for (size_t i = 1; i < table->count; i++)
+		if (by_start_and_merit(&table->items[i - 1], &table->items[i]) > 0)
+			return false;
+	return true;
+}
+
+void names_merge(name_table *table, name_table *more)
+{
+	size_t old = table->count, added = more->count;
+
+	if (!added)
+		return;
+	if (!is_sorted(more))
+		names_sort(more);
+	if (!old) {
+		array_free(table);
+		*table = *more;
+		*more = (name_table){ 0 };
+	} else {
+		must(!array_reserve(table, old + added));
+		table->count += added;
+		/* From the end, so that no name is overwritten before it has moved. */
+		for (struct name *to = table->items + table->count; added;)
+			*--to = old && by_start_and_merit(&table->items[old - 1],
+							  &more->items[added - 1]) > 0 ?
+					table->items[--old] :
+					more->items[--added];
+	}
+	array_free(more);
+	names_seal(table);
+}
+
 struct name *names_find(const name_table *table, u64 address, u64 time)
 {
 	size_t begun = array_count_up_to(table, address);
@@ -50,11 +84,27 @@ struct name *names_find(const name_table *table, u64 address, u64 time)
 
 		if (name->reach <= address)
 			break;
-		if (address - name->start < name->size && name->since <= time &&
+		if (address - name->start < name->size &&
+		    (name->timing != NAME_TIMED || name->since <= time) &&
 		    (!best || name->since > best->since))
 			best = name;
 	}
 	return best;
+}
+
+const struct name *names_find_rival(const name_table *table, u64 address, const struct name *name)
+{
+	size_t begun = array_count_up_to(table, address);
+
+	for (size_t back = 1; back <= min(begun, (size_t)MAX_OVERLAPS); back++) {
+		const struct name *other = &table->items[begun - back];
+
+		if (other->reach <= address)
+			break;
+		if (address - other->start < other->size && strcmp(other->text, name->text))
+			return other;
+	}
+	return NULL;
 }
 
 bool names_overlap(const name_table *table, size_t index)

@@ -32,19 +32,22 @@ void symbols_free(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	map_for_each(&symbols->jit_names, slot) {
-		name_table *names = slot->pointer;
-
-		array_free(names);
-		g_free(names);
-	}
-	map_free(&symbols->jit_names);
+	map_for_each(&symbols->processes, slot)
+		process_code_free(slot->pointer);
+	map_free(&symbols->processes);
 	map_free(&symbols->kernel_locations[false]);
 	map_free(&symbols->kernel_locations[true]);
 	array_free(&symbols->kernel_names);
 	g_hash_table_unref(symbols->symbols_by_name);
 	g_hash_table_unref(symbols->images_by_key);
+	/* An image may lie in the file of an earlier one. */
+	while (symbols->images->len)
+		g_ptr_array_remove_index(symbols->images, symbols->images->len - 1);
 	g_ptr_array_unref(symbols->images);
+	for (size_t i = 0; i < symbols->linked.count; i++)
+		binary_close(symbols->linked.items[i].file);
+	array_free(&symbols->linked);
+	debuginfod_close(symbols->debuginfod);
 	g_ptr_array_unref(symbols->owned);
 	g_string_chunk_free(symbols->strings);
 	history_free(symbols->history);
@@ -52,6 +55,22 @@ void symbols_free(struct symbols *symbols)
 	dir_close(&symbols->folder);
 	g_free(symbols->tag);
 	g_free(symbols);
+}
+
+void symbols_stay_offline(struct symbols *symbols)
+{
+	symbols->is_offline = true;
+}
+
+void symbols_warn(struct symbols *symbols, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	trust_warn(&symbols->trust, "%s", text);
 }
 
 struct history *symbols_history(struct symbols *symbols)
@@ -67,13 +86,36 @@ const struct trust *symbols_trust(const struct symbols *symbols)
 const struct image *symbols_mapped_image(struct symbols *symbols, const struct rec_mmap *record)
 {
 	char build_id[2 * sizeof(record->build_id) + 1];
+	struct image_state *state;
 
 	if (!strcmp(record->path, "[vdso]"))
 		return &image_of_vdso(symbols, record->start)->image;
 	build_id_format(build_id, record->build_id, record->build_id_size);
-	return &image_of_mapping(symbols, record->path, binary_copy_name(record).text, build_id,
-				 record->inode)
-			->image;
+	state = image_of_mapping(symbols, record->path, binary_copy_name(record).text, build_id,
+				 record->inode);
+	if (state->image.kind == IMAGE_FILE)
+		state->code_digest = record->code_digest;
+	return &state->image;
+}
+
+/*
+ * A program's code stays mapped as long as it runs. So executable anonymous memory in its place is
+ * that code, moved there to get huge pages. A library may simply have been unloaded, and only the
+ * daemon can tell.
+ */
+static void keep_moved_code(struct symbols *symbols, u32 pid, const struct mapping *anonymous)
+{
+	const struct mapping *old = history_program_mapping(symbols->history, pid, anonymous->time,
+							    anonymous->start, anonymous->end);
+	struct mapping moved = { .time = anonymous->time, .is_moved = true };
+
+	if (!old)
+		return;
+	moved.start = max(old->start, anonymous->start);
+	moved.end = min(old->end, anonymous->end);
+	moved.offset = old->offset + moved.start - old->start;
+	moved.image = old->image;
+	history_map(symbols->history, pid, &moved);
 }
 
 static void feed_mapping(struct symbols *symbols, const struct rec_mmap *record)
@@ -87,6 +129,8 @@ static void feed_mapping(struct symbols *symbols, const struct rec_mmap *record)
 	};
 
 	history_map(symbols->history, record->h.pid, &mapping);
+	if (mapping.image->kind == IMAGE_ANONYMOUS)
+		keep_moved_code(symbols, record->h.pid, &mapping);
 }
 
 void symbols_feed(struct symbols *symbols, const struct rec_header *record)
@@ -138,12 +182,12 @@ struct symbols *symbols_open(const struct recording *recording,
 	if (manifest->runs.count) {
 		const struct manifest_run *run = &manifest->runs.items[manifest->runs.count - 1];
 
-		symbols->wall_end = (run->wall_start + run->end - run->start) / NS_PER_S + 1;
+		symbols->wall_end = run->wall_start + run->end - run->start;
 	}
 	return symbols;
 }
 
-/* Whatever can be had from the start of a damaged file. */
+/* A damaged file gives as much of its start as can be decompressed. */
 static char *decompress(const char *data, size_t *size)
 {
 	ZSTD_inBuffer in = { data, *size };
@@ -184,27 +228,4 @@ char *symbols_read_copy(struct symbols *symbols, const char *name, size_t *size)
 	if (size)
 		*size = length;
 	return symbols_own(symbols, data);
-}
-
-const name_table *symbols_read_jit(struct symbols *symbols, u32 pid)
-{
-	name_table *names = map_get_pointer(&symbols->jit_names, pid);
-	char path[32], *data;
-	size_t size;
-
-	if (names)
-		return names;
-	names = g_new0(name_table, 1);
-	must(map_set_pointer(&symbols->jit_names, pid, names));
-	snprintf(path, sizeof(path), symbols->tag ? "%d.map" : COPY_PERF_MAP_FORMAT, pid);
-	data = symbols_read_copy(symbols, path, NULL);
-	if (data)
-		perf_map_parse(names, data);
-	snprintf(path, sizeof(path), COPY_JITDUMP_FORMAT, pid);
-	data = symbols_read_copy(symbols, path, &size);
-	if (data)
-		jitdump_parse(names, data, size);
-	names_sort(names);
-	names_seal(names);
-	return names;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From an address to a location, and from there to its names. */
+#include "symbols/elf/instructions.h"
 #include "symbols/resolver.h"
 
 static const struct {
@@ -20,6 +21,10 @@ static const struct {
 				   "code in anonymous memory; have the runtime write a perf map or jitdump" },
 	[UNRESOLVED_KERNEL_HIDDEN] = { "kernel_hidden",
 				       "kernel symbols were hidden or not saved; record as root" },
+	[UNRESOLVED_NOT_ELF] = { "not_elf",
+				 "the code is in a file that is not ELF; have its runtime write a perf map or jitdump" },
+	[UNRESOLVED_VDSO_MISSING] = { "vdso_missing",
+				      "the recording has no copy of this vDSO; record a longer run, as root" },
 };
 
 const char *unresolved_key(enum unresolved reason)
@@ -51,6 +56,9 @@ static bool is_outermost(const char *name)
 		"clone3",
 		"__clone",
 		"__clone3",
+		"__start_context",
+		"runtime.mstart",
+		"runtime.mcall",
 		"runtime.goexit",
 		"runtime.goexit.abi0",
 		"_dl_start",
@@ -117,26 +125,37 @@ struct symbol *image_named_symbol(struct symbols *symbols, struct image_state *s
 	return symbol;
 }
 
-/* Samples in a stripped file still add up by function; those in a changed one, by instruction. */
-static const struct symbol *nameless(struct symbols *symbols, struct image_state *state,
-				     const struct location *location)
+/* A row such as "libz.so.1+0x41a0", for a function or an instruction that has no name. */
+static const struct symbol *offset_symbol(struct symbols *symbols, struct image_state *state,
+					  struct name name, u64 offset, enum unresolved reason)
 {
-	enum unresolved reason = state->failure ?: UNRESOLVED_NO_SYMBOL;
-	struct name name = { .start = location->offset, .size = 1 };
-	u64 offset = location->offset;
-	g_autofree char *text = NULL;
+	g_autofree char *text = g_strdup_printf("%s+0x%llx", state->image.name, offset);
 	struct symbol *symbol;
 
-	if (reason != UNRESOLVED_FILE_CHANGED &&
-	    !(state->files[FILE_CODE] &&
-	      binary_function(state->files[FILE_CODE], location->address - location->is_return,
-			      &name.start, &name.size) &&
-	      binary_offset(state->files[FILE_CODE], name.start, &offset)))
-		return image_unresolved(symbols, state, reason);
-	name.text = text = g_strdup_printf("%s+0x%llx", state->image.name, offset);
+	name.text = text;
 	symbol = image_named_symbol(symbols, state, &name);
 	symbol->reason = reason;
 	return symbol;
+}
+
+/* For an address that the name table lacks. Samples in a stripped file still add up by function. */
+static const struct symbol *unlisted_symbol(struct symbols *symbols, struct image_state *state,
+					    u64 address)
+{
+	struct name function, *known;
+	u64 offset;
+
+	if (!sources_find_function(&state->sources, address, &function) ||
+	    !binary_offset(state->files[FILE_CODE], function.start, &offset))
+		return image_unresolved(symbols, state, UNRESOLVED_NO_SYMBOL);
+	if (!function.text)
+		return offset_symbol(symbols, state, function, offset, UNRESOLVED_NO_SYMBOL);
+	known = map_get_pointer(&state->unlisted, function.start);
+	if (!known) {
+		known = symbols_own(symbols, g_memdup2(&function, sizeof(function)));
+		must(map_set_pointer(&state->unlisted, function.start, known));
+	}
+	return image_symbol(symbols, state, known);
 }
 
 const struct location *symbols_add_location(struct symbols *symbols, struct map *index, u64 key,
@@ -150,6 +169,19 @@ const struct location *symbols_add_location(struct symbols *symbols, struct map 
 	return &state->location;
 }
 
+static enum unresolved why_no_file(const struct image_state *state)
+{
+	if (state->mismatch)
+		return UNRESOLVED_FILE_CHANGED;
+	/* Shared memory is a file that is soon unlinked, and that only JIT compilers execute. */
+	if (state->image.kind == IMAGE_ANONYMOUS ||
+	    (!*state->image.build_id && g_str_has_prefix(state->image.path, "/dev/shm/")))
+		return UNRESOLVED_ANONYMOUS;
+	if (state->image.kind == IMAGE_KERNEL && state->image.path[0] != '/')
+		return UNRESOLVED_KERNEL_HIDDEN;
+	return state->image.kind == IMAGE_VDSO ? UNRESOLVED_VDSO_MISSING : UNRESOLVED_FILE_MISSING;
+}
+
 static void read_names(struct symbols *symbols, struct image_state *state)
 {
 	struct binary *code;
@@ -161,43 +193,81 @@ static void read_names(struct symbols *symbols, struct image_state *state)
 		return;
 	}
 	code = image_file(symbols, &state->image, FILE_CODE);
-	if (!code) {
-		if (state->image.kind == IMAGE_ANONYMOUS)
-			state->failure = UNRESOLVED_ANONYMOUS;
-		if (state->image.kind == IMAGE_KERNEL && state->image.path[0] != '/')
-			state->failure = UNRESOLVED_KERNEL_HIDDEN;
+	if (!code || !code->elf) {
+		state->failure = code ? UNRESOLVED_NOT_ELF : why_no_file(state);
 		return;
 	}
-	state->failure = RESOLVED;
-	binary_read_names(code, image_file(symbols, &state->image, FILE_DEBUG), &state->names);
-	if (state->image.kind == IMAGE_VDSO)
-		binary_name_jump_targets(code, &state->names);
+	sources_read_names(image_sources(symbols, state), &state->names);
 	if (image_is_kernel(&state->image) && binary_section(code, ".text", &text))
 		state->base = text.sh_addr;
+}
+
+/*
+ * The kernel makes a signal handler return to a trampoline, and makecontext() makes a fiber return
+ * to a function. No call precedes such an address, so it is named after itself.
+ */
+static bool is_planted(const struct image_state *state, u64 address, bool *ends_stack)
+{
+	struct binary *code = state->files[FILE_CODE];
+	struct address_range function;
+
+	if (state->linear)
+		return false;
+	if (binary_signal_trampoline(code, address))
+		return true;
+	*ends_stack = binary_function(code, address, &function) && function.start == address &&
+		      !binary_follows_call(code, address);
+	return *ends_stack;
+}
+
+static const struct location *locate_in_image(struct symbols *symbols, struct image_state *state,
+					      u64 offset, bool is_return)
+{
+	struct location location = { .is_return = is_return, .offset = offset };
+	const struct location *added;
+	bool ends_stack = false;
+
+	if (!state->names_read)
+		read_names(symbols, state);
+	location.address = state->base + offset;
+	if (state->failure == UNRESOLVED_FILE_CHANGED) {
+		location.symbol = offset_symbol(symbols, state, (struct name){ offset, 1 }, offset,
+						state->failure);
+	} else if (state->failure ||
+		   (!state->linear &&
+		    !binary_address(state->files[FILE_CODE], offset, &location.address))) {
+		location.symbol =
+			image_unresolved(symbols, state, state->failure ?: UNRESOLVED_NO_SYMBOL);
+	} else {
+		struct name *name;
+
+		location.is_return = is_return && !is_planted(state, location.address, &ends_stack);
+		name = names_find(&state->names, location.address - location.is_return, 0);
+		location.symbol = name ? image_symbol(symbols, state, name) :
+					 unlisted_symbol(symbols, state,
+							 location.address - location.is_return);
+	}
+	added = symbols_add_location(symbols, &state->locations, offset << 1 | is_return,
+				     &location);
+	location_state_of(added)->ends_stack = ends_stack;
+	return added;
 }
 
 const struct location *symbols_locate_offset(struct symbols *symbols, const struct image *image,
 					     u64 offset, bool is_return)
 {
-	struct image_state *state = state_of(image);
+	struct image_state *state = state_of(image), *holder;
 	u64 key = offset << 1 | is_return;
-	const struct location *known = map_get_pointer(&state->locations, key);
-	struct location location;
-	struct name *name = NULL;
+	const struct location *location = map_get_pointer(&state->locations, key);
 
-	if (known)
-		return known;
-	if (!state->names_read)
-		read_names(symbols, state);
-	location = (struct location){ .is_return = is_return,
-				      .address = state->base + offset,
-				      .offset = offset };
-	if (!state->failure &&
-	    (state->linear || binary_address(state->files[FILE_CODE], offset, &location.address)))
-		name = names_find(&state->names, location.address - is_return, 0);
-	location.symbol =
-		name ? image_symbol(symbols, state, name) : nameless(symbols, state, &location);
-	return symbols_add_location(symbols, &state->locations, key, &location);
+	if (location)
+		return location;
+	holder = image->kind == IMAGE_FILE ? image_holding(symbols, state, offset) : state;
+	if (holder == state)
+		return locate_in_image(symbols, state, offset, is_return);
+	location = symbols_locate_offset(symbols, &holder->image, offset, is_return);
+	must(map_set_pointer(&state->locations, key, (void *)location));
+	return location;
 }
 
 const struct location *image_locate(struct symbols *symbols, const struct image *image, u64 address)
@@ -211,58 +281,95 @@ const struct location *image_locate(struct symbols *symbols, const struct image 
 	return symbols_locate_offset(symbols, image, offset, false);
 }
 
-/* A function that was compiled again, or in another process, is still one symbol. */
-static const struct symbol *jit_symbol(struct symbols *symbols, struct name *name)
-{
-	if (!name->symbol)
-		name->symbol = image_named_symbol(symbols, symbols->anonymous, name);
-	return name->symbol;
-}
-
-/* Outside any file, one address may mean many things, so the symbol is part of the key. */
-static const struct location *locate_bare(struct symbols *symbols, const struct symbol *symbol,
-					  u64 address, bool is_return)
+/*
+ * Outside any file, one address may mean many things. So the key includes the symbol, and the name
+ * if that has lines of its own. Sets *is_new, which may be NULL.
+ */
+static struct location_state *locate_bare(struct symbols *symbols, const struct symbol *symbol,
+					  const struct name *name, u64 address, bool is_return,
+					  bool *is_new)
 {
 	const struct location model = {
 		.is_return = is_return, .symbol = symbol, .address = address, .offset = address
 	};
 	struct map *index = &state_of(symbol->image)->locations;
 
-	for (u64 key = hash_mix(hash_mix(is_return, address), symbol->id);; key++) {
-		const struct location *known = map_get_pointer(index, key);
+	for (u64 key =
+		     hash_mix(hash_mix(hash_mix(is_return, address), symbol->id), (uintptr_t)name);
+	     ; key++) {
+		struct location_state *known = map_get_pointer(index, key);
 
-		if (!known)
-			return symbols_add_location(symbols, index, key, &model);
-		if (known->symbol == symbol && known->address == address &&
-		    known->is_return == is_return)
+		if (is_new)
+			*is_new = !known;
+		if (!known) {
+			known = location_state_of(
+				symbols_add_location(symbols, index, key, &model));
+			known->name = name;
+			return known;
+		}
+		if (known->location.symbol == symbol && known->location.address == address &&
+		    known->location.is_return == is_return && known->name == name)
 			return known;
 	}
+}
+
+static const struct location *locate_jit(struct symbols *symbols, u32 pid, u64 time, u64 address,
+					 bool is_return, bool is_mapped)
+{
+	struct process_code *owner;
+	struct name *name = symbols_find_jit_name(symbols, pid, time, address - is_return, &owner);
+	struct location_state *place;
+	bool is_new;
+
+	/* A late map may be that of a later process with the same pid. */
+	if (!name || (name->timing == NAME_LATE && !is_mapped))
+		return NULL;
+	/* A function that was compiled again, or in another process, is still one symbol. */
+	if (!name->symbol)
+		name->symbol = image_named_symbol(symbols, symbols->anonymous, name);
+	place = locate_bare(symbols, name->symbol, name->detail ? name : NULL, address, is_return,
+			    &is_new);
+	if (is_new) {
+		place->process = name->detail ? owner : NULL;
+		process_check_name(symbols, owner, name, address - is_return);
+	}
+	return &place->location;
+}
+
+/* A runtime may keep the code that it compiled in shared memory, or in a file such as a DLL. */
+static bool may_be_jit(struct symbols *symbols, const struct image *image)
+{
+	const struct binary *code;
+
+	if (image->kind != IMAGE_FILE || *image->build_id)
+		return image->kind == IMAGE_ANONYMOUS;
+	code = image_file_if_unchanged(symbols, image);
+	return !code || !code->elf;
 }
 
 const struct location *symbols_locate(struct symbols *symbols, u32 pid, u64 time, u64 address,
 				      bool kernel, bool is_return)
 {
+	const struct location *compiled = NULL;
 	const struct mapping *mapping;
 	const struct symbol *symbol;
 	enum unresolved reason;
-	struct name *name;
 
 	if (kernel)
 		return symbols_locate_kernel(symbols, address, is_return);
 	mapping = history_find(symbols->history, pid, time, address - is_return, &reason);
-	if (mapping && mapping->image->kind != IMAGE_ANONYMOUS) {
-		u64 offset = address - mapping->start + mapping->offset;
-
-		return symbols_locate_offset(symbols, mapping->image, offset, is_return);
-	}
-	name = names_find(symbols_read_jit(symbols, pid), address - is_return, time);
-	if (name && reason != UNRESOLVED_MAPPINGS_LOST)
-		symbol = jit_symbol(symbols, name);
-	else if (mapping)
-		symbol = image_unresolved(symbols, symbols->anonymous, UNRESOLVED_ANONYMOUS);
-	else
-		symbol = image_unresolved(symbols, symbols->unknown, reason);
-	return locate_bare(symbols, symbol, address, is_return);
+	if (mapping ? may_be_jit(symbols, mapping->image) : reason != UNRESOLVED_MAPPINGS_LOST)
+		compiled = locate_jit(symbols, pid, time, address, is_return, mapping);
+	if (compiled)
+		return compiled;
+	if (mapping && mapping->image->kind != IMAGE_ANONYMOUS)
+		return symbols_locate_offset(symbols, mapping->image,
+					     address - mapping->start + mapping->offset, is_return);
+	if (mapping)
+		process_explain_unnamed(symbols, pid, time);
+	symbol = mapping ? image_unresolved(symbols, symbols->anonymous, UNRESOLVED_ANONYMOUS) :
+			   image_unresolved(symbols, symbols->unknown, reason);
+	return &locate_bare(symbols, symbol, NULL, address, is_return, NULL)->location;
 }
 
 u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *words, u32 count,
@@ -282,33 +389,24 @@ u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *
 			if (i && frame->symbol->reason == UNRESOLVED_NO_MAPPING)
 				break;
 			frames[depth++] = frame;
+			if (location_state_of(frame)->ends_stack)
+				break;
 		}
 	}
 	return depth;
 }
 
-u64 symbols_next_change(struct symbols *symbols, u32 pid, u64 time)
-{
-	const name_table *names = symbols_read_jit(symbols, pid);
-	u64 next = history_next_change(symbols->history, pid, time);
-
-	for (size_t i = 0; i < names->count; i++)
-		if (names->items[i].since > time && names_overlap(names, i))
-			next = min(next, names->items[i].since);
-	return next;
-}
-
 const struct location *symbols_pseudo(struct symbols *symbols, const char *name)
 {
-	return locate_bare(
-		symbols,
-		image_named_symbol(symbols, symbols->pseudo, &(struct name){ .text = name }), 0,
-		false);
+	const struct symbol *symbol =
+		image_named_symbol(symbols, symbols->pseudo, &(struct name){ .text = name });
+
+	return &locate_bare(symbols, symbol, NULL, 0, false, NULL)->location;
 }
 
 const char *symbols_label(struct symbols *symbols, const struct location *location)
 {
-	struct location_state *place = container_of(location, struct location_state, location);
+	struct location_state *place = location_state_of(location);
 	const struct symbol *symbol = location->symbol;
 
 	if (!symbol->reason || symbol->size)

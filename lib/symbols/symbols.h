@@ -25,6 +25,8 @@ enum unresolved {
 	UNRESOLVED_NO_SYMBOL,
 	UNRESOLVED_ANONYMOUS,
 	UNRESOLVED_KERNEL_HIDDEN,
+	UNRESOLVED_NOT_ELF,
+	UNRESOLVED_VDSO_MISSING,
 	UNRESOLVED_KINDS,
 };
 
@@ -112,7 +114,7 @@ const struct location *symbols_locate(struct symbols *symbols, u32 pid, u64 time
 /*
  * A stack as ki.bin and samples hold it: innermost first, with markers before the kernel's part
  * and the user's. Fills in at most `count` frames and returns how many. A return to where no code
- * was mapped ends the stack, and is left out.
+ * was mapped ends the stack, and is left out. One to the start of a fiber is its last frame.
  */
 u32 symbols_locate_stack(struct symbols *symbols, u32 pid, u64 time, const u64 *words, u32 count,
 			 const struct location **frames);

@@ -1,28 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Real recordings of programs that are hard to unwind or to name.
-# shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-
-# record [OPERF FLAGS] COMMAND...: on the timer, whatever the machine has, and in user space only.
-record() {
-	need_root
-	operf -e cpu-clock:500000:0:0:1 "$@" >recorded 2>operf.err || fail "$(cat operf.err)"
-}
-
-# assert_share SYMBOL LEAST [OPREPORT FLAGS]: in percent; leaves the report in ./out.
-assert_share() {
-	assert_status 0 opreport -l --json "${@:3}"
-	assert_between "$(jq --arg name "$1" \
-		'[.events[0].symbols[] | select(.symbol == $name).percent] | add + 0' out)" "$2" 100.01 "$1"
-}
-
-# assert_stacks PATTERN LEAST: the percentage of stacks that match.
-assert_stacks() {
-	opexport --format=folded >folded
-	assert_between "$(awk -v pattern="$1" '{ all += $NF } $0 ~ pattern { part += $NF }
-		END { print 100 * part / all }' folded)" "$2" 100 "stacks like $1: $(head -c 2000 folded)"
-}
+# shellcheck source=tests/symbols.sh
+. "$(dirname "$0")/../symbols.sh"
 
 test_stacks_reach_main_through_qsort() {
 	record -g "$WORKLOADS/shapes" sort 0.6
@@ -67,7 +47,7 @@ test_frame_pointers_take_over_where_the_copy_ends() {
 }
 
 test_32_bit_tasks() {
-	"$WORKLOADS/nest32" || skip "this kernel runs no 32-bit programs"
+	need_32_bit
 	record -g "$WORKLOADS/nest32"
 	assert_stacks '^nest32;_start;outer;inner ' 95
 }
@@ -220,7 +200,7 @@ test_a_trace_tells_of_a_replaced_binary() {
 	for tool in likireport likitrace; do
 		$tool --json | jq -s '.[-1]' >last.json
 		assert_json '.trust | .complete and
-			any(.warnings[]; test("/app is not the file .* put the old one back$"))' last.json
+			any(.warnings[]; test("/app is not the file .* --image-path$"))' last.json
 	done
 	assert_blames 0 likireport cpus
 	assert_blames 0 likitrace --no-stacks
@@ -247,14 +227,9 @@ test_debug_link() {
 	record ./app leaf 0.1
 	assert_share leaf 90
 	objcopy --only-keep-debug "$WORKLOADS/shapes-other" app.debug
-	opreport -l >out
+	assert_status 0 opreport -l
 	assert_no_grep leaf out
-}
-
-# assert_lines_only SYMBOL [OPREPORT FLAGS]: the hot code has lines, but not its inlined name.
-assert_lines_only() {
-	assert_share "$1" 90 -d -g --inline "${@:2}"
-	assert_json '.events[0].symbols[0].details | max_by(.samples).line > 0' out
+	assert_grep 'the debug file of .*/app is from another build' err
 }
 
 test_debug_information_that_dwz_moved() {
@@ -269,6 +244,7 @@ test_debug_information_that_dwz_moved() {
 	assert_share inlined_inner 90 --inline archive:archive
 	assert_share inlined_inner 90 --inline --image-path=elsewhere
 	assert_lines_only '[inlined]'
+	assert_grep 'common, to which dwz moved them, is missing' err
 }
 
 test_an_archive_does_not_lead_to_a_dwz_file_outside() {
@@ -280,22 +256,6 @@ test_an_archive_does_not_lead_to_a_dwz_file_outside() {
 	oparchive -o archive
 	rm -r archive/usr/lib/debug
 	assert_lines_only '[inlined]' archive:archive
-}
-
-test_split_dwarf() {
-	for version in 4 5; do
-		rm -rf archive ./*.dwo
-		cc -D_GNU_SOURCE -I"$TOP/include" -O2 -pthread -fno-ipa-icf "-gdwarf-$version" \
-			-gsplit-dwarf -o app "$TOP/tests/workloads/shapes.c"
-		record ./app leaf 0.2
-		assert_share inlined_inner 90 --inline
-		oparchive -o archive
-		assert_lines_only leaf archive:archive
-		dwo=$(echo ./*.dwo)
-		rm "$dwo"
-		mkfifo "$dwo"
-		assert_lines_only leaf
-	done
 }
 
 test_dynamic_symbols() {

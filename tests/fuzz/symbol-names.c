@@ -32,8 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	kallsyms_finish(&table);
 	look_up_all(&table);
 
-	perf_map_parse(&table, perf_map);
-	jitdump_parse(&table, (const char *)data, size);
+	perf_map_parse(&table, perf_map, NAME_UNTIMED);
 	names_sort(&table);
 	names_seal(&table);
 	look_up_all(&table);

@@ -85,6 +85,7 @@ static void plan_image(struct planner *planner, const struct image *image)
 	for (int kind = FILE_DEBUG; kind < FILE_KINDS; kind++)
 		if (image_file(resolver, image, kind))
 			plan_debug_file(planner, image, image_file(resolver, image, kind));
+	image_open_all_linked(resolver, image);
 }
 
 static void mark(struct map *used, const struct location *location)
@@ -98,6 +99,7 @@ static void plan_images(struct planner *planner)
 	/* The stacks of a trace may pass through anything that was mapped. */
 	bool all = profile->input->recording.manifest.trace_types &&
 		   !profile->input->selection->no_dependents;
+	const struct linked_file *linked;
 	const struct image *image;
 	struct map used = { 0 };
 
@@ -114,6 +116,8 @@ static void plan_images(struct planner *planner)
 	for (u32 id = 0; (image = symbols_image(profile->input->symbols, id)); id++)
 		if (all || map_get(&used, id))
 			plan_image(planner, image);
+	for (size_t i = 0; (linked = symbols_linked_file(profile->input->symbols, i)); i++)
+		plan_binary(planner, linked->path, linked->file);
 	map_free(&used);
 }
 

@@ -38,6 +38,11 @@ struct operands {
 	int count;
 };
 
+const struct abi *abi_of(bool is_64)
+{
+	return is_64 ? &abi_64 : &abi_32;
+}
+
 static u64 to_word(const struct machine *machine, u64 value)
 {
 	return machine->abi->word_size == 8 ? value : (u32)value;
@@ -45,7 +50,7 @@ static u64 to_word(const struct machine *machine, u64 value)
 
 void machine_start(struct machine *machine, const struct rec_user_state *state, bool is_32bit)
 {
-	const struct abi *abi = is_32bit ? &abi_32 : &abi_64;
+	const struct abi *abi = abi_of(!is_32bit);
 
 	*machine = (struct machine){ abi, .known = (2U << abi->ip) - 1, .stack = state->stack,
 				     .stack_size = state->stack_size };
@@ -76,7 +81,7 @@ static bool emit(struct compiler *compiler, u8 code, u64 reg, s64 number)
 	return true;
 }
 
-/* The many ways to push a register or a constant become one each. */
+/* DWARF has many ways to push a register or a constant. Each of the two becomes one operation. */
 static bool emit_op(struct compiler *compiler, const Dwarf_Op *op)
 {
 	u8 code = op->atom;
@@ -107,11 +112,21 @@ static bool emit_expression(struct compiler *compiler, const Dwarf_Op *ops, size
 	return (is_value || emit(compiler, DW_OP_deref, 0, 0)) && emit(compiler, 0, target, 0);
 }
 
+static struct rule *finish(const struct rule *head, const struct compiler *compiler)
+{
+	struct rule *rule = g_malloc(sizeof(*rule) + compiler->count * sizeof(*rule->ops));
+
+	*rule = *head;
+	rule->nr_ops = compiler->count;
+	memcpy(rule->ops, compiler->ops, compiler->count * sizeof(*rule->ops));
+	return rule;
+}
+
 struct rule *rule_compile(Dwarf_CFI *cfi, u64 address, const struct abi *abi)
 {
 	__auto_free Dwarf_Frame *frame = NULL;
 	struct compiler compiler = { .count = 0 };
-	struct rule head = { 0 }, *rule;
+	struct rule head = { 0 };
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
@@ -128,11 +143,45 @@ struct rule *rule_compile(Dwarf_CFI *cfi, u64 address, const struct abi *abi)
 			return NULL;
 		head.is_outermost = reg == abi->ip && !count;
 	}
-	head.nr_ops = compiler.count;
-	rule = g_malloc(sizeof(*rule) + head.nr_ops * sizeof(*rule->ops));
-	*rule = head;
-	memcpy(rule->ops, compiler.ops, head.nr_ops * sizeof(*rule->ops));
-	return rule;
+	return finish(&head, &compiler);
+}
+
+struct rule *rule_of_layout(const struct abi *abi, const struct frame_layout *layout)
+{
+	struct compiler compiler;
+
+	compiler.count = 0;
+	emit(&compiler, DW_OP_bregx, layout->base, layout->size);
+	emit(&compiler, 0, CFA, 0);
+	for (int reg = 0; reg <= abi->ip; reg++) {
+		if (!layout->saved[reg] && reg != abi->ip)
+			continue;
+		emit(&compiler, DW_OP_bregx, CFA, 0);
+		emit(&compiler, DW_OP_plus_uconst, 0, layout->saved[reg] ?: -abi->word_size);
+		emit(&compiler, DW_OP_deref, 0, 0);
+		emit(&compiler, 0, reg, 0);
+	}
+	return finish(&(struct rule){ .uses_frame_pointer = layout->base == abi->bp }, &compiler);
+}
+
+struct rule *rule_of_frame_size(const struct abi *abi, s32 size)
+{
+	return rule_of_layout(abi, &(struct frame_layout){ .base = abi->sp, .size = size });
+}
+
+struct rule *rule_copy(const struct rule *rule)
+{
+	return g_memdup2(rule, sizeof(*rule) + rule->nr_ops * sizeof(*rule->ops));
+}
+
+struct rule *rule_frame_pointer(void)
+{
+	return rule_copy(&(struct rule){ .uses_frame_pointer = true, .is_inferred = true });
+}
+
+struct rule *rule_outermost(void)
+{
+	return rule_copy(&(struct rule){ .is_outermost = true });
 }
 
 static bool push(struct operands *operands, u64 value)

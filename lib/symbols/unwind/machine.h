@@ -14,10 +14,12 @@ struct abi {
 	u8 from_sample[MACHINE_REGISTERS]; /* each one's index in struct rec_user_state */
 };
 
+const struct abi *abi_of(bool is_64);
+
 struct machine {
 	const struct abi *abi;
 	u64 registers[MACHINE_REGISTERS];
-	u32 known; /* a bit a register */
+	u32 known; /* has one bit for each register whose value is known */
 	const u8 *stack;
 	u64 stack_start;
 	u64 stack_size;
@@ -32,7 +34,8 @@ struct rule {
 	bool is_outermost;
 	bool is_signal; /* the caller was interrupted, so its ip is no return address */
 	bool uses_frame_pointer;
-	u16 nr_ops;
+	bool is_inferred; /* from the code or from habit, and not from a table */
+	u16 nr_ops; /* without any, the frame pointer is followed */
 	/* Expressions: for the canonical frame address, then for each register that has changed. */
 	struct rule_op {
 		u8 code; /* DW_OP_*; 0 ends an expression */
@@ -41,8 +44,26 @@ struct rule {
 	} ops[];
 };
 
-/* NULL if there is none for that address, or it is beyond us. For g_free(). */
+/* NULL if the address has no rule, or one with operations that we lack. For g_free(). */
 struct rule *rule_compile(Dwarf_CFI *cfi, u64 address, const struct abi *abi);
+
+/* A frame of a fixed shape. The canonical frame address (CFA) is the caller's stack pointer. */
+struct frame_layout {
+	u8 base; /* a register */
+	s32 size; /* from that register's value to the CFA */
+	/* From the CFA to each saved register; 0 if it is unchanged, or is an ip that a call
+	 * pushed. */
+	s32 saved[MACHINE_REGISTERS];
+};
+
+/* These are all for g_free(). */
+struct rule *rule_of_layout(const struct abi *abi, const struct frame_layout *layout);
+/* For a frame that has saved no register. The size includes the return address. */
+struct rule *rule_of_frame_size(const struct abi *abi, s32 size);
+struct rule *rule_frame_pointer(void);
+struct rule *rule_outermost(void);
+struct rule *rule_copy(const struct rule *rule);
+
 /* Steps to the caller. False, with the machine unchanged, if its ip cannot be had. */
 bool rule_apply(const struct rule *rule, struct machine *machine);
 

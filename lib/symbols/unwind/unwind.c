@@ -1,26 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/unwind/unwind.h"
 
-#include "base/map.h"
-#include "symbols/unwind/machine.h"
+#include <fnmatch.h>
+
+#include "recording/copies.h"
+#include "symbols/elf/instructions.h"
+#include "symbols/resolver.h"
 
 /* These bound the memory of a collection that never ends. A rule takes about 300 bytes. */
-#define MAX_RULES 32768
-#define EXITS_BETWEEN_SWEEPS 1024
+#define MAX_SITES 32768
+#define EXITS_BETWEEN_SWEEPS 256
 #define KEEP_AFTER_EXIT_NS (10 * NS_PER_S)
+/* The frames of start-up code, which never returns, are no larger than this. */
+#define MAX_START_FRAME_WORDS 32
 
-/* The call frame information of one image. */
-struct tables {
-	const struct binary *binary;
-	Dwarf_CFI *eh_frame;
-	struct map rules; /* by offset in the file */
+/* What is known of one instruction in a file. */
+struct site {
+	struct rule *rule;
+	/* For a return address. */
+	bool follows_no_call;
+	bool starts_function;
 };
 
 struct unwinder {
 	struct symbols *symbols;
 	struct history *history;
-	struct map tables; /* by image */
-	u32 nr_rules;
+	struct map sites; /* by image, offset and whether it is a return address */
 	u32 exits;
 };
 
@@ -37,106 +42,144 @@ struct walk {
 	struct rec_sample *sample;
 	struct stack_segment chain; /* the kernel's frame-pointer walk, which can pass the copy */
 	u64 first_bp;
-	bool is_return;
+	bool is_return; /* the machine's ip is a return address */
+	bool is_inferred; /* no table said where that ip was */
+	const struct image *callee; /* of the previous frame, if it was in a file */
+	u64 callee_offset;
 };
 
-static struct rule no_rule;
-
-struct unwinder *unwinder_new(void)
+struct unwinder *unwinder_open(int dirfd, const struct symbols_options *options)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 
-	unwinder->symbols = symbols_new(-1, NULL);
+	unwinder->symbols = symbols_new(dirfd, options);
 	unwinder->history = symbols_history(unwinder->symbols);
+	symbols_stay_offline(unwinder->symbols);
 	return unwinder;
 }
 
+static void drop_sites(struct unwinder *unwinder)
+{
+	map_for_each(&unwinder->sites, slot) {
+		struct site *site = slot->pointer;
+
+		g_free(site->rule);
+		g_free(site);
+	}
+	map_free(&unwinder->sites);
+}
+
+/* libdw keeps every unwind table entry that it has parsed, until its source is closed. */
 static void drop_tables(struct unwinder *unwinder)
 {
-	map_for_each(&unwinder->tables, slot) {
-		struct tables *tables = slot->pointer;
+	const struct image *image;
 
-		map_for_each(&tables->rules, rule)
-			if (rule->pointer != &no_rule)
-				g_free(rule->pointer);
-		map_free(&tables->rules);
-		dwarf_cfi_end(tables->eh_frame);
-		g_free(tables);
+	drop_sites(unwinder);
+	for (u32 id = 0; (image = symbols_image(unwinder->symbols, id)); id++) {
+		sources_close(&state_of(image)->sources);
+		state_of(image)->sources_opened = false;
 	}
-	map_free(&unwinder->tables);
-	unwinder->nr_rules = 0;
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
-	drop_tables(unwinder);
+	drop_sites(unwinder);
 	symbols_free(unwinder->symbols);
 	g_free(unwinder);
 }
 
+static void forget_process(struct unwinder *unwinder, u32 pid)
+{
+	struct process_code *process = map_get_pointer(&unwinder->symbols->processes, pid);
+
+	if (process) {
+		map_remove(&unwinder->symbols->processes, pid);
+		process_code_free(process);
+	}
+}
+
 void unwinder_adopt(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd)
 {
-	image_adopt(symbols_mapped_image(unwinder->symbols, mapping), fd);
+	if (fnmatch(JITDUMP_PATTERN, mapping->path, 0)) {
+		image_adopt(symbols_mapped_image(unwinder->symbols, mapping), fd);
+		return;
+	}
+	forget_process(unwinder, mapping->h.pid);
+	symbols_process(unwinder->symbols, mapping->h.pid)->jitdump_fd = fd;
+}
+
+static void forget_ended(struct unwinder *unwinder, u64 before)
+{
+	ARRAY(u32) ended = { 0 };
+
+	history_forget(unwinder->history, before);
+	map_for_each(&unwinder->symbols->processes, slot)
+		if (!history_knows(unwinder->history, slot->key))
+			*array_push(&ended) = slot->key;
+	for (size_t i = 0; i < ended.count; i++)
+		forget_process(unwinder, ended.items[i]);
+	array_free(&ended);
 }
 
 void unwinder_feed(struct unwinder *unwinder, const struct rec_header *task_event)
 {
 	symbols_feed(unwinder->symbols, task_event);
 	if (task_event->type == REC_EXIT && ++unwinder->exits % EXITS_BETWEEN_SWEEPS == 0)
-		history_forget(unwinder->history,
-			       task_event->time - min(task_event->time, KEEP_AFTER_EXIT_NS));
+		forget_ended(unwinder,
+			     task_event->time - min(task_event->time, KEEP_AFTER_EXIT_NS));
 }
 
-static struct tables *tables_of(struct unwinder *unwinder, const struct image *image)
+/* NULL if the offset is not code of an ELF file that we have. */
+static struct site *read_site(struct symbols *symbols, const struct image *image, u64 offset,
+			      bool is_return, const struct abi *abi)
 {
-	struct tables *tables = map_get_pointer(&unwinder->tables, image->id);
-	const struct binary *binary;
+	struct image_state *state = image_holding(symbols, state_of(image), offset);
+	struct binary *code = state->files[FILE_CODE];
+	struct code_place place = { .is_return = is_return };
+	struct address_range function;
+	struct site *site;
 
-	if (tables)
-		return tables;
-	binary = image_file(unwinder->symbols, image, FILE_CODE);
-	if (!binary)
+	if (!code || abi_of(code->is_64) != abi || !binary_address(code, offset, &place.address))
 		return NULL;
-	tables = g_new0(struct tables, 1);
-	tables->binary = binary;
-	tables->eh_frame = dwarf_getcfi_elf(binary->elf);
-	must(map_set_pointer(&unwinder->tables, image->id, tables));
-	return tables;
+	site = g_new0(struct site, 1);
+	site->rule =
+		sources_find_rule(image_sources(symbols, state), &place) ?: rule_frame_pointer();
+	site->follows_no_call = is_return && !binary_follows_call(code, place.address + 1) &&
+				!binary_signal_trampoline(code, place.address + 1);
+	site->starts_function = site->follows_no_call &&
+				binary_function(code, place.address + 1, &function) &&
+				function.start == place.address + 1;
+	return site;
 }
 
-/* Go, and C that was built without unwind tables, have only .debug_frame. */
-static struct rule *compile(struct unwinder *unwinder, const struct image *image,
-			    const struct tables *tables, u64 offset, const struct abi *abi)
+/* For a return address, `inside` is the last byte of its call. */
+static const struct site *find_site(struct walk *walk, const struct mapping *mapping, u64 inside,
+				    bool is_return)
 {
-	struct rule *rule;
-	GElf_Shdr header;
-	u64 address;
+	struct unwinder *unwinder = walk->unwinder;
+	u64 offset = inside - mapping->start + mapping->offset;
+	/* No file has code beyond a terabyte. */
+	u64 key = (u64)mapping->image->id << 41 ^ offset << 1 ^ is_return;
+	struct site *site;
 
-	if (!binary_address(tables->binary, offset, &address))
+	if (mapping->image->kind == IMAGE_ANONYMOUS)
 		return NULL;
-	rule = rule_compile(tables->eh_frame, address, abi);
-	if (!rule && binary_section(tables->binary, ".debug_frame", &header))
-		rule = rule_compile(dwarf_getcfi(image_dwarf(unwinder->symbols, image)), address,
-				    abi);
-	return rule;
-}
-
-static const struct rule *find_rule(struct unwinder *unwinder, const struct mapping *mapping,
-				    u64 address, const struct abi *abi)
-{
-	struct tables *tables = tables_of(unwinder, mapping->image);
-	u64 offset = address - mapping->start + mapping->offset;
-	struct rule *rule;
-
-	if (!tables || tables->binary->is_64 != (abi->word_size == 8))
-		return NULL;
-	rule = map_get_pointer(&tables->rules, offset);
-	if (!rule) {
-		rule = compile(unwinder, mapping->image, tables, offset, abi) ?: &no_rule;
-		must(map_set_pointer(&tables->rules, offset, rule));
-		unwinder->nr_rules++;
+	site = map_get_pointer(&unwinder->sites, key);
+	if (!site) {
+		site = read_site(unwinder->symbols, mapping->image, offset, is_return,
+				 walk->machine.abi);
+		if (site)
+			must(map_set_pointer(&unwinder->sites, key, site));
 	}
-	return rule == &no_rule ? NULL : rule;
+	return site;
+}
+
+static const struct mapping *find_mapping(const struct walk *walk, u64 address)
+{
+	const struct rec_header *header = &walk->sample->h;
+	enum unresolved ignored;
+
+	return history_find(walk->unwinder->history, header->pid, header->time, address, &ignored);
 }
 
 static bool append(struct rec_sample *sample, u64 word)
@@ -167,7 +210,6 @@ static enum ending follow_chain(struct walk *walk)
 	return ENDS_UNSURE;
 }
 
-/* For code without tables, as JIT compilers make it. */
 static enum ending step_by_frame_pointer(struct walk *walk)
 {
 	struct machine *machine = &walk->machine;
@@ -192,6 +234,8 @@ static enum ending step_by_rule(struct walk *walk, const struct rule *rule)
 
 	if (rule->is_outermost)
 		return ENDS_WHOLE;
+	if (!rule->nr_ops)
+		return step_by_frame_pointer(walk);
 	if (!rule_apply(rule, machine))
 		return rule->uses_frame_pointer ? follow_chain(walk) : ENDS_CUT;
 	if (!machine->registers[machine->abi->ip])
@@ -202,25 +246,89 @@ static enum ending step_by_rule(struct walk *walk, const struct rule *rule)
 		       ENDS_CUT;
 }
 
+/*
+ * Code that never returns cannot be followed to its return address. That is so of what calls main
+ * or a thread's function, and there the nearest return address is in the outermost frame.
+ */
+static bool step_to_outermost(struct walk *walk)
+{
+	struct machine *machine = &walk->machine;
+	const struct abi *abi = machine->abi;
+	u64 at = machine->registers[abi->sp], word;
+
+	for (int i = 0; i < MAX_START_FRAME_WORDS && machine_read(machine, at, &word); i++) {
+		const struct mapping *mapping = find_mapping(walk, word - 1);
+		const struct site *site = mapping ? find_site(walk, mapping, word - 1, true) : NULL;
+
+		at += abi->word_size;
+		if (!mapping || (site && site->follows_no_call))
+			continue;
+		if (!site || !site->rule->is_outermost)
+			break;
+		machine->registers[abi->ip] = word;
+		machine->registers[abi->sp] = at;
+		return true;
+	}
+	return false;
+}
+
+/* For code that is in no ELF file. The result is for g_free(). */
+static struct rule *find_jit_rule(const struct walk *walk, const struct mapping *mapping,
+				  u64 inside)
+{
+	const struct rec_header *header = &walk->sample->h;
+	const struct code_place place = { .address = inside,
+					  .is_return = walk->is_return,
+					  .time = header->time,
+					  .mapping = mapping,
+					  .machine = &walk->machine,
+					  .callee = walk->callee,
+					  .callee_offset = walk->callee_offset };
+
+	return sources_find_rule(&symbols_process(walk->unwinder->symbols, header->pid)->sources, &place) ?:
+		       rule_frame_pointer();
+}
+
+/*
+ * A return address that no call precedes was planted, as makecontext() does to end a fiber's stack;
+ * or else we have taken some other word for it.
+ */
+static enum ending check_return(const struct walk *walk, const struct site *site)
+{
+	if (!site || !site->follows_no_call || site->rule->is_outermost)
+		return GOES_ON;
+	if (walk->is_inferred)
+		return site->starts_function ? ENDS_WHOLE : ENDS_CUT;
+	return site->starts_function || site->rule->is_inferred ? ENDS_WHOLE : GOES_ON;
+}
+
 static enum ending step(struct walk *walk, bool is_leaf)
 {
-	const struct rec_header *h = &walk->sample->h;
 	u64 ip = walk->machine.registers[walk->machine.abi->ip], inside = ip - walk->is_return;
-	enum unresolved reason;
-	const struct mapping *mapping =
-		history_find(walk->unwinder->history, h->pid, h->time, inside, &reason);
-	const struct rule *rule =
-		mapping ? find_rule(walk->unwinder, mapping, inside, walk->machine.abi) : NULL;
-	bool is_signal = rule && rule->is_signal;
-	enum ending ending;
+	const struct mapping *mapping = find_mapping(walk, inside);
+	const struct site *site =
+		mapping ? find_site(walk, mapping, inside, walk->is_return) : NULL;
+	enum ending ending = check_return(walk, site);
+	g_autofree struct rule *jit_rule = NULL;
+	const struct rule *rule;
 
-	if (!mapping && !is_leaf)
+	if ((!mapping && !is_leaf) || ending == ENDS_CUT)
 		return ENDS_CUT;
 	/* Reports name each outer frame after the byte before it, which suits only a call. */
-	if (!append(walk->sample, ip + (!is_leaf && (is_signal || !walk->is_return))) || !mapping)
+	if (!append(walk->sample, ip + (!is_leaf && (!walk->is_return || ending == ENDS_WHOLE))) ||
+	    !mapping)
 		return ENDS_CUT;
-	ending = rule ? step_by_rule(walk, rule) : step_by_frame_pointer(walk);
-	walk->is_return = !is_signal;
+	if (ending == ENDS_WHOLE)
+		return ENDS_WHOLE;
+	rule = site ? site->rule : (jit_rule = find_jit_rule(walk, mapping, inside));
+	if (site && !rule->nr_ops && !rule->is_outermost && step_to_outermost(walk))
+		ending = GOES_ON;
+	else
+		ending = step_by_rule(walk, rule);
+	walk->is_return = !rule->is_signal;
+	walk->is_inferred = rule->is_inferred;
+	walk->callee = site ? mapping->image : NULL;
+	walk->callee_offset = inside - mapping->start + mapping->offset;
 	return ending;
 }
 
@@ -250,7 +358,7 @@ void unwinder_run(struct unwinder *unwinder, const struct rec_sample *raw,
 	struct walk walk = { unwinder, .sample = sample };
 	enum ending ending;
 
-	if (unwinder->nr_rules > MAX_RULES)
+	if (unwinder->sites.count > MAX_SITES)
 		drop_tables(unwinder);
 	start_walk(&walk, raw);
 	ending = append(sample, stack_marker(STACK_USER)) ? step(&walk, true) : ENDS_CUT;

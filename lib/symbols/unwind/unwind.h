@@ -5,9 +5,11 @@
 /* Turns a sample's registers and copy of the stack into frames, without frame pointers. */
 #include "recording/records.h"
 
+struct symbols_options;
 struct unwinder;
 
-struct unwinder *unwinder_new(void);
+/* The arguments say where to find binaries, as for symbols_new(). */
+struct unwinder *unwinder_open(int dirfd, const struct symbols_options *options);
 void unwinder_free(struct unwinder *unwinder);
 
 /* Gives it the file of a mapping, which it may not be able to open itself. Closes fd. */

@@ -2,6 +2,7 @@
 /* This program stands in for a kernel: its file is the vmlinux, and it writes its own kallsyms. */
 #include <stdint.h>
 
+#include "symbols/dwarf/file.h"
 #include "symbols/resolver.h"
 #include "tests/unit/unit.h"
 
@@ -49,7 +50,7 @@ TEST(a_function_gets_its_lines)
 
 	REQUIRE(location->symbol->image == symbols->vmlinux);
 	/* CFLAGS may lack -g. */
-	if (image_dwarf(symbols, symbols->vmlinux)) {
+	if (binary_has_dwarf(image_file(symbols, symbols->vmlinux, FILE_CODE))) {
 		const struct source_frame *source = symbols_source(symbols, location, &count);
 
 		EXPECT_HAS(source[count - 1].file ?: "", "vmlinux.c");

@@ -18,16 +18,14 @@ static void read_source(struct symbols *symbols, struct location_state *place)
 {
 	const struct location *location = &place->location;
 	struct image_state *state = state_of(location->symbol->image);
-	struct line_frame frames[MAX_INLINED] = { 0 };
+	const struct code_place code = { .address = location->address - location->is_return,
+					 .is_return = location->is_return,
+					 .name = place->name };
+	struct line_frame frames[MAX_INLINED];
 	struct source_frame *source;
 
-	/* libdw cannot be made to look for .dwo files below a root. */
-	if (!state->lines && state->files[FILE_CODE] && image_dwarf(symbols, &state->image))
-		state->lines = lines_open(state->dwarf, !symbols->options.root);
-	place->nr_source =
-		state->lines ?
-			lines_find(state->lines, location->address - location->is_return, frames) :
-			1;
+	place->nr_source = sources_find_lines(
+		place->process ? &place->process->sources : &state->sources, &code, frames);
 	place->source = source =
 		symbols_own(symbols, g_new0(struct source_frame, place->nr_source));
 	for (u32 i = 0; i < place->nr_source; i++) {
@@ -49,7 +47,7 @@ static void read_source(struct symbols *symbols, struct location_state *place)
 const struct source_frame *symbols_source(struct symbols *symbols, const struct location *location,
 					  u32 *count)
 {
-	struct location_state *place = container_of(location, struct location_state, location);
+	struct location_state *place = location_state_of(location);
 
 	if (!place->source)
 		read_source(symbols, place);
