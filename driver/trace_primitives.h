@@ -91,7 +91,7 @@ capture_inline struct task_struct *capture_current(void)
 
 capture_inline u32 capture_preempt_count(void)
 {
-	return (preempt_count() & (PREEMPT_MASK | SOFTIRQ_MASK)) |
+	return (preempt_count() & PREEMPT_MASK) | softirq_count() |
 	       hardirq_count() >> HARDIRQ_SHIFT << 16 | !!in_nmi() << 20;
 }
 

@@ -118,6 +118,7 @@ struct task_struct {
 	char comm[16];
 	struct files_struct *files;
 	struct css_set *cgroups;
+	int softirq_disable_cnt;
 };
 
 /* Before Linux 5.16. */

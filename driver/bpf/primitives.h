@@ -117,6 +117,9 @@ capture_inline u32 capture_preempt_count(void)
 	u32 count = 0;
 
 	read_per_cpu(&count, sizeof(count), setup.preempt_count);
+	/* A real-time kernel runs softirqs in tasks, and counts them there. */
+	if (capture_has_field(struct task_struct, softirq_disable_cnt))
+		count |= capture_current()->softirq_disable_cnt & 0xff00;
 	return (count & 0xffff) | (count >> setup.hardirq_shift & 0x1f) << 16;
 }
 

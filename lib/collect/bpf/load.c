@@ -223,12 +223,14 @@ static int load(struct bpf_backend *bpf, struct hook *hooks, size_t count, u64 t
 	return 0;
 }
 
-/* The verifier's verdict is its last line but the statistics. */
+/* The verifier's verdict is its last line, but for the statistics and newer kernels' advice. */
 static const char *verdict(char *log)
 {
 	const char *last = "";
-	char *line;
+	char *line = strstr(log, "\nVerification failed: ");
 
+	if (line)
+		*line = '\0';
 	while ((line = strsep(&log, "\n")))
 		if (line[0] && strncmp(line, "processed ", strlen("processed ")) != 0)
 			last = line;
@@ -245,7 +247,7 @@ static int check_refusal(int code, const char *why, struct err *err)
 			    "the kernel does not let this user load BPF programs; "
 			    "run it with sudo, or leave out --trace");
 	/* Lockdown withdraws these helpers, and the verifier then claims not to know them. */
-	if (code == -EINVAL && strstr(why, "bpf_probe_read"))
+	if (strstr(why, "unknown func bpf_probe_read") || strstr(why, "use helper bpf_probe_read"))
 		return fail(
 			err, -EPERM,
 			"kernel lockdown forbids reading the kernel's memory, as any trace must; "
