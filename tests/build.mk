@@ -54,7 +54,8 @@ check-heavy:
 	@$(RUN_TESTS) $(wildcard tests/heavy/*.sh)
 
 soak:
-	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES) $(PMU_PACKAGES)
+	@.ci/packages $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(GUEST_PACKAGES) $(PMU_PACKAGES) \
+		$(SOAK_PACKAGES)
 	@$(MAKE) test-programs simulator
 	@TEST_TIMEOUT=7200 $(RUN_TESTS) $(wildcard tests/soak/*.sh)
 

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The driver under lockdep, KASAN, DEBUG_ATOMIC_SLEEP and kCFI: see tests/guest/debug.config.
+
+# shellcheck source=tests/guest/lib.sh
+. "$(dirname "$0")/../guest/lib.sh"
+# shellcheck source=tests/guest/driver.sh
+. "$TOP/tests/guest/driver.sh"
+
+CYCLES=${CYCLES:-200}
+
+# Lockdep switches itself off at its first complaint, and when one of its tables fills.
+assert_lockdep_is_on() { assert_grep 'debug_locks: +1' /proc/lockdep_stats; }
+
+test_load_cycles() {
+	scratch_disk scsi
+	assert_equal "$(driver-cycles "$BUILD/driver/opki.ko" "$CYCLES")" "$CYCLES cycles"
+	assert_no_grep '\[opki\]' /proc/vmallocinfo
+	assert_lockdep_is_on
+}
+
+test_every_type_with_samples_across_hotplug() {
+	local disk type
+
+	hide_kernel_symbols
+	load_driver
+	disk=$(scratch_disk scsi)
+	echo mq-deadline >/sys/block/sda/queue/scheduler
+	start_collection --trace=all,listen_overflow,tasklet_enqueue --msr --callgraph --frequency=20
+	"$WORKLOADS/traced" direct 5 "$disk"
+	"$WORKLOADS/traced" overflow 4
+	"$WORKLOADS/traced" appendages
+	dd if=/dev/zero of="$disk" bs=1k count=64 conv=fsync
+	replug_cpu1
+	replug_cpu1
+	taskset -c 0 taskset -c 1 "$WORKLOADS/split" 0.5
+	control --shutdown
+	assert_profile 'samples("hot") > 0 and warned("CPU 1 was offline")'
+	likireport --session-dir=session --json | jq -r '.record_types | keys[]' >types
+	for type in sched_{switch,wakeup,migrate_task} block_rq_{insert,issue,complete} hardclock \
+		syscall_{enter,exit} power_{start,end} irq_handler_{entry,exit} \
+		softirq_{entry,exit,raise} scsi_dispatch_cmd_{start,done} listen_overflow \
+		call_function_{entry,exit} workqueue_{enqueue,execute} cache_{insert,evict} \
+		mm_page_{alloc,free}; do
+		assert_grep "^$type$" types
+	done
+	assert_lockdep_is_on
+}
+
+export GUEST_KERNELS=debug GUEST_TIMEOUT=7000 GUEST_MEMORY=2048 GUEST_EXPORT=CYCLES
+guest_tests "$@"
+status=$?
+(($#)) || bash "$TOP/tests/kernels/hazards.sh" || status=1
+exit $status
