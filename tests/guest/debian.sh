@@ -18,8 +18,8 @@ debian_apt() {
 	mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
 	touch "$state/status"
 	[[ -z $DEBIAN_SUITE ]] || suite=(-o "Dir::Etc::SourceList=$state/sources.list"
-		-o Dir::Etc::SourceParts=/dev/null -o "APT::Default-Release=$DEBIAN_SUITE"
-		-o Acquire::GzipIndexes=false)
+		-o Dir::Etc::SourceParts=/dev/null -o Acquire::GzipIndexes=false)
+	[[ $DEBIAN_SUITE != *-backports ]] || suite+=(-o "APT::Default-Release=$DEBIAN_SUITE")
 	"$2" -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o Acquire::Retries=3 \
 		-o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)" \
 		-o "Dir::State::lists=$state/lists" -o "Dir::State::status=$state/status" \
@@ -27,17 +27,26 @@ debian_apt() {
 		-o Dir::Cache::srcpkgcache=srcpkgcache.bin "${suite[@]}" "${@:3}"
 }
 
-# The sources.list of DEBIAN_SUITE, on the mirror that the machine itself uses.
-debian_sources() {
-	local mirror suite
+# debian_source LABEL SUITE: a line of sources.list, on the machine's own mirror of that label.
+debian_source() {
+	local mirror
 
-	DEBIAN_SUITE='' debian_update amd64 || return
 	# shellcheck disable=SC2016 # this is apt's variable
 	mirror=$(DEBIAN_SUITE='' debian_apt amd64 apt-get indextargets --format '$(REPO_URI)' \
-		'Label: Debian' | sed -n 1p)
-	for suite in $(printf '%s\n' "${DEBIAN_SUITE%-backports}" "$DEBIAN_SUITE" | uniq); do
-		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
-	done
+		"Label: $1" | sed -n 1p)
+	[[ -z $mirror ]] ||
+		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main"
+}
+
+# The sources.list of DEBIAN_SUITE. An old release has its latest kernel among its security updates.
+debian_sources() {
+	DEBIAN_SUITE='' debian_update amd64 || return
+	debian_source Debian "$DEBIAN_SUITE"
+	case $DEBIAN_SUITE in
+	sid) ;;
+	*-backports) debian_source Debian "${DEBIAN_SUITE%-backports}" ;;
+	*) debian_source Debian-Security "$DEBIAN_SUITE-security" ;;
+	esac
 }
 
 # debian_update ARCH: refreshes lists more than an hour old. A source that fails may not be Debian's.

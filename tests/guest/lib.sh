@@ -154,6 +154,9 @@ guest_tests() {
 	return $status
 }
 
+# tests_of SCRIPT: their names, in the order of the file.
+tests_of() { sed -n 's/^test_\([^(]*\)() {.*/\1/p' "$1"; }
+
 # The rest is for use inside the guest.
 
 GUEST_ARGUMENTS=("$@")
@@ -185,6 +188,19 @@ run_checked_tests() {
 }
 
 guest_modprobe() { modprobe -d "$IN_GUEST" -C /dev/null -a "$@"; }
+
+has_bpf_trace() { grep -qs BPF_FUNC_task_pt_regs /sys/kernel/btf/vmlinux; }
+
+# The back ends that can trace on this kernel, one a line.
+trace_backends() {
+	! has_bpf_trace || echo builtin
+	echo driver
+}
+
+# While one task is preempted in a program, the kernel skips it for the others, and counts that.
+bpf_programs_are_preempted() { (($(uname -r | cut -d . -f 1) >= 7)); }
+
+is_real_time() { [[ $(uname -v) == *PREEMPT_RT* ]]; }
 
 # Loads opki.ko until the end of the test.
 load_driver() {
@@ -221,7 +237,8 @@ mount_scratch_disk() {
 	local device
 
 	device=$(scratch_disk "$1")
-	guest_modprobe crc32c_generic ext4
+	guest_modprobe -q crc32c_generic || true # the newest kernels have no such module
+	guest_modprobe ext4
 	mkfs.ext4 -qF -O ^has_journal -E nodiscard,lazy_itable_init=1 "$device"
 	mkdir -p "$2"
 	mount -o noinit_itable "$device" "$2"

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 
 TRACED=$WORKLOADS/traced
-BACKENDS=(builtin driver)
+mapfile -t BACKENDS < <(trace_backends)
 VIRTIO=254:0
 
 # start BACKEND OPTION...: records in a session folder named after the back end.
@@ -39,7 +39,7 @@ essence() {
 }
 
 test_both_back_ends_count_exactly_and_alike() {
-	local disk backend
+	local disk backend completer='tid=-1 ' lost differing=0
 
 	load_driver
 	disk=$(scratch_disk virtio)
@@ -50,28 +50,38 @@ test_both_back_ends_count_exactly_and_alike() {
 		"$TRACED" tcp 150
 		"$TRACED" int80 7
 		finish "$backend"
+		lost=0
+		if [[ $backend == builtin ]] && bpf_programs_are_preempted; then
+			lost=$(jq .trust.lost builtin.json)
+			differing=$((3 * lost))
+		fi
 		# shellcheck disable=SC2016
 		assert_json 'def calls($comm): [.tasks[] | select(.comm == $comm) | .syscalls[] |
 				select(.name | test("read|write|getppid")) | .count];
-			.trust.lost == 0 and .trust.complete and .trust.backend == "'"$backend"'" and
-			calls("ping") + calls("pong") == [200, 200, 200, 200] and
-			calls("client") + calls("server") == [150, 150, 150, 150] and
-			calls("direct") == [100, 100] and
-			[.tasks[].syscalls[] | select(.name == "getppid" and .nr == 64) | .count] == [7] and
+			def are($count; $times): max <= $count and length <= $times and
+				add >= $count * $times - '"$lost"';
+			.trust.lost == '"$lost"' and .trust.complete and .trust.backend == "'"$backend"'" and
+			(calls("ping") + calls("pong") | are(200; 4)) and
+			(calls("client") + calls("server") | are(150; 4)) and
+			(calls("direct") | are(100; 2)) and
+			([0] + [.tasks[].syscalls[] | select(.name == "getppid" and .nr == 64) | .count] |
+				[add] | are(7; 1)) and
 			[.disks[] | select(.dev == "'$VIRTIO'") | .reads, .writes, .read_bytes] ==
 				[100, 100, 409600]' "$backend.json"
 		essence "$backend" >"$backend.essence"
 	done
 	assert_grep 'server syscall_exit read ret=1 socket=SOCK_STREAM local=127' driver.essence
 	assert_between "$(wc -l <driver.essence)" 3600 3600 "records compared"
-	diff builtin.essence driver.essence
+	diff "${BACKENDS[0]}.essence" driver.essence >changes ||
+		assert_between "$(grep -c '^[<>]' changes)" 0 $differing "changes: $(head changes)"
 
-	likitrace --types=sched_switch,sched_wakeup driver >driver.sched
-	likitrace --types=sched_switch,sched_wakeup builtin >builtin.sched
+	# A real-time kernel gives each interrupt handler a thread.
+	! is_real_time || completer='comm=irq/[0-9]+-virtio'
 	for backend in "${BACKENDS[@]}"; do
-		assert_grep 'comm=p[io]ng sched_switch .*kernel_stack=\[pipe_read,' "$backend.sched"
+		likitrace --types=sched_switch,sched_wakeup "$backend" >"$backend.sched"
+		assert_grep 'comm=p[io]ng sched_switch .*kernel_stack=\[(anon_)?pipe_read,' "$backend.sched"
 		assert_grep 'comm=ping sched_wakeup .*target_comm=pong' "$backend.sched"
-		assert_grep 'tid=-1 .*sched_wakeup .*target_comm=direct' "$backend.sched"
+		assert_grep "$completer.*sched_wakeup .*target_comm=direct" "$backend.sched"
 	done
 }
 
