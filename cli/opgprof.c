@@ -66,6 +66,9 @@ static int convert(struct request *request, struct err *err)
 	ret = ret ?: output_open(&output, request->output, err);
 	if (ret)
 		return ret;
+	if (flat.unnamed_samples)
+		warning("left out %llu samples in linker stubs or in code without symbols, which gprof cannot name",
+			flat.unnamed_samples);
 	gmon_write(output.file, &flat);
 	return output_commit(&output, err);
 }

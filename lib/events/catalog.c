@@ -324,6 +324,16 @@ int catalog_load_all(struct catalog *catalog, bool with_metrics, struct err *err
 	return 0;
 }
 
+const struct list_metric *catalog_find_metric(const struct catalog *catalog,
+					      const struct list *list, const char *name)
+{
+	for (size_t i = 0; i < list->metrics.count; i++)
+		if (metric_is_named(&list->metrics.items[i], name) &&
+		    catalog_has_metric(catalog, &list->metrics.items[i]))
+			return &list->metrics.items[i];
+	return NULL;
+}
+
 const char *catalog_cpu_type(const struct catalog *catalog)
 {
 	return catalog->type;

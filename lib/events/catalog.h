@@ -60,6 +60,10 @@ static inline bool catalog_has_metric(const struct catalog *catalog,
 	       ranges_have(metric->models, catalog->cpu.model);
 }
 
+/* The first metric of a list that has the name and is for this CPU, or NULL. */
+const struct list_metric *catalog_find_metric(const struct catalog *catalog,
+					      const struct list *list, const char *name);
+
 /* 0 if this machine has counters, or can count the event; else the reason and the remedy. */
 int catalog_pmu_available(const struct catalog *catalog, struct err *err);
 int catalog_can_count(const struct catalog *catalog, const struct event *event, struct err *err);

@@ -7,7 +7,7 @@
 static bool is_shown(const struct catalog *catalog, const struct catalog_list *list,
 		     const struct list_metric *metric, const char *word)
 {
-	return list->cores && catalog_has_metric(catalog, metric) &&
+	return list->cores && catalog_find_metric(catalog, &list->list, metric->name) == metric &&
 	       (!word || strcasestr(metric->name, word) ||
 		strcasestr(metric->aliases ?: "", word) || strcasestr(metric->groups ?: "", word) ||
 		strcasestr(metric->desc ?: "", word));

@@ -33,16 +33,6 @@ struct binding {
 /* The first node of every plan. */
 #define DURATION_NODE 0
 
-static const struct list_metric *find_in_list(const struct catalog *catalog,
-					      const struct list *list, const char *name)
-{
-	for (size_t i = 0; i < list->metrics.count; i++)
-		if (metric_is_named(&list->metrics.items[i], name) &&
-		    catalog_has_metric(catalog, &list->metrics.items[i]))
-			return &list->metrics.items[i];
-	return NULL;
-}
-
 /* Sets the list and the metric of a binding to the first that has the name. */
 static bool find_metric(struct binding *binding, const char *name)
 {
@@ -51,7 +41,7 @@ static bool find_metric(struct binding *binding, const char *name)
 	for (size_t i = 0; i < catalog->lists.count; i++) {
 		binding->list = &catalog->lists.items[i].list;
 		if (catalog->lists.items[i].cores >> binding->core & 1 &&
-		    (binding->listed = find_in_list(catalog, binding->list, name)))
+		    (binding->listed = catalog_find_metric(catalog, binding->list, name)))
 			return true;
 	}
 	return false;
@@ -192,7 +182,7 @@ static int resolve_name(void *context, enum formula_name kind, const char *name,
 	if (kind == FORMULA_OPERAND) {
 		if (!strcasecmp(name, "duration_time"))
 			return DURATION_NODE;
-		other.listed = find_in_list(binding->plan->catalog, binding->list, name);
+		other.listed = catalog_find_metric(binding->plan->catalog, binding->list, name);
 		if (other.listed && other.listed != binding->listed)
 			return parse_metric(other, err);
 	}
@@ -232,6 +222,16 @@ static bool uses_core_counters(const struct metric_plan *plan)
 	return false;
 }
 
+/* Linux writes "X if has_event(E) else 0", and that 0 is no measurement. */
+static bool is_placeholder(const struct metric_plan *plan, const struct metric *metric)
+{
+	const struct formula_node *root = &plan->nodes.items[metric->node];
+
+	return root->op == FORMULA_NUMBER && !root->result.value &&
+	       strstr(metric->listed->formula, "has_event") &&
+	       strstr(metric->listed->formula, "else");
+}
+
 static bool has_metric(const struct metric_plan *plan, const struct binding *binding)
 {
 	for (size_t i = 0; i < plan->metrics.count; i++) {
@@ -258,6 +258,8 @@ static int add_metric(const struct binding *binding, bool in_tree, struct err *e
 		return node;
 	metric.node = node;
 	metric.problem = find_problem(plan, node);
+	if (is_placeholder(plan, &metric))
+		metric.problem = "this machine lacks an event that the formula asks for";
 	for (size_t i = 0; !metric.problem && i < plan->inputs.count; i++)
 		plan->inputs.items[i].needed |= plan->nodes.items[plan->inputs.items[i].node].used;
 	metric.pmu = plan->catalog->nr_cores > 1 && uses_core_counters(plan) ?

@@ -44,7 +44,7 @@ static void on_syntax_error(void *context, const xmlError *error)
 {
 	/* Blank lines and comments may come before the declaration. */
 	if (error->level >= XML_ERR_ERROR && error->code != XML_ERR_RESERVED_XML_NAME)
-		stop_parser(context, error->message ?: "bad XML", "mend the XML");
+		stop_parser(context, error->message ?: "bad XML", "fix the XML");
 }
 
 static void on_schema_error(void *context, const xmlError *error)

@@ -63,6 +63,10 @@ test_a_figure_that_is_not_known_says_so() {
 	assert_status 0 ocount --metrics=Rates,per_emulation true
 	assert_grep '^  socket_clock +not counted$' out
 	assert_grep '^  per_emulation +undefined$' out
+
+	write_metrics 'known=faults' 'optional=absent / faults if has_event(absent) else 0'
+	assert_status 0 ocount --metrics=known,optional true
+	assert_grep '^  optional +not counted$' out
 }
 
 test_what_cannot_be_computed_is_refused_before_the_command_runs() {
@@ -78,6 +82,11 @@ test_what_cannot_be_computed_is_refused_before_the_command_runs() {
 	assert_error 'the metric a depends on itself; fix the list mine' ocount --metrics=a touch ran
 	assert_error 'there is no constant #num_cpu' ocount --metrics=c touch ran
 	[[ ! -e ran ]] || fail "the command ran"
+}
+
+test_a_name_is_listed_once_for_its_cpu() {
+	ophelp --cpu-type=zen4 --metrics --json >out
+	assert_json '[.metrics[] | select(.name == "total_slots").formula] == ["6 * ls_not_halted_cyc"]' out
 }
 
 test_topdown_without_a_pmu_gives_the_reason() {

@@ -13,7 +13,7 @@ gprof_samples() {
 # our_samples NAME [ARGUMENT...]: the same from opreport, for the binary whose path ends with NAME.
 our_samples() {
 	opreport -l --json --demangle=none "${@:2}" | jq -r --arg name "$1" '.events[0].symbols[] |
-		select((.image | endswith($name)) and (.symbol | endswith("@plt") | not)) |
+		select((.image | endswith($name)) and (.symbol | test("@plt|unresolved|[+]0x") | not)) |
 		"\(.symbol) \(.samples)"' | sort
 }
 
@@ -48,6 +48,19 @@ test_a_count_beyond_16_bits() {
 	gprof_samples "$WORKLOADS/faults" | sort -k2n | tail -n 1 >theirs
 	assert_between "$(cut -d ' ' -f 2 theirs)" 65536 200000 samples
 	assert_equal "$(our_samples /faults | sort -k2n | tail -n 1)" "$(<theirs)" samples
+}
+
+test_linker_stubs_are_not_charged_to_their_neighbour() {
+	echo '#include <stdlib.h>
+		int main(void) { for (volatile int i = 0; i < 100000000; i = abs(i) + 1); }' >stubs.c
+	cc -w -fno-builtin -o stubs stubs.c
+	operf "$USER_TIMER" ./stubs
+	opreport -l >report
+	grep -q 'abs@plt' report || skip "no sample fell on the stub"
+	assert_status 0 opgprof
+	assert_grep 'left out [0-9]+ samples in linker stubs' err
+	assert_equal "$(gprof_samples stubs | grep -E '^(main|_init) ')" \
+		"$(our_samples /stubs | grep -E '^(main|_init) ')" samples
 }
 
 test_oprofiles_files() {

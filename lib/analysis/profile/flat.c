@@ -113,6 +113,10 @@ static void add_stack(struct builder *builder, const struct profile *profile,
 	const struct location *callee = stack->calls.frames[0];
 	u64 cost = profile_cost(profile, stack);
 
+	if (callee->symbol->reason || g_str_has_suffix(callee->symbol->raw_name, "@plt")) {
+		builder->flat->unnamed_samples += stack->samples;
+		return;
+	}
 	builder->samples += stack->samples;
 	builder->cost += cost;
 	add_hit(builder, callee, cost);
@@ -189,6 +193,10 @@ int flat_profile_build(struct flat_profile *flat, const summary_inputs *inputs, 
 	map_free(&builder.arc_index);
 	if (ret)
 		return ret;
+	if (!builder.cost && flat->unnamed_samples)
+		return fail(err, -ENOENT,
+			    "no sampled function of %s has a symbol; install its debug package",
+			    flat->image->path);
 	if (!builder.cost)
 		return fail(
 			err, -ENOENT,

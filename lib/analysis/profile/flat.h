@@ -21,6 +21,9 @@ struct flat_arc {
 struct flat_profile {
 	const struct image *image;
 	bool is_64;
+	/* These are left out: gprof would charge code that has no symbol to the function before it.
+	 */
+	u64 unnamed_samples;
 	ARRAY(struct flat_hit) hits; /* by address, each once */
 	ARRAY(struct flat_arc) arcs;
 };
