@@ -43,7 +43,7 @@ static void put_task_event(struct writer *w, const struct rec_header *record)
 		copies_see_mapping(&w->copies, &buffer);
 	}
 	copies_see_task(&w->copies, record);
-	if (w->unwinder && record->type != REC_CGROUP)
+	if (w->unwinder && record->type != REC_CGROUP && record->type != REC_ARGUMENTS)
 		unwind_client_put(w->unwinder, record);
 	store(w, w->tasks, record);
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/collector.h"
 
+#include "collect/argument_watch.h"
 #include "collect/cgroup_filter.h"
 #include "collect/cpu_account.h"
 #include "collect/driver/driver.h"
 #include "collect/perf/access.h"
 #include "collect/perf/sources.h"
 #include "collect/plan.h"
+#include "collect/procfs.h"
 #include "collect/trace/source.h"
 #include "collect/trace/tracer.h"
 
@@ -32,6 +34,8 @@ struct collector {
 	bool filters_tasks;
 	bool filters_cgroup;
 	struct cgroup_filter cgroup;
+	bool keeps_arguments;
+	struct argument_watch arguments;
 	struct cpu_account account;
 	u64 watched_before_ns; /* by the task events, which start before the account does */
 	bool cpu_has_returned;
@@ -81,6 +85,8 @@ static int filter_record(struct sink *inlet, const struct rec_header *record, st
 
 	if (c->filters_cgroup)
 		cgroup_filter_see(&c->cgroup, record);
+	if (c->keeps_arguments && argument_watch_see(&c->arguments, record))
+		return fail_memory(err);
 	cpu_account_see(&c->account, record);
 	if (record->type == REC_FORK && c->perf_samples)
 		perf_samples_see_birth(c->perf_samples);
@@ -232,6 +238,11 @@ static int open_sources(struct collector *c, struct err *err)
 		if (ret)
 			return ret;
 		c->tasks = c->sources[0];
+		c->keeps_arguments = c->config->arguments && proc_is_ours();
+		if (c->config->arguments && !c->keeps_arguments)
+			sink_warn(
+				c->sink,
+				"arguments are not kept, as /proc is not that of this PID namespace; mount it (unshare --mount-proc)");
 	}
 	return open_backend(c, err);
 }
@@ -308,7 +319,8 @@ int collector_wait(struct collector *collector, struct pollfd *fds, size_t count
 		fds[count++] = (struct pollfd){ .fd = ignored ? -1 : source->fd, .events = POLLIN };
 	}
 	ready = poll(fds, count, timeout_ms < 0 ? most : min(timeout_ms, most));
-	if (collector->tasks && own->revents)
+	/* A brief process's arguments can only be read while it lives. */
+	if (collector->tasks && own->revents && !collector->keeps_arguments)
 		collector->tasks_rest_until = now_ns() + TASK_REST_NS;
 	return ready;
 }
@@ -320,6 +332,8 @@ int collector_drain(struct collector *collector, struct err *err)
 
 	collector->drained_until = now_ns();
 	ret = call_sources(collector, drain, collector->drained_until, err);
+	if (!ret && collector->keeps_arguments)
+		ret = argument_watch_update(&collector->arguments, collector->sink, err);
 	if (!ret && collector->perf_samples) {
 		const id_list *pids = perf_tasks_reattached(tasks);
 
@@ -380,6 +394,7 @@ void collector_close(struct collector *collector)
 	for_each_source(collector, source)
 		source->ops->close(source);
 	tracer_close(collector->filter);
+	argument_watch_free(&collector->arguments);
 	cpu_account_free(&collector->account);
 	cgroup_filter_free(&collector->cgroup);
 	plan_free(&collector->plan);
@@ -430,6 +445,7 @@ void collector_describe(const struct collector *collector)
 	manifest_set_text(manifest->backend, collector->on_driver ? "driver" : "builtin");
 	manifest_set_text(manifest->unwind, unwind_name(&collector->plan.setup));
 	manifest->system_wide = !filter_has_tasks(&config->filter) && !config->filter.cgroup;
+	manifest->has_arguments = config->arguments;
 	describe_events(&collector->plan, manifest);
 	for_each_source(collector, source)
 		if (source->ops->describe)

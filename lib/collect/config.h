@@ -49,6 +49,7 @@ struct collect_config {
 	enum collect_backend backend;
 	enum collect_pmu pmu;
 	struct collect_filter filter;
+	bool arguments; /* keep each process's arguments and title */
 	u64 buffer_size; /* bytes in each ring, before the source rounds it; 0: default */
 	u64 buffer_watershed; /* free bytes left in a ring when the collector wakes; 0: default */
 

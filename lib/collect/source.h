@@ -26,7 +26,7 @@ static inline bool record_is_of_tasks(const struct rec_header *record)
 {
 	if (record->type == REC_LOST)
 		return record->flags & LOST_TASK_EVENTS;
-	return record->type >= REC_MMAP && record->type <= REC_CGROUP;
+	return record->type >= REC_MMAP && record->type <= REC_ARGUMENTS;
 }
 
 /* The sink has taken the chunk, but wants no more than it must have. */

@@ -41,6 +41,7 @@ enum setting {
 	SET_COMPRESS,
 	SET_FLIGHT_RECORDER,
 	SET_TRACE_FORMAT,
+	SET_ARGUMENTS,
 	SET_FIRST_TRANSIENT, /* the rest hold for one start and are not remembered */
 	SET_PID = SET_FIRST_TRANSIENT,
 	SET_TID,

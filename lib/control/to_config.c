@@ -274,6 +274,8 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 				   &config->address_end, err);
 	case SET_MSR:
 		return parse_switch("--msr", text, &config->msr, err);
+	case SET_ARGUMENTS:
+		return parse_switch("--arguments", text, &config->arguments, err);
 	case SET_MAX_SIZE:
 		return parse_size("--max-size", text, &config->max_size, err);
 	case SET_MIN_FREE:

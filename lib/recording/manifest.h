@@ -96,6 +96,7 @@ struct manifest {
 	char unwind[8]; /* none, fp or dwarf */
 	char end_reason[256]; /* set when something other than the user ended collection */
 	bool system_wide; /* no filter chose among tasks */
+	bool has_arguments; /* --arguments: exports may show them, and those in `command` */
 	u64 trace_types; /* KI_BIT() of the types that were really attached; 0 without a trace */
 	/* A flight recorder has dropped what is older. 0 if it has dropped nothing. */
 	u64 samples_kept_since;

@@ -46,6 +46,7 @@ static const struct field top_fields[] = {
 	FIELD(manifest, "unwind", unwind, TEXT),
 	FIELD(manifest, "end_reason", end_reason, TEXT),
 	FIELD(manifest, "system_wide", system_wide, FLAG),
+	FIELD(manifest, "has_arguments", has_arguments, FLAG),
 	FIELD(manifest, "trace_types", trace_types, NUMBER),
 	FIELD(manifest, "samples_kept_since_ns", samples_kept_since, NUMBER),
 	FIELD(manifest, "trace_kept_since_ns", trace_kept_since, NUMBER),

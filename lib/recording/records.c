@@ -11,6 +11,14 @@ static bool ends_with_text(const struct rec_header *record, size_t offset)
 	       memchr((const char *)record + offset, 0, record->size - offset);
 }
 
+static bool arguments_are_valid(const struct rec_arguments *arguments)
+{
+	const size_t head = offsetof(struct rec_arguments, text);
+
+	return arguments->h.size > head && arguments->size &&
+	       arguments->size <= arguments->h.size - head && !arguments->text[arguments->size - 1];
+}
+
 bool rec_is_valid(const struct rec_header *record)
 {
 	const struct rec_mmap *mmap = (const void *)record;
@@ -37,6 +45,8 @@ bool rec_is_valid(const struct rec_header *record)
 		return record->size >= sizeof(struct rec_fork);
 	case REC_CGROUP:
 		return ends_with_text(record, offsetof(struct rec_cgroup, path));
+	case REC_ARGUMENTS:
+		return arguments_are_valid((const void *)record);
 	default:
 		return true;
 	}

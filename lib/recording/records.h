@@ -25,6 +25,7 @@ enum rec_type {
 	REC_FORK = 6,
 	REC_EXIT = 7,
 	REC_CGROUP = 8,
+	REC_ARGUMENTS = 9,
 	/* Only on the way to the unwinder. Streams refuse it, to keep stack memory off the disk. */
 	REC_RAW_SAMPLE = 0x8000,
 };
@@ -167,6 +168,16 @@ struct rec_cgroup {
 	struct rec_header h;
 	u64 id; /* 0 if not known */
 	char path[];
+};
+
+/* The text stops short of the process's last arguments. */
+#define REC_ARGUMENTS_CUT 1
+
+/* A process's arguments from now on. One that sets its title writes it over them. */
+struct rec_arguments {
+	struct rec_header h;
+	u32 size; /* of the text */
+	char text[]; /* each argument ends with a NUL */
 };
 
 /* Whether a record that lies wholly in memory is consistent. Those of unknown types are. */

@@ -105,7 +105,8 @@ test_brief_tasks_get_their_share_with_root() {
 
 	need_trace
 	for kind in children threads; do
-		operf --backend=builtin $USER_TIMER "$WORKLOADS/elusive" $kind 1500 400 >used
+		operf --backend=builtin --event=cpu-clock "$WORKLOADS/elusive" $kind 1500 400 >used
+		assert_all_sampled
 		report
 		assert_between "$(jq -n "$(share in_child) / $(share in_parent)")" 0.75 1.33 "$kind to parent"
 	done

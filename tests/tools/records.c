@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* records RECORDING samples|tasks: prints a stream, a line a record: type, time, pid, tid, rest. */
-#include "recording/recording.h"
+#include "recording/arguments.h"
 #include "recording/stream.h"
 
 static void print_sample(const struct rec_sample *sample)
@@ -19,10 +19,18 @@ static void print_sample(const struct rec_sample *sample)
 		printf("%s%llx", i ? "," : " values=", rec_sample_values(sample)[i]);
 }
 
+static void print_arguments(const struct rec_arguments *record)
+{
+	for (const char *word = NULL; (word = arguments_next(record, word));)
+		printf(" <%s>", word);
+	if (record->h.flags & REC_ARGUMENTS_CUT)
+		printf(" cut");
+}
+
 static int print(const struct rec_header *record, void *context, struct err *err)
 {
-	static const char *const names[] = { "?",    "sample", "lost", "cpu",	"mmap",
-					     "comm", "fork",   "exit", "cgroup" };
+	static const char *const names[] = { "?",    "sample", "lost", "cpu",	 "mmap",
+					     "comm", "fork",   "exit", "cgroup", "arguments" };
 	const void *whole = record;
 
 	printf("%s %llu %d %d", names[record->type < ARRAY_SIZE(names) ? record->type : 0],
@@ -40,6 +48,8 @@ static int print(const struct rec_header *record, void *context, struct err *err
 		printf(" %s", ((const struct rec_comm *)whole)->comm);
 	else if (record->type == REC_CGROUP)
 		printf(" %s", ((const struct rec_cgroup *)whole)->path);
+	else if (record->type == REC_ARGUMENTS)
+		print_arguments(whole);
 	putchar('\n');
 	return 0;
 }
