@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
 
@@ -119,6 +120,15 @@ static bool same_contents(const struct stat *a, const struct stat *b)
 	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
+/* Files that are merely held open must leave descriptors for the recording itself. */
+static size_t max_held(void)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) ? MAX_HELD :
+						  min(limit.rlim_cur / 8, (rlim_t)MAX_HELD);
+}
+
 /* The check functions return whether the job needs another look later. */
 static bool check_binary(struct copier *c, const struct copy_job *job, bool thorough)
 {
@@ -131,7 +141,7 @@ static bool check_binary(struct copier *c, const struct copy_job *job, bool thor
 	if (job->kind == COPY_IF_DISPLACED && now.st_nlink &&
 	    (!thorough || (!stat(job->path, &at_path) && at_path.st_size == now.st_size &&
 			   at_path.st_ino == now.st_ino)))
-		return c->held.count < MAX_HELD;
+		return c->held.count < max_held();
 	if (same_contents(&now, &job->seen))
 		copy(c, job, now.st_size);
 	return false;
@@ -244,7 +254,8 @@ int copier_start(struct copier **copier, const struct dir *dir, u64 budget, u64 
 	ret = pthread_create(&c->thread, NULL, work, c);
 	if (ret) {
 		free(c);
-		return fail_code(err, -ret, "cannot start a thread");
+		return fail(err, -ret, "cannot start a thread: %s; raise ulimit -v or ulimit -u",
+			    strerror(ret));
 	}
 	*copier = c;
 	return 0;

@@ -11,6 +11,7 @@
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 #define FLUSHES_PER_SAVE 2
 #define DUMP_POLL_MS 5
+#define SPARE_DESCRIPTORS 16
 #define COPY_BUDGET (1ULL << 30)
 /* The default floor is a twentieth of the disk, up to this. */
 #define MAX_DEFAULT_FLOOR (128ULL << 20)
@@ -185,6 +186,21 @@ static int check_room(struct run *run, struct err *err)
 	return 0;
 }
 
+/* Files of /proc that cannot be opened pass for tasks that have gone, so some must be spare. */
+static int check_descriptors(const struct run *run, struct err *err)
+{
+	int fds[SPARE_DESCRIPTORS], count = 0, ret = 0;
+
+	while (!ret && count < SPARE_DESCRIPTORS) {
+		fds[count] = fcntl(run->session->dir.fd, F_DUPFD_CLOEXEC, 0);
+		ret = fds[count] < 0 ? fail_errno(err, "cannot record") : 0;
+		count += !ret;
+	}
+	while (count)
+		close(fds[--count]);
+	return ret;
+}
+
 static void warn_of_idle_options(struct run *run)
 {
 	const struct collect_config *config = &run->config;
@@ -265,7 +281,7 @@ int run_open(struct run **result, const struct session *session, const struct se
 	run->session = session;
 	run->warnings = warnings;
 	run->dir = (struct dir)DIR_CLOSED;
-	ret = read_settings(run, settings, err);
+	ret = check_descriptors(run, err) ?: read_settings(run, settings, err);
 	if (!ret)
 		ret = open_recording(run, afresh, err);
 	if (!ret)
@@ -309,7 +325,7 @@ int run_start(struct run *run, struct err *err)
 		.samples_kernel = collector_samples_kernel(run->collector),
 		.trace_tag = trace_writer_tag(&run->trace),
 	};
-	int ret = set_room_aside(&run->dir, err);
+	int ret = check_descriptors(run, err) ?: set_room_aside(&run->dir, err);
 
 	if (!ret)
 		ret = writer_start(&run->writer, &terms, err);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The BPF programs, which lib/collect/bpf/load.c embeds.
+# The BPF programs, which lib/collect/bpf/load.c and lib/collect/perf/gate.c embed.
 
 # The kernel's user headers are those of the build machine, whatever CC builds for.
 BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -std=gnu11 -Wall -Wextra -Wno-unused-parameter \
@@ -15,9 +15,11 @@ $(BUILD)/gen/%.bpf.o: driver/bpf/%.bpf.c | $(BUILD)/packages.ok
 
 bpf_loader := $(call objects,lib/collect/bpf/load.c)
 $(bpf_loader): $(BUILD)/gen/trace.bpf.o
-$(bpf_loader): private ALL_CFLAGS += -Wa,-I$(BUILD)/gen -I$(BUILD)/gen
+gate_loader := $(call objects,lib/collect/perf/gate.c)
+$(gate_loader): $(BUILD)/gen/gate.bpf.o
+$(bpf_loader) $(gate_loader): private ALL_CFLAGS += -Wa,-I$(BUILD)/gen -I$(BUILD)/gen
 
 .PHONY: lint-bpf
 lint-all: lint-bpf
 lint-bpf:
-	$(Q)$(CLANG) $(BPF_CFLAGS) -Werror -fsyntax-only driver/bpf/trace.bpf.c
+	$(Q)$(CLANG) $(BPF_CFLAGS) -Werror -fsyntax-only driver/bpf/*.bpf.c

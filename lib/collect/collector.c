@@ -10,7 +10,6 @@
 #include "collect/plan.h"
 #include "collect/procfs.h"
 #include "collect/trace/source.h"
-#include "collect/trace/tracer.h"
 
 #define DRAIN_INTERVAL_MS 100
 /* Task events wake us at once, so a storm of them is met with a rest after each wake. */
@@ -29,8 +28,6 @@ struct collector {
 	size_t source_count;
 	struct source *tasks;
 	struct source *perf_samples;
-	struct tracer
-		*filter; /* the gate of the samples, where there is no trace to serve as one */
 	bool filters_tasks;
 	bool filters_cgroup;
 	struct cgroup_filter cgroup;
@@ -156,34 +153,13 @@ static int add_perf_samples(struct collector *c, size_t first, struct err *err)
 	return 0;
 }
 
-/* Without the right to load BPF, each task keeps its own timer. */
-static void offer_gate(struct collector *c, struct source *samples, struct source *trace)
-{
-	struct err ignored;
-
-	if (trace)
-		perf_samples_use_gate(samples, tracer_backend(trace_source_tracer(trace)));
-	else if (!trace_filter_open(trace_bpf_open, NULL, &c->plan.setup, &c->filter, &ignored))
-		perf_samples_use_gate(samples, tracer_backend(c->filter));
-}
-
 static int open_builtin(struct collector *c, struct err *err)
 {
-	struct source **samples = &c->sources[c->source_count], *trace = NULL;
 	int ret = add_perf_samples(c, 0, err);
 
-	if (ret)
+	if (ret || !c->config->trace_types)
 		return ret;
-	c->plan.setup.wants_gate = *samples && perf_samples_want_gate(*samples);
-	if (c->config->trace_types) {
-		ret = add_source(c, trace_source_open, &c->plan.setup, err);
-		if (ret)
-			return ret;
-		trace = c->sources[c->source_count - 1];
-	}
-	if (c->plan.setup.wants_gate)
-		offer_gate(c, *samples, trace);
-	return 0;
+	return add_source(c, trace_source_open, &c->plan.setup, err);
 }
 
 static int open_driver(struct collector *c, struct err *err)
@@ -393,7 +369,6 @@ void collector_close(struct collector *collector)
 		return;
 	for_each_source(collector, source)
 		source->ops->close(source);
-	tracer_close(collector->filter);
 	argument_watch_free(&collector->arguments);
 	cpu_account_free(&collector->account);
 	cgroup_filter_free(&collector->cgroup);

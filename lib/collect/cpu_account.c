@@ -2,7 +2,6 @@
 #include "collect/cpu_account.h"
 
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "collect/procfs.h"
@@ -11,8 +10,6 @@
 #define READING_SHARE 500
 #define MAX_PASSES 3
 #define MAX_STAT_SIZE (1 << 20)
-/* The kernel's PROC_PID_INIT_INO */
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
 
 struct accounted_task {
 	struct cpu_time time; /* with that of the children that it has waited for */
@@ -225,13 +222,6 @@ static void update(struct cpu_account *account)
 		account->spent = spent;
 }
 
-static bool sees_every_task(void)
-{
-	struct stat namespace;
-
-	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
-}
-
 static enum account_kind choose_kind(const struct collect_config *config)
 {
 	const struct collect_filter *filter = &config->filter;
@@ -242,7 +232,8 @@ static enum account_kind choose_kind(const struct collect_config *config)
 		return filter->cgroup || filter->cpus.count ? ACCOUNT_NONE : ACCOUNT_TASKS;
 	if (filter->cgroup)
 		return filter->cpus.count ? ACCOUNT_NONE : ACCOUNT_CGROUP;
-	return sees_every_task() ? ACCOUNT_CPUS : ACCOUNT_NONE;
+	/* The samples of tasks outside our namespace cannot be told from the idle task's. */
+	return proc_inner_namespace(&(struct stat){ 0 }) ? ACCOUNT_NONE : ACCOUNT_CPUS;
 }
 
 static void add_descendants(struct cpu_account *account)

@@ -10,6 +10,8 @@
 #include "base/file.h"
 #include "base/map.h"
 
+/* The kernel's PROC_PID_INIT_INO */
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
 #define MAX_GENERATIONS 4096
 
 bool proc_is_ours(void)
@@ -18,6 +20,11 @@ bool proc_is_ours(void)
 
 	return readlink("/proc/self", link, sizeof(link) - 1) > 0 &&
 	       strtol(link, NULL, 10) == getpid();
+}
+
+bool proc_inner_namespace(struct stat *namespace)
+{
+	return !stat("/proc/self/ns/pid", namespace) && namespace->st_ino != INITIAL_PID_NAMESPACE;
 }
 
 static int list_numbers(const char *path, id_list *ids)

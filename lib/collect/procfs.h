@@ -3,10 +3,14 @@
 #define OPKI_COLLECT_PROCFS_H
 
 /* What /proc and /sys say about tasks, CPUs and cgroups. Tasks may vanish at any moment. */
+#include <sys/stat.h>
+
 #include "collect/config.h"
 
 /* False if /proc is that of another PID namespace, where ids mean other tasks. */
 bool proc_is_ours(void);
+/* True, and describes it, if the caller is in a PID namespace other than the initial one. */
+bool proc_inner_namespace(struct stat *namespace);
 
 struct proc_path {
 	char text[64];

@@ -76,7 +76,6 @@ struct source_setup {
 	int cgroup_fd; /* the directory of config->filter.cgroup, or -1 */
 	/* The chosen tasks are too many for events of their own, so perf watches whole CPUs. */
 	bool whole_cpus;
-	bool wants_gate; /* a trace is to have TRACE_GATE */
 };
 
 /* Since the source was opened. Each source adds its own to those of the others. */

@@ -168,6 +168,30 @@ test_an_event_of_the_kernel_needs_the_kernel() {
 		as_user operf -e context-switches:1 true
 }
 
+# assert_works_or_names FLAG COMMAND...: it records with names, or says which ulimit to raise.
+assert_works_or_names() {
+	if "${@:2}" >used 2>err; then
+		report
+		assert_json '.events[0].symbols | any(.symbol | startswith("in_"))' report.json
+	else
+		assert_grep "ulimit $1" err
+	fi
+}
+
+test_a_low_limit_is_named() {
+	local limit work=("$WORKLOADS/elusive" children 1 20000)
+
+	need_perf
+	for limit in 6 12 20 26 30 34 40 46 52 60; do
+		assert_works_or_names -n prlimit --nofile=$limit operf -g $USER_TIMER "${work[@]}"
+	done
+	[[ -z ${SANITIZED-} ]] || return 0
+	for limit in 60 70 100; do
+		prlimit --as=${limit}000000 operf --version >used 2>err || continue
+		assert_works_or_names -v prlimit --as=${limit}000000 operf $USER_TIMER "${work[@]}"
+	done
+}
+
 test_a_name_with_a_newline_is_whole_on_attach() {
 	need_perf
 	cp "$WORKLOADS/split" $'two\nlines'

@@ -44,9 +44,9 @@ test_the_system_and_a_cgroup_are_accounted() {
 	wait $PID || true
 }
 
-# An emulator that is kept waiting skips samples, and its guest accounts the time all the same.
+# An emulator that is kept waiting skips both samples and ticks, so the bounds are wide.
 assert_accounted_near_sampled() {
-	assert_between "$(accounted_ms)" $(($(sampled_ms) / 2)) \
+	assert_between "$(accounted_ms)" $(($(sampled_ms) / 8)) \
 		"$(jq '.cpus * (.runs[0] | .end_ns - .start_ns) / 1e6 + 50' $MANIFEST)" 'ms accounted'
 }
 

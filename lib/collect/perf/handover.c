@@ -34,7 +34,7 @@ bool handover_is_possible(const struct perf_set *set)
 }
 
 /* Returns the descriptor or -1. The event reaches the ring only with its gate in place. */
-static int open_reserve(struct handover *handover, struct perf_cpu *cpu, size_t group, int program)
+static int open_reserve(struct handover *handover, struct perf_cpu *cpu, size_t group)
 {
 	struct perf_event_attr attr = *handover->set->groups.items[group].attrs;
 	struct perf_event_fd event = { .group = group, .leads = true, .stands_by = true };
@@ -44,14 +44,14 @@ static int open_reserve(struct handover *handover, struct perf_cpu *cpu, size_t 
 	attr.inherit = 0;
 	attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE;
 	fd = perf_open(&attr, -1, cpu->number, -1, 0);
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) ||
-	    ioctl(fd, PERF_EVENT_IOC_ID, &id) || map_set(&handover->reserve_ids, id, true))
+	if (fd < 0 || gate_narrow(handover->gate, fd) || ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
+	    map_set(&handover->reserve_ids, id, true))
 		return -1;
 	event.fd = take_fd(&fd);
 	return perf_cpu_adopt(handover->set, cpu, event) ? -1 : event.fd;
 }
 
-static void open_reserves(struct handover *handover, size_t index, int program)
+static void open_reserves(struct handover *handover, size_t index)
 {
 	const struct perf_group *group = &handover->set->groups.items[index];
 	u64 period = group->attrs->sample_period;
@@ -60,9 +60,7 @@ static void open_reserves(struct handover *handover, size_t index, int program)
 		handover->period = min(handover->period ?: period, period);
 	for (size_t i = 0; i < handover->set->cpus.count; i++) {
 		struct perf_cpu *cpu = &handover->set->cpus.items[i];
-		int fd = perf_group_is_on_cpu(group, cpu) ?
-				 open_reserve(handover, cpu, index, program) :
-				 -1;
+		int fd = perf_group_is_on_cpu(group, cpu) ? open_reserve(handover, cpu, index) : -1;
 
 		if (fd < 0)
 			continue;
@@ -72,13 +70,8 @@ static void open_reserves(struct handover *handover, size_t index, int program)
 	}
 }
 
-void handover_open(struct handover *handover, struct perf_set *set,
-		   const struct trace_backend *gate)
+void handover_open(struct handover *handover, struct perf_set *set, struct gate *gate)
 {
-	int program = trace_bpf_gate(gate);
-
-	if (program < 0 || !handover_is_possible(set))
-		return;
 	*handover = (struct handover){
 		.set = set,
 		.gate = gate,
@@ -87,7 +80,7 @@ void handover_open(struct handover *handover, struct perf_set *set,
 	};
 	for (size_t i = 0; handover->cpus && i < set->groups.count; i++)
 		if (can_hand_over(set, i))
-			open_reserves(handover, i, program);
+			open_reserves(handover, i);
 }
 
 void handover_close(struct handover *handover)
@@ -131,10 +124,11 @@ static bool switches_are_dear(const struct handover *handover, const struct perf
 					   max(elapsed / handover->period, MIN_SWITCHES);
 }
 
-static void review_cpu(struct handover *handover, struct perf_cpu *cpu, struct handover_cpu *own,
-		       bool many_births)
+static void review_cpu(struct handover *handover, struct perf_cpu *cpu, struct handover_cpu *own)
 {
 	u64 now = now_ns(), elapsed = now - own->time, switches;
+	bool many_births =
+		handover->births > max(MIN_BIRTHS, handover->samples / SAMPLES_PER_BIRTH);
 	bool on_duty = cpu->handed_over, wanted;
 
 	/* A task that was being forked during a change may have inherited the old state. */
@@ -147,10 +141,11 @@ static void review_cpu(struct handover *handover, struct perf_cpu *cpu, struct h
 		       many_births ? 0 :
 				     SHORT_LOOK_NS))
 		return;
-	switches = trace_bpf_followed_switches(handover->gate, cpu->number) - own->switches;
+	switches = gate_switches(handover->gate, cpu->number) - own->switches;
 	own->switches += switches;
 	own->time = now;
-	wanted = many_births || switches_are_dear(handover, cpu, switches, elapsed);
+	wanted = handover->gate_is_sound &&
+		 (many_births || switches_are_dear(handover, cpu, switches, elapsed));
 	if (wanted && !on_duty)
 		hand_over(cpu, own->groups, true);
 	if (cpu->handed_over && has_died(own)) {
@@ -168,18 +163,15 @@ static void review_cpu(struct handover *handover, struct perf_cpu *cpu, struct h
 
 void handover_review(struct handover *handover)
 {
-	bool many_births;
-
 	if (!handover->cpus || !handover->set->started)
 		return;
 	for (; now_ns() - handover->faded_at >= NS_PER_S; handover->faded_at += NS_PER_S) {
 		handover->births *= FADE_PER_SECOND;
 		handover->samples *= FADE_PER_SECOND;
 	}
-	many_births = handover->births > max(MIN_BIRTHS, handover->samples / SAMPLES_PER_BIRTH);
+	handover->gate_is_sound = gate_update(handover->gate);
 	for (size_t i = 0; i < handover->set->cpus.count; i++)
-		review_cpu(handover, &handover->set->cpus.items[i], &handover->cpus[i],
-			   many_births);
+		review_cpu(handover, &handover->set->cpus.items[i], &handover->cpus[i]);
 }
 
 bool handover_took(const struct handover *handover, u64 id)

@@ -9,8 +9,8 @@
  * but interrupts every task there. So each CPU has events in reserve, which a BPF gate narrows to
  * the chosen tasks, and they take over for as long as one of the faults would matter.
  */
+#include "collect/perf/gate.h"
 #include "collect/perf/set.h"
-#include "collect/trace/backend.h"
 
 struct handover_cpu {
 	u64 groups; /* a bit for each group that has an event in reserve here */
@@ -24,7 +24,8 @@ struct handover_cpu {
 /* All zeros does nothing. */
 struct handover {
 	struct perf_set *set;
-	const struct trace_backend *gate;
+	struct gate *gate;
+	bool gate_is_sound; /* it knows every chosen task */
 	u64 period; /* of the fastest timer, or 0 if there is none */
 	struct handover_cpu *cpus; /* in the order of the set's */
 	struct map reserve_ids;
@@ -37,8 +38,7 @@ struct handover {
 
 bool handover_is_possible(const struct perf_set *set);
 /* A CPU for which anything fails does without. */
-void handover_open(struct handover *handover, struct perf_set *set,
-		   const struct trace_backend *gate);
+void handover_open(struct handover *handover, struct perf_set *set, struct gate *gate);
 void handover_close(struct handover *handover);
 
 /* Call it several times a second. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Samples from perf_event_open(). */
-#include <sys/ioctl.h>
-
 #include "collect/perf/access.h"
 #include "collect/perf/attributes.h"
 #include "collect/perf/decode.h"
@@ -30,6 +28,7 @@ struct sample_source {
 	struct ibs_part ibs_part;
 	u64 samples;
 	struct perf_set set;
+	struct gate *gate; /* NULL without the right to one */
 	struct handover handover;
 	union sample_buffer decoded;
 };
@@ -145,7 +144,11 @@ static int flush(struct source *source, struct err *err)
 
 static void tick(struct source *source)
 {
-	perf_set_follow_cpus(&sample_source(source)->set);
+	struct sample_source *s = sample_source(source);
+
+	perf_set_follow_cpus(&s->set);
+	if (s->gate)
+		gate_forget_ended(s->gate);
 }
 
 static int finish(struct source *source, struct err *err)
@@ -188,6 +191,7 @@ static void close_samples(struct source *source)
 
 	handover_close(&s->handover);
 	perf_set_close(&s->set);
+	gate_close(s->gate);
 	map_free(&s->readings);
 	map_free(&s->owners);
 	free(s);
@@ -289,6 +293,28 @@ static u64 default_ring_size(const struct source_setup *setup)
 	return max((u64)RING_SIZE, min((u64)RING_STACKS * setup->stack_size, fair / 2));
 }
 
+/* The gate only saves work here, since the collector filters the samples again. */
+static void narrow_whole_cpus(const struct perf_set *set, const struct gate *gate)
+{
+	for (size_t c = 0; c < set->cpus.count; c++) {
+		const struct perf_cpu *cpu = &set->cpus.items[c];
+
+		for (size_t i = 0; i < cpu->events.count; i++)
+			if (cpu->events.items[i].leads)
+				gate_narrow(gate, cpu->events.items[i].fd);
+	}
+}
+
+static void use_gate(struct sample_source *s)
+{
+	if (s->setup->whole_cpus || handover_is_possible(&s->set))
+		s->gate = gate_open(s->setup);
+	if (s->gate && s->setup->whole_cpus)
+		narrow_whole_cpus(&s->set, s->gate);
+	else if (s->gate)
+		handover_open(&s->handover, &s->set, s->gate);
+}
+
 int perf_samples_open(const struct source_setup *setup, struct source **source, struct err *err)
 {
 	static const id_list none;
@@ -323,40 +349,12 @@ int perf_samples_open(const struct source_setup *setup, struct source **source, 
 	if (set->ring_size < config->buffer_size)
 		sink_warn(
 			setup->sink,
-			"the sample rings were shrunk to %s to fit the locked-memory limit; raise ulimit -l",
+			"the sample rings were shrunk to %s to fit the limits on memory; raise ulimit -l, or ulimit -v",
 			format_bytes(set->ring_size).text);
+	use_gate(s);
 	s->source = (struct source){ &sample_ops, set->epoll_fd };
 	*source = &s->source;
 	return 0;
-}
-
-bool perf_samples_want_gate(struct source *source)
-{
-	const struct sample_source *s = sample_source(source);
-
-	return s->setup->whole_cpus || handover_is_possible(&s->set);
-}
-
-/* The gate only saves work here, since the collector filters the samples again. */
-static void narrow_whole_cpus(const struct perf_set *set, int program)
-{
-	for (size_t c = 0; c < set->cpus.count; c++) {
-		const struct perf_cpu *cpu = &set->cpus.items[c];
-
-		for (size_t i = 0; i < cpu->events.count; i++)
-			if (cpu->events.items[i].leads)
-				ioctl(cpu->events.items[i].fd, PERF_EVENT_IOC_SET_BPF, program);
-	}
-}
-
-void perf_samples_use_gate(struct source *source, const struct trace_backend *gate)
-{
-	struct sample_source *s = sample_source(source);
-
-	if (s->setup->whole_cpus)
-		narrow_whole_cpus(&s->set, trace_bpf_gate(gate));
-	else
-		handover_open(&s->handover, &s->set, gate);
 }
 
 bool perf_samples_need_filter(struct source *source)

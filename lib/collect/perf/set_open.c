@@ -29,7 +29,12 @@ static int open_ring(struct perf_set *set, struct perf_cpu *cpu, struct err *err
 	cpu->ring_fd = ret;
 	cpu->alive_at = cpu->last_time = now_ns();
 	ret = perf_ring_map(&cpu->ring, cpu->ring_fd, set->ring_size);
-	if (ret == -EPERM || ret == -ENOMEM)
+	if (ret == -ENOMEM)
+		return fail(
+			err, -ENOBUFS,
+			"there is no memory for a ring of even %s for each CPU; free some, or raise the limit with ulimit -v",
+			format_bytes(set->ring_size).text);
+	if (ret == -EPERM)
 		return fail(
 			err, -ENOBUFS,
 			"cannot lock even %s of memory for each CPU's ring; raise ulimit -l, or have root raise kernel.perf_event_mlock_kb (now %lld)",

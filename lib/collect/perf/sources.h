@@ -4,14 +4,8 @@
 
 #include "collect/source.h"
 
-struct trace_backend;
-
 /* Samples of setup->events. */
 source_open_fn perf_samples_open;
-/* Whether the source could use a BPF filter of the chosen tasks: see handover.h. */
-bool perf_samples_want_gate(struct source *source);
-/* Before the source starts. The gate must outlast the collection. */
-void perf_samples_use_gate(struct source *source, const struct trace_backend *gate);
 /* Whether some events watch whole CPUs, so that their samples may be of any task. */
 bool perf_samples_need_filter(struct source *source);
 /* Tells the source that a chosen task has started another. */

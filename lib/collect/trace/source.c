@@ -176,8 +176,6 @@ static int follow_tasks(struct tracer *tracer, const struct source_setup *setup,
 {
 	int ret;
 
-	if (setup->wants_gate)
-		tracer_config(tracer)->flags |= TRACE_GATE;
 	ret = tracer_set_filter(tracer, &setup->config->filter, &setup->family, setup->cgroup_fd,
 				err);
 	return ret ?: tracer_apply(tracer, err);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/perf/gate.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "collect/perf/access.h"
+#include "collect/procfs.h"
+#include "driver/bpf/gate.h"
+
+/* Room for the processes that start while we attach. */
+#define SPARE_IDS 1024
+
+__asm__(".pushsection .rodata\n"
+	".balign 8\n"
+	"gate_image_start: .incbin \"gate.bpf.o\"\n"
+	"gate_image_end:\n"
+	".popsection");
+extern const char gate_image_start[] __attribute__((visibility("hidden")));
+extern const char gate_image_end[] __attribute__((visibility("hidden")));
+
+static const char *const hooks[] = { "on_free", "on_fork", "on_switch" };
+
+struct gate {
+	struct bpf_object *object;
+	struct bpf_link *links[ARRAY_SIZE(hooks)];
+	struct gate_setup setup;
+	id_list ids; /* the keys of the map of that name */
+	u32 cpu_count;
+	u64 switches[];
+};
+
+static struct bpf_map *find_map(const struct gate *gate, const char *name)
+{
+	return bpf_object__find_map_by_name(gate->object, name);
+}
+
+static int map_fd(const struct gate *gate, const char *name)
+{
+	return bpf_map__fd(find_map(gate, name));
+}
+
+static bool load(struct gate *gate, u32 id_count)
+{
+	libbpf_set_print(NULL);
+	gate->object =
+		bpf_object__open_mem(gate_image_start, gate_image_end - gate_image_start, NULL);
+	if (!gate->object ||
+	    bpf_map__set_max_entries(find_map(gate, "ids"), id_count + SPARE_IDS) ||
+	    bpf_map__set_initial_value(find_map(gate, ".rodata.setup"), &gate->setup,
+				       sizeof(gate->setup)) ||
+	    bpf_object__load(gate->object))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
+		gate->links[i] = bpf_program__attach(
+			bpf_object__find_program_by_name(gate->object, hooks[i]));
+		if (!gate->links[i])
+			return false;
+	}
+	return true;
+}
+
+/* Outside the initial namespace, BPF can give only the ids of tasks that are in our own. */
+static bool can_know_by_id(const struct gate *gate, u32 id)
+{
+	struct stat namespace;
+
+	return !gate->setup.namespace_inode || !proc_is_ours() ||
+	       stat(proc_path(id, "ns/pid").text, &namespace) ||
+	       namespace.st_ino == gate->setup.namespace_inode;
+}
+
+static bool add_ids(struct gate *gate, const id_list *ids, u32 kind)
+{
+	int map = map_fd(gate, "ids");
+
+	for (size_t i = 0; i < ids->count; i++) {
+		u32 key = ids->items[i] | kind;
+
+		if (!can_know_by_id(gate, ids->items[i]) || id_list_add(&gate->ids, key) ||
+		    bpf_map_update_elem(map, &key, &(u8){ 1 }, BPF_ANY))
+			return false;
+	}
+	return true;
+}
+
+static bool add_chosen_tasks(struct gate *gate, const struct source_setup *setup)
+{
+	const struct collect_filter *filter = &setup->config->filter;
+	__auto_ids id_list latest = { 0 };
+
+	if (!add_ids(gate, &setup->family, 0) || !add_ids(gate, &filter->tids, GATE_THREAD))
+		return false;
+	/* The gate sees each fork from here on. Some may have come since the family was listed. */
+	return filter->on_exec ||
+	       (!proc_family(&filter->pids, &latest) && add_ids(gate, &latest, 0));
+}
+
+struct gate *gate_open(const struct source_setup *setup)
+{
+	const id_list *tids = &setup->config->filter.tids;
+	struct stat namespace;
+	struct gate *gate;
+	struct err ignored;
+	int cpu_count;
+
+	if (perf_check_right(PERF_ALL_TASKS, &ignored))
+		return NULL;
+	cpu_count = libbpf_num_possible_cpus();
+	gate = cpu_count > 0 ? calloc(1, sizeof(*gate) + cpu_count * sizeof(u64)) : NULL;
+	if (!gate)
+		return NULL;
+	gate->cpu_count = cpu_count;
+	gate->setup.has_threads = tids->count > 0;
+	/* The collector filters the samples of whole CPUs again. */
+	gate->setup.opens_when_full = setup->whole_cpus;
+	if (proc_inner_namespace(&namespace)) {
+		gate->setup.namespace_dev = namespace.st_dev;
+		gate->setup.namespace_inode = namespace.st_ino;
+	}
+	if (load(gate, setup->family.count + tids->count) && add_chosen_tasks(gate, setup))
+		return gate;
+	gate_close(gate);
+	return NULL;
+}
+
+void gate_close(struct gate *gate)
+{
+	if (!gate)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
+		bpf_link__destroy(gate->links[i]);
+	bpf_object__close(gate->object);
+	array_free(&gate->ids);
+	free(gate);
+}
+
+int gate_narrow(const struct gate *gate, int event_fd)
+{
+	int program = bpf_program__fd(bpf_object__find_program_by_name(gate->object, "on_sample"));
+
+	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, program) ? err_negative(-errno) : 0;
+}
+
+void gate_forget_ended(struct gate *gate)
+{
+	for (size_t i = gate->ids.count; i--;) {
+		u32 *key = &gate->ids.items[i];
+
+		if (!kill(*key & ~GATE_THREAD, 0) || errno != ESRCH)
+			continue;
+		bpf_map_delete_elem(map_fd(gate, "ids"), key);
+		*key = gate->ids.items[--gate->ids.count];
+	}
+}
+
+u64 gate_switches(const struct gate *gate, u32 cpu)
+{
+	return cpu < gate->cpu_count ? gate->switches[cpu] : 0;
+}
+
+bool gate_update(struct gate *gate)
+{
+	u32 first = 0, is_full = 0;
+
+	bpf_map_lookup_elem(map_fd(gate, "switches"), &first, gate->switches);
+	bpf_map_lookup_elem(map_fd(gate, ".bss"), &first, &is_full);
+	return !is_full;
+}
