@@ -43,6 +43,8 @@ char *export_command(const struct input *input)
 {
 	const struct manifest *manifest = &input->recording.manifest;
 
+	if (manifest->has_arguments)
+		return g_strdup(manifest->command);
 	return g_strndup(manifest->command, strcspn(manifest->command, " "));
 }
 
