@@ -552,9 +552,10 @@ static int dump_trace(struct run *run, struct err *err)
 
 enum run_end run_dump(struct run *run, struct err *why)
 {
+	int ret = collector_dump(run->collector, why);
 	u64 time = now_ns();
 
-	if (drain_while_owed(run, time, why))
+	if (ret || drain_while_owed(run, time, why))
 		return break_off(run, why);
 	copier_catch_up(run->writer.copies.copier);
 	if (flush(run, why) || dump_trace(run, why) || drain_while_owed(run, time, why) ||

@@ -32,6 +32,7 @@ struct queue {
 
 struct unwind_client {
 	pid_t pid; /* 0 once the unwinder has been given up */
+	int wait_status;
 	int fds[CHANNELS];
 	struct queue unsent;
 	struct queue owed; /* samples yet to be returned, without their stack copies */
@@ -99,7 +100,7 @@ static void give_up(struct unwind_client *client)
 	for (int i = 0; i < CHANNELS; i++)
 		close(take_fd(&client->fds[i]));
 	kill(client->pid, SIGKILL);
-	waitpid(client->pid, NULL, 0);
+	waitpid(client->pid, &client->wait_status, 0);
 	client->pid = 0;
 	while (queue_size(&client->owed)) {
 		const struct rec_sample *sample = queue_front(&client->owed);
@@ -317,7 +318,25 @@ bool unwind_client_owes(const struct unwind_client *client, u64 time)
 	return false;
 }
 
-u64 unwind_client_missed(const struct unwind_client *client)
+void unwind_client_report(const struct unwind_client *client, struct sink *sink)
 {
-	return client->missed;
+	int status = client->wait_status;
+	struct err cause;
+
+	if (!client->missed)
+		return;
+	if (client->pid)
+		err_format(&cause, 0, "fell behind; sample less often");
+	else if (WIFEXITED(status))
+		err_format(&cause, 0, "ended with status %d; check its installation and ulimit -v",
+			   WEXITSTATUS(status));
+	else
+		err_format(&cause, 0, "%s (signal %d); record again",
+			   WTERMSIG(status) == SIGKILL ? "was killed or stopped answering" :
+							 "crashed",
+			   WTERMSIG(status));
+	sink_warn(
+		sink,
+		"%llu samples were not unwound, and their stacks are marked as cut, as the unwinder %s, or use --unwind=fp",
+		client->missed, cause.message);
 }

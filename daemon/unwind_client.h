@@ -34,7 +34,7 @@ void unwind_client_pump(struct unwind_client *client);
 
 /* Whether it still owes a sample that was taken at or before that time. */
 bool unwind_client_owes(const struct unwind_client *client, u64 time);
-/* The samples that it did not unwind, because it was behind or had died. */
-u64 unwind_client_missed(const struct unwind_client *client);
+/* Warns of the samples that were not unwound, if any, and says why. */
+void unwind_client_report(const struct unwind_client *client, struct sink *sink);
 
 #endif

@@ -26,8 +26,14 @@ static void store_sample(void *context, const struct rec_sample *sample)
 {
 	struct writer *w = context;
 
-	if (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth) {
-		sample_limit_depth(sample_copy_stored(&w->shortened, sample), w->depth);
+	if (sample_wait(sample) || (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth)) {
+		struct rec_sample *copy = sample_copy_stored(&w->shortened, sample);
+
+		if (w->depth < COLLECT_MAX_DEPTH)
+			sample_limit_depth(copy, w->depth);
+		/* With a type of its own, the stack of a wait is no sample to any reader. */
+		if (sample_wait(copy))
+			copy->h.type = REC_WAIT_STACK;
 		sample = &w->shortened.sample;
 	}
 	kernel_copy_add(&w->copies.kernel, sample);
@@ -65,7 +71,7 @@ int writer_open(struct writer *writer, const struct dir *dir, const struct colle
 {
 	writer->dir = writer->copies.dir = dir;
 	writer->depth = config->callgraph;
-	if (config->no_samples || !config->callgraph || config->unwind == UNWIND_FP)
+	if (!config->callgraph || config->unwind == UNWIND_FP)
 		return 0;
 	return unwind_client_start(&writer->unwinder, store_sample, writer, err);
 }
@@ -168,11 +174,8 @@ void writer_finish(struct writer *writer, struct sink *sink)
 		poll(fds, UNWIND_CLIENT_POLL_FDS, UNWINDER_WAIT_MS);
 		unwind_client_pump(writer->unwinder);
 	}
-	if (writer->unwinder && unwind_client_missed(writer->unwinder))
-		sink_warn(
-			sink,
-			"%llu samples were not unwound, as the unwinder fell behind or failed, and their stacks are marked as cut; sample less often, or use --unwind=fp",
-			unwind_client_missed(writer->unwinder));
+	if (writer->unwinder)
+		unwind_client_report(writer->unwinder, sink);
 	writer_flush(writer);
 	report_losses(writer, sink);
 	copies_finish(&writer->copies, sink);

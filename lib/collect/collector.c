@@ -22,6 +22,8 @@ struct collector {
 	const struct collect_config *config;
 	struct plan plan;
 	struct source_setup perf_setup, driver_setup; /* each with its share of the events */
+	struct source_setup wait_setup;
+	struct gate *gate;
 	bool on_driver;
 	/* In the order of draining: task events go before the samples that need them. */
 	struct source *sources[COLLECTOR_POLL_ROOM];
@@ -206,6 +208,30 @@ static int open_backend(struct collector *c, struct err *err)
 	return open_builtin(c, err);
 }
 
+/* Without the right to load BPF, or the hooks, a run only goes without what the gate brings. */
+static void open_gate(struct collector *c)
+{
+	bool for_samples = c->perf_samples && perf_samples_want_gate(c->perf_samples);
+	bool for_waits = c->tasks && c->plan.setup.stack_size &&
+			 c->config->trace_types & KI_BIT(KI_SCHED_SWITCH);
+	struct err why;
+
+	if (for_samples || for_waits)
+		c->gate = gate_open(&c->plan.setup, for_waits);
+	if (c->gate && for_samples)
+		perf_samples_use_gate(c->perf_samples, c->gate);
+	if (!for_waits)
+		return;
+	/* The filters of samples do not apply to these stacks. */
+	c->wait_setup = c->plan.setup;
+	c->wait_setup.sink = c->sink;
+	if (perf_waits_open(&c->wait_setup, c->gate, &c->sources[c->source_count], &why))
+		sink_warn(c->sink, "the stacks of waits come from frame pointers only: %s",
+			  why.message);
+	else
+		c->source_count++;
+}
+
 static int open_sources(struct collector *c, struct err *err)
 {
 	if (c->sink->record) {
@@ -246,11 +272,13 @@ int collector_open(struct collector **collector, const struct collect_config *co
 	c->manifest = manifest;
 	c->config = config;
 	ret = plan_make(&c->plan, config, &c->inlet, manifest, err) ?: open_sources(c, err);
-	if (ret)
+	if (ret) {
 		collector_close(c);
-	else
-		*collector = c;
-	return ret;
+		return ret;
+	}
+	open_gate(c);
+	*collector = c;
+	return 0;
 }
 
 int collector_start(struct collector *collector, struct err *err)
@@ -334,9 +362,16 @@ int collector_flush(struct collector *collector, struct err *err)
 		for_each_source(collector, source)
 			if (source->ops->tick)
 				source->ops->tick(source);
+		if (collector->gate)
+			gate_forget_ended(collector->gate);
 	}
 	cpu_account_poll(&collector->account);
 	return call_sources(collector, flush, err);
+}
+
+int collector_dump(struct collector *collector, struct err *err)
+{
+	return call_sources(collector, dump, err);
 }
 
 int collector_snapshot(struct collector *collector, struct err *err)
@@ -369,6 +404,7 @@ void collector_close(struct collector *collector)
 		return;
 	for_each_source(collector, source)
 		source->ops->close(source);
+	gate_close(collector->gate);
 	argument_watch_free(&collector->arguments);
 	cpu_account_free(&collector->account);
 	cgroup_filter_free(&collector->cgroup);

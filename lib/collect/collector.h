@@ -30,6 +30,8 @@ int collector_wait(struct collector *collector, struct pollfd *fds, size_t count
 int collector_drain(struct collector *collector, struct err *err);
 /* After a drain, at least once a second. */
 int collector_flush(struct collector *collector, struct err *err);
+/* Delivers what is otherwise read only at the end, such as the stacks of sleeping threads. */
+int collector_dump(struct collector *collector, struct err *err);
 /* Describes the running processes again, so that no later sample needs an earlier task event. */
 int collector_snapshot(struct collector *collector, struct err *err);
 

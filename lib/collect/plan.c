@@ -272,8 +272,6 @@ static int plan_samples(struct plan *plan, struct manifest *manifest, struct err
 	if (!ret)
 		ret = place_events(plan, &events, manifest, err);
 	array_free(&events);
-	if (config->callgraph && config->unwind != UNWIND_FP)
-		plan->setup.stack_size = config->stack_size ?: DEFAULT_STACK_SIZE;
 	return ret;
 }
 
@@ -369,6 +367,8 @@ int plan_make(struct plan *plan, const struct collect_config *config, struct sin
 		.value_events = plan->value_events,
 		.cgroup_fd = -1,
 	};
+	if (config->callgraph && config->unwind != UNWIND_FP)
+		plan->setup.stack_size = config->stack_size ?: DEFAULT_STACK_SIZE;
 	ret = plan_targets(&plan->setup, err);
 	if (!ret && !config->no_samples)
 		ret = plan_samples(plan, manifest, err);

@@ -105,6 +105,8 @@ struct source_ops {
 	int (*drain)(struct source *source, u64 until, struct err *err);
 	/* After a drain, twice a second and at --dump: makes all that was drained readable. */
 	int (*flush)(struct source *source, struct err *err);
+	/* At --dump: delivers what is otherwise read only at the end. */
+	int (*dump)(struct source *source, struct err *err);
 	/* Once a second: the place to look after the watchdog, or CPUs that have come online. */
 	void (*tick)(struct source *source);
 	/* After the last drain: the last flush, and whatever is written once. */

@@ -27,6 +27,7 @@ bool rec_is_valid(const struct rec_header *record)
 		return false;
 	switch (record->type) {
 	case REC_SAMPLE:
+	case REC_WAIT_STACK:
 	case REC_RAW_SAMPLE:
 		return sample_is_valid((const void *)record);
 	case REC_LOST:

@@ -16,6 +16,7 @@
 enum rec_type {
 	/* In the sample stream. */
 	REC_SAMPLE = 1,
+	REC_WAIT_STACK = 10, /* a struct rec_sample of no event, with a SECTION_WAIT */
 	/* In either. */
 	REC_LOST = 2,
 	REC_CPU = 3,
@@ -74,6 +75,7 @@ enum section_tag {
 	/* The capability bits, then the registers in the order that Linux's perf gives. */
 	SECTION_IBS,
 	SECTION_FIRST_TAGGED,
+	SECTION_WAIT = 16, /* a struct rec_wait */
 	/* Sections from here on hold a task's memory. Only a REC_RAW_SAMPLE has them. */
 	SECTION_FIRST_RAW = 0x8000,
 	SECTION_USER_STATE = SECTION_FIRST_RAW,
@@ -82,6 +84,19 @@ enum section_tag {
 struct rec_section {
 	u32 tag;
 	u32 count; /* of the words that follow */
+};
+
+enum wait_role {
+	WAIT_ROLE_WAITER,
+	WAIT_ROLE_WAKER,
+};
+
+/* The time off the CPU that a user stack belongs to. */
+struct rec_wait {
+	u64 from; /* 0 if the wait began before the recording */
+	u64 until;
+	s32 tid; /* the thread that waited; the header has the one whose stack it is */
+	u32 role;
 };
 
 #define REC_USER_REGISTERS 17

@@ -58,6 +58,15 @@ struct sample_section sample_section(const struct rec_sample *sample, enum secti
 	}
 }
 
+const struct rec_wait *sample_wait(const struct rec_sample *sample)
+{
+	struct sample_section section = sample_section(sample, SECTION_WAIT);
+
+	return section.count * sizeof(u64) >= sizeof(struct rec_wait) ?
+		       (const void *)section.words :
+		       NULL;
+}
+
 u32 rec_sample_size(const struct rec_sample *sample)
 {
 	return sizeof(*sample) + sizeof(u64) * find_header(sample, SECTION_FIRST_RAW);
@@ -90,7 +99,7 @@ bool sample_is_valid(const struct rec_sample *sample)
 	if (sample->h.size < sizeof(*sample) || sample->depth > REC_MAX_DEPTH ||
 	    !sections_are_valid(sample))
 		return false;
-	if (sample->h.type == REC_SAMPLE)
+	if (sample->h.type != REC_RAW_SAMPLE)
 		return rec_sample_size(sample) == sample->h.size;
 	state_words = sample_section(sample, SECTION_USER_STATE).count;
 	return state_words >= USER_STATE_WORDS &&
@@ -198,6 +207,10 @@ void sample_fill(union sample_buffer *buffer, const struct sample_parts *parts)
 	add_stack(sample, &parts->stack);
 	add_section(sample, SECTION_VALUES, parts->values);
 	add_section(sample, SECTION_IBS, parts->ibs);
+	if (parts->wait)
+		add_section(sample, SECTION_WAIT,
+			    (struct sample_section){ (const u64 *)parts->wait,
+						     sizeof(*parts->wait) / sizeof(u64) });
 	if (parts->user_registers)
 		add_user_state(sample, parts);
 }

@@ -16,6 +16,8 @@ struct sample_section {
 };
 
 struct sample_section sample_section(const struct rec_sample *sample, enum section_tag tag);
+/* NULL unless it is the stack of a wait. */
+const struct rec_wait *sample_wait(const struct rec_sample *sample);
 bool sample_is_valid(const struct rec_sample *sample);
 
 /* What a back end knows of a sample. Whatever it leaves zero is absent. */
@@ -30,6 +32,7 @@ struct sample_parts {
 	struct stack stack;
 	struct sample_section values;
 	struct sample_section ibs;
+	const struct rec_wait *wait;
 	/* With these registers, in the order of struct rec_user_state, it is a REC_RAW_SAMPLE. */
 	const u64 *user_registers;
 	const void *user_stack;

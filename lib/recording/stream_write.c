@@ -44,7 +44,7 @@ static int fail_write(const struct stream_writer *w, int code, struct err *err)
 /* A failure leaves the writer on its old segment. */
 static int start_segment(struct stream_writer *w, struct err *err)
 {
-	static const struct segment_header header = { SEGMENT_MAGIC, SEGMENT_VERSION };
+	struct segment_header header = { .version = SEGMENT_VERSION };
 	struct segment segment = { .size = sizeof(header) };
 	char *name = segment.name;
 	__auto_close int fd = -1;
@@ -56,6 +56,7 @@ static int start_segment(struct stream_writer *w, struct err *err)
 	fd = dir_create_file(w->dir, name, err);
 	if (fd < 0)
 		return fd;
+	memcpy(header.magic, SEGMENT_MAGIC, sizeof(header.magic));
 	ret = write_all(fd, &header, sizeof(header));
 	if (ret) {
 		unlinkat(w->dir->fd, name, 0);

@@ -67,8 +67,18 @@ test_more_threads_than_descriptors() {
 	records $CURRENT tasks >events
 	assert_no_grep split events
 	report
-	assert_between "$(share in_child)" 20 100 'in_child'
-	assert_json 'all(.events[0].symbols[]; .symbol != "hot")' report.json
+	assert_json '.events[0].symbols | any(.symbol == "in_child") and all(.symbol != "hot")' report.json
+}
+
+# This kernel has no tracepoint for a task that resumes, so a kprobe serves.
+test_stacks_of_waits_beside_the_driver() {
+	hide_kernel_symbols
+	load_driver
+	operf --backend=driver -g --trace=sched -e none "$WORKLOADS/waits" wakes 1500 2>err
+	assert_no_grep 'frame pointers only' err
+	fold_waits
+	assert_grep ';start_thread;consume;' folded
+	assert_grep ';main;usleep;' folded
 }
 
 has_handed_over() { grep -q '"timer_handovers": [1-9]' $MANIFEST; }

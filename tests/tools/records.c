@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* records RECORDING samples|tasks: prints a stream, a line a record: type, time, pid, tid, rest. */
 #include "recording/arguments.h"
+#include "recording/sample.h"
 #include "recording/stream.h"
 
 static void print_sample(const struct rec_sample *sample)
@@ -19,6 +20,16 @@ static void print_sample(const struct rec_sample *sample)
 		printf("%s%llx", i ? "," : " values=", rec_sample_values(sample)[i]);
 }
 
+static void print_wait(const struct rec_sample *sample)
+{
+	const struct rec_wait *wait = sample_wait(sample);
+
+	if (wait)
+		printf(" %s=%d from=%llu", wait->role == WAIT_ROLE_WAKER ? "woke" : "waiter",
+		       wait->tid, wait->from);
+	print_sample(sample);
+}
+
 static void print_arguments(const struct rec_arguments *record)
 {
 	for (const char *word = NULL; (word = arguments_next(record, word));)
@@ -29,14 +40,17 @@ static void print_arguments(const struct rec_arguments *record)
 
 static int print(const struct rec_header *record, void *context, struct err *err)
 {
-	static const char *const names[] = { "?",    "sample", "lost", "cpu",	 "mmap",
-					     "comm", "fork",   "exit", "cgroup", "arguments" };
+	static const char *const names[] = { "?",      "sample",    "lost", "cpu",
+					     "mmap",   "comm",	    "fork", "exit",
+					     "cgroup", "arguments", "wait" };
 	const void *whole = record;
 
 	printf("%s %llu %d %d", names[record->type < ARRAY_SIZE(names) ? record->type : 0],
 	       record->time, record->pid, record->tid);
 	if (record->type == REC_SAMPLE)
 		print_sample(whole);
+	else if (record->type == REC_WAIT_STACK)
+		print_wait(whole);
 	else if (record->type == REC_LOST)
 		printf(" %llu", ((const struct rec_lost *)whole)->count);
 	else if (record->type == REC_CPU)

@@ -5,6 +5,7 @@
  * agree on it and no gap can hide another event in between.
  */
 #include "analysis/trace/state.h"
+#include "analysis/trace/wait_stacks.h"
 
 static void post_sleep(struct trace *trace, struct tracked_task *task,
 		       const struct trace_interval *sleep)
@@ -29,6 +30,8 @@ static inline u64 post(struct trace *trace, struct tracked_task *task,
 		return 0;
 	interval->start = task->since;
 	interval->open_ended |= task->open;
+	if (unlikely(trace->config.wait_stacks))
+		wait_stacks_apply(trace, task, interval);
 	interval->stack = interval->state == TRACE_RUN ? NULL : task->stack;
 	task->since = task->pub.end = interval->end;
 	task->pub.state_ns[interval->state] += ns;

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "analysis/trace/sample_log.h"
+#include "analysis/trace/wait_stacks.h"
 #include "base/must.h"
 #include "recording/ki/reader.h"
 
@@ -200,6 +201,8 @@ static int load(struct loader *loader, bool with_samples, unsigned int jobs, str
 
 	if (!ret && with_samples)
 		ret = read_samples(loader, err);
+	if (!ret)
+		ret = wait_stacks_load(&loader->config.wait_stacks, &input->recording, err);
 	if (ret)
 		return ret;
 	/* LinuxKI's files have one snapshot of each process's mappings, and no history. */
@@ -257,6 +260,7 @@ void trace_report_free(struct trace_report *report)
 	loader = container_of(report, struct loader, report);
 	array_free(&loader->config.traced_tids);
 	trace_free(loader->trace);
+	wait_stacks_free(loader->config.wait_stacks);
 	sample_log_free(&loader->samples);
 	ki_reader_close(loader->reader);
 	g_free(loader);

@@ -36,6 +36,7 @@ struct trace_stack {
 	s32 pid;
 	u64 time; /* when it was first seen: the time to look its symbols up at */
 	struct stack stored; /* from a record of the trace; empty if this is a sample's stack */
+	bool unwound; /* the user frames of `stored` come from call frame information */
 	/* The sample that this is; or one that was taken at this switch, and has better user
 	 * frames. */
 	const struct profile_stack *sample;

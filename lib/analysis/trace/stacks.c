@@ -18,7 +18,7 @@ struct call_stack trace_stack_resolve(struct symbols *symbols, const struct trac
 	if (!stack->stored.count)
 		return stack->sample->calls;
 	stored = stack_limit(&stack->stored, REC_MAX_DEPTH);
-	calls = call_stack_resolve(symbols, stack->pid, stack->time, &stored, false, room);
+	calls = call_stack_resolve(symbols, stack->pid, stack->time, &stored, stack->unwound, room);
 	if (!stack->sample)
 		return calls;
 	sampled = &stack->sample->calls;

@@ -38,6 +38,7 @@ struct trace_interval {
 	/* What ended a sleep, at `end`. */
 	enum trace_cause cause;
 	const struct trace_task *waker; /* with CAUSE_TASK */
+	const struct trace_stack *waker_stack; /* its user frames at the wakeup, or NULL */
 	u32 dev; /* with CAUSE_DISK */
 };
 
@@ -108,6 +109,7 @@ struct trace_setup {
 	struct filter filter; /* chooses what is reported; everything is still analysed */
 	const struct ki_names *names; /* may be NULL */
 	struct symbols *symbols; /* may be NULL, unless there are samples */
+	struct wait_stacks *wait_stacks; /* may be NULL */
 	struct trace_observer observer;
 	bool has_samples; /* trace_clock_sample() will be called, so the hardclock is second best */
 	bool samples_tell_modes; /* they are of the kernel and of user code alike */

@@ -10,17 +10,10 @@
 /* IBS counts in steps of 16, and Linux refuses any other period. */
 #define IBS_PERIOD_STEP 16
 
-static void choose_fields(struct perf_event_attr *attr, const struct source_setup *setup)
+static void choose_stack(struct perf_event_attr *attr, const struct source_setup *setup)
 {
 	const struct collect_config *config = setup->config;
 
-	attr->sample_type |= PERF_SAMPLE_IP;
-	/* With a fixed period, asking for it makes a software event sample every occurrence. */
-	if (!attr->sample_period) {
-		attr->freq = 1;
-		attr->sample_freq = setup->frequency;
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	}
 	if (config->callgraph) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -31,6 +24,18 @@ static void choose_fields(struct perf_event_attr *attr, const struct source_setu
 		attr->sample_regs_user = UNWIND_REGISTERS;
 		attr->sample_stack_user = setup->stack_size;
 	}
+}
+
+static void choose_fields(struct perf_event_attr *attr, const struct source_setup *setup)
+{
+	attr->sample_type |= PERF_SAMPLE_IP;
+	/* With a fixed period, asking for it makes a software event sample every occurrence. */
+	if (!attr->sample_period) {
+		attr->freq = 1;
+		attr->sample_freq = setup->frequency;
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	}
+	choose_stack(attr, setup);
 	for (size_t i = 0; i < setup->value_register_count; i++) {
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr |= 1ULL << setup->value_registers[i];
@@ -64,4 +69,18 @@ void perf_sampling_attr(struct perf_event_attr *attr, const struct event *event,
 	if (event_is_ibs(event))
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	choose_fields(attr, setup);
+}
+
+void perf_wait_attr(struct perf_event_attr *attr, const struct source_setup *setup)
+{
+	*attr = (struct perf_event_attr){
+		.size = sizeof(*attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_RAW,
+	};
+	choose_stack(attr, setup);
+	/* The trace has the kernel's frames of a wait. */
+	attr->exclude_callchain_kernel = 1;
 }

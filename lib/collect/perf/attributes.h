@@ -13,5 +13,7 @@ static inline bool perf_samples_by_ibs(const struct event *event, bool has_ibs)
 
 void perf_sampling_attr(struct perf_event_attr *attr, const struct event *event, unsigned int code,
 			const struct source_setup *setup, bool has_ibs);
+/* The event through which the gate has the stack of a wait copied. */
+void perf_wait_attr(struct perf_event_attr *attr, const struct source_setup *setup);
 
 #endif

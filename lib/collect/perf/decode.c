@@ -3,6 +3,8 @@
 
 #include <asm/perf_regs.h>
 
+#include "driver/bpf/gate.h"
+
 #define MAX_IBS_WORDS 16
 
 /* The optional fields of a sample, which the kernel lays out in this order. */
@@ -126,6 +128,20 @@ static u16 mode_flags(u16 misc)
 	}
 }
 
+/* The address of such a sample is that of the gate's hook, which is of no use. */
+static void describe_wait(struct sample_parts *parts, struct rec_wait *wait, const u32 *raw)
+{
+	struct gate_wait picked;
+
+	memcpy(&picked, raw + 1, sizeof(picked));
+	*wait = (struct rec_wait){ picked.from, parts->time,
+				   picked.is_waker ? (s32)picked.tid : parts->tid,
+				   picked.is_waker ? WAIT_ROLE_WAKER : WAIT_ROLE_WAITER };
+	parts->wait = wait;
+	parts->ip = 0;
+	parts->flags = 0;
+}
+
 void perf_decode_sample(const struct perf_event_header *record, const struct perf_event_attr *attr,
 			const struct source_setup *setup, union sample_buffer *out)
 {
@@ -133,6 +149,7 @@ void perf_decode_sample(const struct perf_event_header *record, const struct per
 	const u64 *at = (const u64 *)(start + 1);
 	u64 values[COLLECT_MAX_VALUES], ibs[MAX_IBS_WORDS], registers[REC_USER_REGISTERS];
 	struct sample_fields fields = { 0 };
+	struct rec_wait wait;
 	struct sample_parts parts = {
 		.time = start->time,
 		.pid = start->pid,
@@ -148,7 +165,9 @@ void perf_decode_sample(const struct perf_event_header *record, const struct per
 	if (fields.chain)
 		parts.stack = read_chain(fields.chain, attr->sample_max_stack);
 	parts.values = read_values(values, &fields, attr, setup);
-	if (fields.raw)
+	if (fields.raw && attr->type == PERF_TYPE_SOFTWARE)
+		describe_wait(&parts, &wait, fields.raw);
+	else if (fields.raw)
 		parts.ibs = read_ibs(ibs, fields.raw);
 	if (fields.user_registers && fields.user_registers[0] && fields.stack) {
 		parts.user_registers = read_user_registers(registers, fields.user_registers);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 
 #include "collect/perf/access.h"
 #include "collect/procfs.h"
@@ -13,6 +14,8 @@
 
 /* Room for the processes that start while we attach. */
 #define SPARE_IDS 1024
+#define MIN_TASKS 16384U
+#define MAX_LINKS 5
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -22,15 +25,14 @@ __asm__(".pushsection .rodata\n"
 extern const char gate_image_start[] __attribute__((visibility("hidden")));
 extern const char gate_image_end[] __attribute__((visibility("hidden")));
 
-static const char *const hooks[] = { "on_free", "on_fork", "on_switch" };
-
 struct gate {
 	struct bpf_object *object;
-	struct bpf_link *links[ARRAY_SIZE(hooks)];
+	struct bpf_link *links[MAX_LINKS];
+	size_t link_count;
 	struct gate_setup setup;
 	id_list ids; /* the keys of the map of that name */
 	u32 cpu_count;
-	u64 switches[];
+	struct gate_cpu cpus[];
 };
 
 static struct bpf_map *find_map(const struct gate *gate, const char *name)
@@ -43,24 +45,52 @@ static int map_fd(const struct gate *gate, const char *name)
 	return bpf_map__fd(find_map(gate, name));
 }
 
+static struct bpf_program *find_program(const struct gate *gate, const char *name)
+{
+	return bpf_object__find_program_by_name(gate->object, name);
+}
+
+static bool keep_link(struct gate *gate, struct bpf_link *link)
+{
+	if (link)
+		gate->links[gate->link_count++] = link;
+	return link;
+}
+
+static bool attach(struct gate *gate, const char *program)
+{
+	return keep_link(gate, bpf_program__attach(find_program(gate, program)));
+}
+
+/* The table is allocated whole, which takes time, so it is only as large as is likely needed. */
+static u32 table_size(void)
+{
+	struct sysinfo system;
+
+	return sysinfo(&system) ? MIN_TASKS : MIN_TASKS + system.procs;
+}
+
 static bool load(struct gate *gate, u32 id_count)
 {
+	static const char *const for_waits[] = { "on_resume", "on_finish_switch", "on_waking" };
+
 	libbpf_set_print(NULL);
 	gate->object =
 		bpf_object__open_mem(gate_image_start, gate_image_end - gate_image_start, NULL);
-	if (!gate->object ||
-	    bpf_map__set_max_entries(find_map(gate, "ids"), id_count + SPARE_IDS) ||
-	    bpf_map__set_initial_value(find_map(gate, ".rodata.setup"), &gate->setup,
-				       sizeof(gate->setup)) ||
-	    bpf_object__load(gate->object))
+	if (!gate->object)
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		gate->links[i] = bpf_program__attach(
-			bpf_object__find_program_by_name(gate->object, hooks[i]));
-		if (!gate->links[i])
-			return false;
-	}
-	return true;
+	for (size_t i = 0; i < ARRAY_SIZE(for_waits); i++)
+		bpf_program__set_autoload(find_program(gate, for_waits[i]),
+					  gate->setup.copies_waits);
+	/* A kernel without kprobes refuses their programs. */
+	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
+		bpf_program__set_autoload(find_program(gate, "on_finish_switch"), false);
+	return !bpf_map__set_max_entries(find_map(gate, "ids"), id_count + SPARE_IDS) &&
+	       !bpf_map__set_max_entries(find_map(gate, "tasks"), table_size()) &&
+	       !bpf_map__set_initial_value(find_map(gate, ".rodata.setup"), &gate->setup,
+					   sizeof(gate->setup)) &&
+	       !bpf_object__load(gate->object) && attach(gate, "on_free") &&
+	       attach(gate, "on_fork") && attach(gate, "on_switch");
 }
 
 /* Outside the initial namespace, BPF can give only the ids of tasks that are in our own. */
@@ -92,6 +122,9 @@ static bool add_chosen_tasks(struct gate *gate, const struct source_setup *setup
 	const struct collect_filter *filter = &setup->config->filter;
 	__auto_ids id_list latest = { 0 };
 
+	if (gate->setup.has_cgroup &&
+	    bpf_map_update_elem(map_fd(gate, "cgroup"), &(u32){ 0 }, &setup->cgroup_fd, BPF_ANY))
+		return false;
 	if (!add_ids(gate, &setup->family, 0) || !add_ids(gate, &filter->tids, GATE_THREAD))
 		return false;
 	/* The gate sees each fork from here on. Some may have come since the family was listed. */
@@ -99,7 +132,7 @@ static bool add_chosen_tasks(struct gate *gate, const struct source_setup *setup
 	       (!proc_family(&filter->pids, &latest) && add_ids(gate, &latest, 0));
 }
 
-struct gate *gate_open(const struct source_setup *setup)
+struct gate *gate_open(const struct source_setup *setup, bool for_waits)
 {
 	const id_list *tids = &setup->config->filter.tids;
 	struct stat namespace;
@@ -110,10 +143,13 @@ struct gate *gate_open(const struct source_setup *setup)
 	if (perf_check_right(PERF_ALL_TASKS, &ignored))
 		return NULL;
 	cpu_count = libbpf_num_possible_cpus();
-	gate = cpu_count > 0 ? calloc(1, sizeof(*gate) + cpu_count * sizeof(u64)) : NULL;
+	gate = cpu_count > 0 ? calloc(1, sizeof(*gate) + cpu_count * sizeof(*gate->cpus)) : NULL;
 	if (!gate)
 		return NULL;
 	gate->cpu_count = cpu_count;
+	gate->setup.chooses_all = !filter_has_tasks(&setup->config->filter);
+	gate->setup.copies_waits = for_waits;
+	gate->setup.has_cgroup = for_waits && setup->cgroup_fd >= 0;
 	gate->setup.has_threads = tids->count > 0;
 	/* The collector filters the samples of whole CPUs again. */
 	gate->setup.opens_when_full = setup->whole_cpus;
@@ -131,7 +167,7 @@ void gate_close(struct gate *gate)
 {
 	if (!gate)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
+	for (size_t i = 0; i < gate->link_count; i++)
 		bpf_link__destroy(gate->links[i]);
 	bpf_object__close(gate->object);
 	array_free(&gate->ids);
@@ -140,7 +176,7 @@ void gate_close(struct gate *gate)
 
 int gate_narrow(const struct gate *gate, int event_fd)
 {
-	int program = bpf_program__fd(bpf_object__find_program_by_name(gate->object, "on_sample"));
+	int program = bpf_program__fd(find_program(gate, "on_sample"));
 
 	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, program) ? err_negative(-errno) : 0;
 }
@@ -159,14 +195,53 @@ void gate_forget_ended(struct gate *gate)
 
 u64 gate_switches(const struct gate *gate, u32 cpu)
 {
-	return cpu < gate->cpu_count ? gate->switches[cpu] : 0;
+	return cpu < gate->cpu_count ? gate->cpus[cpu].switches : 0;
 }
 
 bool gate_update(struct gate *gate)
 {
 	u32 first = 0, is_full = 0;
 
-	bpf_map_lookup_elem(map_fd(gate, "switches"), &first, gate->switches);
+	bpf_map_lookup_elem(map_fd(gate, "cpus"), &first, gate->cpus);
 	bpf_map_lookup_elem(map_fd(gate, ".bss"), &first, &is_full);
 	return !is_full;
+}
+
+static bool attach_kprobe(struct gate *gate, const char *function)
+{
+	return keep_link(gate, bpf_program__attach_kprobe(find_program(gate, "on_finish_switch"),
+							  false, function));
+}
+
+/* The compiler often gives finish_task_switch() a suffix. */
+bool gate_hook_waits(struct gate *gate)
+{
+	return (attach(gate, "on_resume") || attach_kprobe(gate, "finish_task_switch.isra.0") ||
+		attach_kprobe(gate, "finish_task_switch")) &&
+	       attach(gate, "on_waking");
+}
+
+void gate_set_output(const struct gate *gate, u32 cpu, int event_fd)
+{
+	bpf_map_update_elem(map_fd(gate, "outputs"), &cpu, &event_fd, BPF_ANY);
+}
+
+void gate_set_wait_shift(const struct gate *gate, u32 shift)
+{
+	bpf_map_update_elem(map_fd(gate, ".data"), &(u32){ 0 }, &shift, BPF_ANY);
+}
+
+int gate_list_threads(const struct gate *gate, struct map *left_at)
+{
+	int map = map_fd(gate, "tasks");
+	struct gate_task task;
+	u64 key = 0;
+
+	/* The walk starts over when its key has just been deleted, so it needs a bound. */
+	for (u32 left = 2 * bpf_map__max_entries(find_map(gate, "tasks"));
+	     left && !bpf_map_get_next_key(map, &key, &key); left--)
+		if (!bpf_map_lookup_elem(map, &key, &task) &&
+		    map_set(left_at, task.tid, task.left_at + 1))
+			return -ENOMEM;
+	return 0;
 }

@@ -2,13 +2,17 @@
 #ifndef OPKI_COLLECT_PERF_GATE_H
 #define OPKI_COLLECT_PERF_GATE_H
 
-/* A BPF program that lets a CPU's perf event sample only the chosen tasks. */
+/*
+ * BPF programs that follow the chosen tasks. They let a CPU's perf event sample only those tasks,
+ * and pick the waits whose stacks perf copies.
+ */
+#include "base/map.h"
 #include "collect/source.h"
 
 struct gate;
 
 /* NULL if this user or this kernel cannot have one. Every caller can do without. */
-struct gate *gate_open(const struct source_setup *setup);
+struct gate *gate_open(const struct source_setup *setup, bool for_waits);
 /* NULL is fine. */
 void gate_close(struct gate *gate);
 
@@ -21,5 +25,14 @@ void gate_forget_ended(struct gate *gate);
 u64 gate_switches(const struct gate *gate, u32 cpu);
 /* Returns false once the gate has lost track of some task. */
 bool gate_update(struct gate *gate);
+
+/* Of a gate for waits: starts picking them. False if the kernel has no hook for that. */
+bool gate_hook_waits(struct gate *gate);
+/* Names the PERF_COUNT_SW_BPF_OUTPUT event that takes a CPU's stacks. */
+void gate_set_output(const struct gate *gate, u32 cpu, int event_fd);
+/* Waits of 2 to that power nanoseconds are always picked, and shorter ones in proportion. */
+void gate_set_wait_shift(const struct gate *gate, u32 shift);
+/* By tid, when each thread that has run left the CPU, plus one. Returns 0 or -ENOMEM. */
+int gate_list_threads(const struct gate *gate, struct map *left_at);
 
 #endif

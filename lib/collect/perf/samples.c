@@ -28,7 +28,6 @@ struct sample_source {
 	struct ibs_part ibs_part;
 	u64 samples;
 	struct perf_set set;
-	struct gate *gate; /* NULL without the right to one */
 	struct handover handover;
 	union sample_buffer decoded;
 };
@@ -144,11 +143,7 @@ static int flush(struct source *source, struct err *err)
 
 static void tick(struct source *source)
 {
-	struct sample_source *s = sample_source(source);
-
-	perf_set_follow_cpus(&s->set);
-	if (s->gate)
-		gate_forget_ended(s->gate);
+	perf_set_follow_cpus(&sample_source(source)->set);
 }
 
 static int finish(struct source *source, struct err *err)
@@ -191,7 +186,6 @@ static void close_samples(struct source *source)
 
 	handover_close(&s->handover);
 	perf_set_close(&s->set);
-	gate_close(s->gate);
 	map_free(&s->readings);
 	map_free(&s->owners);
 	free(s);
@@ -293,28 +287,6 @@ static u64 default_ring_size(const struct source_setup *setup)
 	return max((u64)RING_SIZE, min((u64)RING_STACKS * setup->stack_size, fair / 2));
 }
 
-/* The gate only saves work here, since the collector filters the samples again. */
-static void narrow_whole_cpus(const struct perf_set *set, const struct gate *gate)
-{
-	for (size_t c = 0; c < set->cpus.count; c++) {
-		const struct perf_cpu *cpu = &set->cpus.items[c];
-
-		for (size_t i = 0; i < cpu->events.count; i++)
-			if (cpu->events.items[i].leads)
-				gate_narrow(gate, cpu->events.items[i].fd);
-	}
-}
-
-static void use_gate(struct sample_source *s)
-{
-	if (s->setup->whole_cpus || handover_is_possible(&s->set))
-		s->gate = gate_open(s->setup);
-	if (s->gate && s->setup->whole_cpus)
-		narrow_whole_cpus(&s->set, s->gate);
-	else if (s->gate)
-		handover_open(&s->handover, &s->set, s->gate);
-}
-
 int perf_samples_open(const struct source_setup *setup, struct source **source, struct err *err)
 {
 	static const id_list none;
@@ -351,10 +323,38 @@ int perf_samples_open(const struct source_setup *setup, struct source **source, 
 			setup->sink,
 			"the sample rings were shrunk to %s to fit the limits on memory; raise ulimit -l, or ulimit -v",
 			format_bytes(set->ring_size).text);
-	use_gate(s);
 	s->source = (struct source){ &sample_ops, set->epoll_fd };
 	*source = &s->source;
 	return 0;
+}
+
+bool perf_samples_want_gate(struct source *source)
+{
+	const struct sample_source *s = sample_source(source);
+
+	return s->setup->whole_cpus || handover_is_possible(&s->set);
+}
+
+/* The gate only saves work here, since the collector filters the samples again. */
+static void narrow_whole_cpus(const struct perf_set *set, const struct gate *gate)
+{
+	for (size_t c = 0; c < set->cpus.count; c++) {
+		const struct perf_cpu *cpu = &set->cpus.items[c];
+
+		for (size_t i = 0; i < cpu->events.count; i++)
+			if (cpu->events.items[i].leads)
+				gate_narrow(gate, cpu->events.items[i].fd);
+	}
+}
+
+void perf_samples_use_gate(struct source *source, struct gate *gate)
+{
+	struct sample_source *s = sample_source(source);
+
+	if (s->setup->whole_cpus)
+		narrow_whole_cpus(&s->set, gate);
+	else
+		handover_open(&s->handover, &s->set, gate);
 }
 
 bool perf_samples_need_filter(struct source *source)

@@ -131,6 +131,7 @@ static void take_interval(void *context, const struct trace_interval *interval)
 	};
 	cell.task = traced_task(page, interval->task);
 	cell.other_task = traced_task(page, other);
+	cell.other_what = (uintptr_t)interval->waker_stack;
 	series_add(&page->times, &cell);
 	if (interval->state == TRACE_RUNQ)
 		add_latency(page, page->histograms.items, interval->task, interval->start,

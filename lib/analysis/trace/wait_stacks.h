@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OPKI_ANALYSIS_TRACE_WAIT_STACKS_H
+#define OPKI_ANALYSIS_TRACE_WAIT_STACKS_H
+
+/*
+ * The unwound user stacks that a recording has for its waits and their wakers. They replace what
+ * frame pointers gave the trace. A short wait that has none takes that of the latest like it.
+ */
+#include "recording/recording.h"
+
+struct trace;
+struct trace_interval;
+struct tracked_task;
+struct wait_stacks;
+
+/* *stacks is NULL if the recording has none. Free it even after a failure. */
+int wait_stacks_load(struct wait_stacks **stacks, const struct recording *recording,
+		     struct err *err);
+void wait_stacks_free(struct wait_stacks *stacks);
+
+/* For an interval off the CPU: completes the task's stack, and sets the interval's waker_stack. */
+void wait_stacks_apply(struct trace *trace, struct tracked_task *task,
+		       struct trace_interval *interval);
+
+#endif
