@@ -10,7 +10,7 @@
 #include "control/settings.h"
 #include "render/trace/report.h"
 
-#define MOST_JOBS 4096
+#define MAX_JOBS 4096
 
 enum {
 	OPT_JSON = OPTION_FIRST,
@@ -50,21 +50,22 @@ static const struct option_spec live_options[] = {
 	{ 0 },
 };
 
-static const struct tool tool = {
+static struct tool tool = {
 	.name = "likireport",
 	.usage = "[OPTION...] [SECTION...] [PATH...]",
 	.summary = "Report where each task's time went in a trace, and who woke it.",
 	.tables = { own_options, input_options, selection_options, trace_selection_options,
 		    live_options },
-	.footer =
-		"Sections: findings, tasks, cpus, waits, profile, syscalls, disks, files, sockets,\n"
-		"futexes, irqs, memory, containers and records. With none, an overview of all.\n"
-		"'why --tid=N' follows the chain of wakers to what that task was waiting for.\n"
-		"PATH is a recording, a folder of LinuxKI files, or one ki.bin file. With several,\n"
-		"the hosts are compared.",
 };
 
-struct request {
+#define FOOTER                                                                                \
+	"Sections:%s\n"                                                                       \
+	"With none, the findings and an overview.\n"                                          \
+	"'why --tid=N' follows the chain of wakers to what that task was waiting for.\n"      \
+	"PATH is a recording, a folder of LinuxKI files, or one ki.bin file. With several,\n" \
+	"the hosts are compared."
+
+struct command {
 	struct selection selection;
 	struct trace_view view;
 	const char *source; /* the word that names the recording, if one does */
@@ -76,21 +77,21 @@ struct request {
 	int status; /* to exit with, if there is no error */
 };
 
-static int take_word(struct request *request, const char *word, struct err *err)
+static int take_word(struct command *command, const char *word, struct err *err)
 {
 	const char *nearest = trace_section_nearest(word);
 
 	if (trace_section_bit(word)) {
-		request->view.sections |= trace_section_bit(word);
+		command->view.sections |= trace_section_bit(word);
 	} else if (!strcmp(word, "why")) {
-		request->why = true;
+		command->why = true;
 	} else if (nearest && access(word, F_OK)) {
 		return fail(err, -EINVAL,
 			    "'%s' is neither a section nor a file; did you mean '%s'?", word,
 			    nearest);
 	} else {
-		request->source = word;
-		return selection_add(&request->selection, word, err);
+		command->source = word;
+		return selection_add(&command->selection, word, err);
 	}
 	return 0;
 }
@@ -105,37 +106,37 @@ static int take_format(struct table_options *table, enum table_format format, co
 	return 0;
 }
 
-static int take_live_option(struct request *request, int id, const struct options *options,
+static int take_live_option(struct command *command, int id, const struct options *options,
 			    struct err *err)
 {
-	g_strlcpy(request->live_flag, options->flag, sizeof(request->live_flag));
+	g_strlcpy(command->live_flag, options->flag, sizeof(command->live_flag));
 	if (id == OPT_INTERVAL)
-		return live_parse_interval(options->value, &request->interval_ns, err);
-	return settings_take_option(&request->settings, id, options->value, err);
+		return live_parse_interval(options->value, &command->interval_ns, err);
+	return settings_take_option(&command->settings, id, options->value, err);
 }
 
 /* --live may come later, so a filter is kept both for a stored trace and for the tracer. */
-static int take_filter(struct request *request, int id, const struct options *options,
+static int take_filter(struct command *command, int id, const struct options *options,
 		       struct err *err)
 {
 	int live_id = options_id_in(options, filter_options);
-	int ret = selection_option(&request->selection, id, options, err);
+	int ret = selection_option(&command->selection, id, options, err);
 
 	if (ret || !live_id)
 		return ret;
-	return settings_take_option(&request->settings, live_id, options->value, err);
+	return settings_take_option(&command->settings, live_id, options->value, err);
 }
 
 static int take_option(void *context, int id, const struct options *options, struct err *err)
 {
-	struct request *request = context;
-	struct table_options *table = &request->view.table;
+	struct command *command = context;
+	struct table_options *table = &command->view.table;
 	u64 top = 0;
 	int ret;
 
 	switch (id) {
 	case OPTION_WORD:
-		return take_word(request, options->value, err);
+		return take_word(command, options->value, err);
 	case OPT_JSON:
 		return take_format(table, TABLE_JSON, NULL, err);
 	case OPT_CSV:
@@ -151,170 +152,171 @@ static int take_option(void *context, int id, const struct options *options, str
 		table->reverse = true;
 		return 0;
 	case OPT_JOBS:
-		return parse_number(options->flag, options->value, 1, MOST_JOBS, &request->jobs,
+		return parse_number(options->flag, options->value, 1, MAX_JOBS, &command->jobs,
 				    err);
 	case OPT_STRICT:
-		request->strict = true;
+		command->strict = true;
 		return 0;
 	case OPT_LIVE:
-		request->live = true;
+		command->live = true;
 		return 0;
 	default:
 		if (id == OPT_INTERVAL || is_setting_option(id))
-			return take_live_option(request, id, options, err);
-		return take_filter(request, id, options, err);
+			return take_live_option(command, id, options, err);
+		return take_filter(command, id, options, err);
 	}
 }
 
-static int check_request(const struct request *request, struct err *err)
+static int check_command(const struct command *command, struct err *err)
 {
-	const struct selection *selection = &request->selection;
+	const struct selection *selection = &command->selection;
 
-	if (*request->live_flag && !request->live)
-		return fail(err, -EINVAL, "%s is for a live trace; add --live", request->live_flag);
-	if (request->live && (selection_names_recording(selection) || request->why ||
+	if (*command->live_flag && !command->live)
+		return fail(err, -EINVAL, "%s is for a live trace; add --live", command->live_flag);
+	if (command->live && (selection_names_recording(selection) || command->why ||
 			      selection->from.kind || selection->to.kind))
 		return fail(
 			err, -EINVAL,
 			"--live reads no recording; leave out the path, 'why', --from and --to");
-	if (request->why && (selection->filter.tids.count != 1 || request->view.sections))
+	if (command->live && trace_view_needs_recording(&command->view))
+		return fail(err, -EINVAL, "'%s' needs a recording; make one with 'operf --trace'",
+			    trace_view_needs_recording(&command->view));
+	if (command->why && (selection->filter.tids.count != 1 || command->view.sections))
 		return fail(err, -EINVAL,
 			    "'why' explains one task; give it one --tid and no other section");
 	return 0;
 }
 
-static int conclude(struct request *request, const struct trust *trust, struct err *err)
+static int conclude(struct command *command, const struct trust *trust, struct err *err)
 {
 	int ret = output_finish(stdout, "standard output", err);
 
 	if (!ret)
-		request->status = trust_conclude(trust, request->strict);
+		command->status = trust_conclude(trust, command->strict);
 	return ret;
 }
 
 /* How to name the same trace in a command that the user can paste. */
-static char *quote_source(const struct request *request)
+static char *quote_source(const struct command *command)
 {
-	const char *path = request->source ?: request->selection.session_dir;
+	const char *path = command->source ?: command->selection.session_dir;
 	g_autofree char *quoted = NULL;
 
 	if (!path)
 		return NULL;
 	if (strpbrk(path, " \t\n\"'\\$`&|;<>()*?[]{}~#!"))
 		quoted = g_shell_quote(path);
-	return g_strconcat(request->source ? "" : "--session-dir=", quoted ?: path, NULL);
+	return g_strconcat(command->source ? "" : "--session-dir=", quoted ?: path, NULL);
 }
 
-static int report_sections(struct request *request, struct input *input, struct err *err)
+static int report_sections(struct command *command, struct input *input, struct err *err)
 {
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
-	g_autofree char *source = quote_source(request);
-	int ret = trace_load(&report, input, NULL, request->jobs, err) ?:
+	g_autofree char *source = quote_source(command);
+	struct trace_view view = command->view;
+	int ret = trace_view_load(&view, &report, input, command->jobs, err) ?:
 			  input_check_filter(input, err);
 
-	if (ret)
-		return ret;
-	trace_check_tally_stacks(report, trace_view_stacks(&request->view));
-	request->view.source = source;
-	ret = trace_render(stdout, &request->view, report, err);
-	request->view.source = NULL;
-	return ret ?: conclude(request, report->trust, err);
+	view.source = source;
+	ret = ret ?: trace_render(stdout, &view, report, err);
+	trace_view_unload(&view);
+	return ret ?: conclude(command, report->trust, err);
 }
 
-static int report_why(struct request *request, struct input *input, struct err *err)
+static int report_why(struct command *command, struct input *input, struct err *err)
 {
 	__cleanup(cleanup_why) struct why *why = why_new(input->filter.tids.items[0]);
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
 	struct trace_observer observer;
 	int ret;
 
-	if (!why)
-		return fail_memory(err);
 	observer = why_observer(why);
-	ret = trace_load(&report, input, &observer, request->jobs, err) ?: why_finish(why, err);
+	ret = trace_load(&report, input, &observer, command->jobs, err) ?: why_finish(why, err);
 	if (ret)
 		return ret;
 	why_name_code(why, report);
 	if (why->forgot)
-		trust_warn(report->trust, "some sleeps are too long or varied to explain in full; "
-					  "narrow the time with --from and --to");
-	return trace_render_why(stdout, &request->view, report, why, err) ?:
-		       conclude(request, report->trust, err);
+		warn_of_short_history(report);
+	return trace_render_why(stdout, &command->view, report, why, err) ?:
+		       conclude(command, report->trust, err);
 }
 
-static int report_one(struct request *request, const char *path, struct err *err)
+static int report_one(struct command *command, const char *path, struct err *err)
 {
 	__auto_input struct input *input = NULL;
-	int ret = input_open(&input, path, &request->selection, err);
+	int ret = input_open(&input, path, &command->selection, err);
 
 	if (ret)
 		return ret;
-	return request->why ? report_why(request, input, err) :
-			      report_sections(request, input, err);
+	return command->why ? report_why(command, input, err) :
+			      report_sections(command, input, err);
 }
 
-static int report_fleet(struct request *request, const name_list *paths, struct err *err)
+static int report_fleet(struct command *command, const name_list *paths, struct err *err)
 {
 	__cleanup(fleet_free) struct fleet fleet = { 0 };
 	int ret = 0;
 
-	if (request->why || request->view.sections)
+	if (command->why || command->view.sections)
 		return fail(err, -EINVAL,
 			    "several traces are compared as wholes; name one trace, or no section");
 	for (size_t i = 0; !ret && i < paths->count; i++) {
 		__auto_input struct input *input = NULL;
 		__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
 
-		ret = input_open(&input, paths->items[i], &request->selection, err);
-		ret = ret ?: trace_load(&report, input, NULL, request->jobs, err);
+		ret = input_open(&input, paths->items[i], &command->selection, err);
+		ret = ret ?: trace_load(&report, input, NULL, command->jobs, err);
 		ret = ret ?: fleet_add(&fleet, paths->items[i], report, err);
 	}
 	ret = ret ?: fleet_compare(&fleet, err);
-	ret = ret ?: trace_render_fleet(stdout, &request->view, &fleet, err);
-	return ret ?: conclude(request, &fleet.trust, err);
+	ret = ret ?: trace_render_fleet(stdout, &command->view, &fleet, err);
+	return ret ?: conclude(command, &fleet.trust, err);
 }
 
-static int report_live(struct request *request, struct err *err)
+static int report_live(struct command *command, struct err *err)
 {
 	struct live_reports reports = {
-		.settings = &request->settings,
-		.view = &request->view,
-		.comms = request->selection.filter.comms,
-		.interval_ns = request->interval_ns,
+		.settings = &command->settings,
+		.view = &command->view,
+		.comms = command->selection.filter.comms,
+		.interval_ns = command->interval_ns,
 	};
 	int ret = live_reports_print(&reports, err);
 
-	if (request->strict && reports.lost)
-		request->status = 2;
+	if (command->strict && reports.lost)
+		command->status = 2;
 	return ret;
 }
 
-static int run(struct request *request, struct err *err)
+static int run(struct command *command, struct err *err)
 {
 	__auto_names name_list paths = { 0 };
-	int ret = check_request(request, err);
+	int ret = check_command(command, err);
 
 	if (ret)
 		return ret;
-	if (request->live)
-		return report_live(request, err);
-	ret = input_paths(&request->selection, &paths, err);
+	if (command->live)
+		return report_live(command, err);
+	ret = input_paths(&command->selection, &paths, err);
 	if (ret)
 		return ret;
 	if (paths.count > 1)
-		return report_fleet(request, &paths, err);
-	return report_one(request, paths.items[0], err);
+		return report_fleet(command, &paths, err);
+	return report_one(command, paths.items[0], err);
 }
 
 int main(int argc, char **argv)
 {
-	struct request request = { .selection.for_trace = true, .interval_ns = NS_PER_S };
+	struct command command = { .selection.for_trace = true, .interval_ns = NS_PER_S };
+	g_autofree char *sections = trace_section_names();
+	g_autofree char *footer = g_strdup_printf(FOOTER, sections);
 	struct err err;
 	int ret;
 
 	exit_when_out_of_memory();
-	ret = options_parse(&tool, argv, take_option, &request, &err) ?: run(&request, &err);
-	selection_free(&request.selection);
-	settings_free(&request.settings);
-	return ret < 0 ? err_report(&err) : request.status;
+	tool.footer = footer;
+	ret = options_parse(&tool, argv, take_option, &command, &err) ?: run(&command, &err);
+	selection_free(&command.selection);
+	settings_free(&command.settings);
+	return ret < 0 ? err_report(&err) : command.status;
 }

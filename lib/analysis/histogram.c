@@ -10,7 +10,7 @@ static unsigned int octave_of(u64 value)
 	return 63 - __builtin_clzll(value | 1);
 }
 
-static size_t bucket_of(u64 value)
+size_t histogram_bucket(u64 value)
 {
 	unsigned int shift = octave_of(value | STEPS) - HISTOGRAM_STEP_BITS;
 
@@ -28,7 +28,7 @@ void histogram_add(struct histogram *histogram, u64 value)
 	histogram->max = max(histogram->max, value);
 	histogram->count++;
 	histogram->total += value;
-	histogram->buckets[bucket_of(value)]++;
+	histogram->buckets[histogram_bucket(value)]++;
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)

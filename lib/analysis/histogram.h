@@ -20,6 +20,7 @@ struct histogram_bar {
 	double of_tallest;
 };
 
+size_t histogram_bucket(u64 value);
 void histogram_add(struct histogram *histogram, u64 value);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 u64 histogram_percentile(const struct histogram *histogram, double percent);

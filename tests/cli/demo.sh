@@ -3,12 +3,17 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-test_as_root_it_shows_time_on_and_off_the_cpu() {
+test_as_root_it_names_the_code_at_fault_on_one_screen() {
+	local urgent=(chrt -r 1)
+
 	need_root
-	assert_status 0 bash "$TOP/tests/demo/run.sh" "$BUILD" demo
-	for name in checksum indexer handler journal; do
+	# Other work on this machine would be the true cause.
+	"${urgent[@]}" true || urgent=(nice -n -20)
+	assert_status 0 "${urgent[@]}" bash "$TOP/tests/demo/run.sh" "$BUILD" demo
+	for name in checksum p99 'janitor .* in compact_index'; do
 		assert_grep "$name" out
 	done
+	assert_between "$(wc -l <out)" 10 70 lines
 	assert_grep '"traced":true' demo/report.html
 }
 

@@ -1,23 +1,21 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Usage: run.sh BUILD FOLDER
-# Records the bundled workload into FOLDER, with as much as this user may, and reports on it.
+# Records the bundled server into FOLDER, with as much as this user may, and reports on it.
 set -euo pipefail
 
 bin=$1/bin
 folder=$2
-workload=("$1/tests/workloads/demo" "$folder")
+workload=("$1/tests/workloads/demo")
 session=--session-dir=$folder
 
 show() {
-	printf '\n$ %s\n' "$*"
+	printf '\n$ %s\n' "${1##*/} ${*:2}"
 	"$@"
 }
 
-# Under sudo the workload runs as the invoking user, and writes here.
 rm -rf "$folder"
 mkdir -p "$folder"
-[[ -z ${SUDO_UID-} ]] || chown "$SUDO_UID:${SUDO_GID-}" "$folder"
 
 traced=true
 if ! show "$bin/operf" "$session" --callgraph --trace "${workload[@]}"; then
@@ -33,16 +31,13 @@ if ! show "$bin/operf" "$session" --callgraph --trace "${workload[@]}"; then
 	fi
 fi
 
-show "$bin/opreport" "$session" --symbols --threshold=2
-if $traced; then
-	show "$bin/likireport" "$session" --top=6
-	handler=$("$bin/likireport" "$session" tasks --comm=handler --csv | awk -F, 'NR == 2 { print $1 }')
-	show "$bin/likireport" "$session" why --tid="$handler"
-fi
-show "$bin/opexport" "$session" --format=html -o "$folder/report.html"
+show "$bin/opreport" "$session" --symbols --threshold=10
+! $traced || show "$bin/likireport" "$session" requests
+"$bin/opexport" "$session" --format=html -o "$folder/report.html"
 echo
-echo "Open $folder/report.html in a browser for the flame graphs."
+! $traced || echo "opreport names the hottest code; likireport, the code that slow requests waited for."
+echo "Open $folder/report.html in a browser to explore the recording."
 if ! $traced; then
-	echo "As root (sudo make demo) you would also see the time off the CPU: waits for locks, disks"
-	echo "and a free CPU, who ended each wait, and the kernel's own functions."
+	echo "As root (sudo make demo) you would also see why the slowest requests were slow: the time off"
+	echo "the CPU, who ended each wait, and in which code."
 fi

@@ -24,7 +24,7 @@ run_workloads() {
 	nice -n -20 /tmp/spread spread 4
 	/tmp/slow chain 3 /dev/vda
 	/tmp/fast read 3 /dev/vdb
-	taskset -c 0 /tmp/flood flood 3
+	nice -n -20 taskset -c 0 /tmp/flood flood 3
 }
 
 record() {
@@ -41,13 +41,15 @@ record() {
 	cp /tmp/session/samples/current/{ki.bin.*,manifest.json,tasks.*} "$GUEST_RESULTS"
 }
 
-# report COMM OPTION...: on the lifetime of that task.
+# report COMM OPTION...: on the lifetime of that task, or from its first $FROM_CALL on.
 report() {
 	local window
 
 	mapfile -t window < <(likireport tasks --comm="$1" --sort=tid --json "$GUEST_RESULTS" 2>err |
 		jq -r '(.tasks[0].start_ns - .trace.start_ns) as $from |
 			"--from=\($from)ns", "--to=\($from + .tasks[0].span_ns)ns"')
+	[[ -z ${FROM_CALL-} ]] || window[0]=--from=$(likitrace --comm="$1" --types=syscall_enter \
+		"$GUEST_RESULTS" 2>err | awk "/ $FROM_CALL/ && !seen++ { print \$1 }")s
 	likireport "${window[@]}" "${@:2}" "$GUEST_RESULTS" 2>err || fail "$(cat err)"
 }
 
@@ -79,12 +81,16 @@ test_a_slow_disk_behind_a_lock() {
 }
 
 test_a_fast_disk() {
-	verdict fast '' 'slow_io|throttled'
+	verdict fast '' throttled
 	assert_json '.disks[0].reads > 0' report.json
+	jq -e '.disks[0] | .queue_mean_ns + .service_mean_ns < 15e6 and .service_p99_ns < 150e6' \
+		report.json >/dev/null || skip "this host is so busy that QEMU's disk is slow"
+	assert_no_grep '^slow_io:' findings
 }
 
+# On a busy host, the guest can take longer to start the program than the program then floods for.
 test_an_interrupt_storm() {
-	verdict flood 'irq_storm: .*NET_RX' 'throttled|lock|slow_io'
+	FROM_CALL=sendto verdict flood 'irq_storm: .*NET_RX' 'throttled|lock|slow_io'
 	verdict crowd '' irq_storm
 }
 

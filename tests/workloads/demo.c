@@ -1,24 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * demo FOLDER: a small server with a typical fault. One thread sorts and checksums; three handle
- * requests under a lock that a fifth holds while it writes the journal to disk.
+ * A small server on loopback with a typical fault, and its clients. Most of its CPU time goes to
+ * checksums, but its slow requests wait for a lock that a janitor holds while it compacts an index.
  */
-#include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
-#define KEEP __attribute__((noinline))
-#define BLOCK (32 * 1024)
-#define HANDLERS 3
+#include "base/util.h"
+
+#define KEEP __attribute__((noinline, noclone))
+#define CLIENTS 3
+#define REQUESTS 600 /* for each client */
+#define COMPACTION_NS (30 * NS_PER_MS)
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool stopping;
+static struct sockaddr_in address = { AF_INET };
+static u64 latencies[CLIENTS][REQUESTS];
 static atomic_uint sink;
-static int journal;
+static int listener;
+
+static void require(bool ok, const char *what)
+{
+	if (ok)
+		return;
+	perror(what);
+	exit(1);
+}
 
 static KEEP void checksum(unsigned int rounds)
 {
@@ -29,89 +38,89 @@ static KEEP void checksum(unsigned int rounds)
 	sink = sum;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
-static KEEP void sort_keys(unsigned int *state)
-{
-	static int keys[20000];
-	size_t count = sizeof(keys) / sizeof(*keys);
-
-	for (size_t i = 0; i < count; i++)
-		keys[i] = rand_r(state);
-	qsort(keys, count, sizeof(*keys), compare_keys);
-	sink = keys[0];
-}
-
-static void *indexer(void *unused)
-{
-	unsigned int state = 1;
-
-	prctl(PR_SET_NAME, "indexer");
-	while (!stopping) {
-		sort_keys(&state);
-		checksum(1500000);
-		usleep(3000);
-	}
-	return NULL;
-}
-
 static KEEP void update_table(void)
 {
 	pthread_mutex_lock(&table_lock);
-	checksum(30000);
+	sink++;
 	pthread_mutex_unlock(&table_lock);
 }
 
 static void *handler(void *unused)
 {
+	int fd = accept(listener, NULL, NULL);
+	char byte;
+
 	prctl(PR_SET_NAME, "handler");
-	while (!stopping) {
+	while (read(fd, &byte, 1) == 1) {
+		checksum(400000);
 		update_table();
-		usleep(300);
+		require(write(fd, &byte, 1) == 1, "demo: write");
 	}
 	return NULL;
 }
 
-static KEEP int write_journal(void)
+static KEEP void compact_index(void)
 {
-	static char block[BLOCK];
-	int failed = 0;
-
-	pthread_mutex_lock(&table_lock);
-	for (off_t offset = 0; offset < 8 * BLOCK && !failed; offset += BLOCK)
-		failed = pwrite(journal, block, BLOCK, offset) != BLOCK || fdatasync(journal);
-	pthread_mutex_unlock(&table_lock);
-	return failed;
+	for (u64 end = now_ns() + COMPACTION_NS; now_ns() < end;)
+		for (int i = 0; i < 20000; i++)
+			sink ^= i;
 }
 
-static void *writer(void *unused)
+static void *janitor(void *unused)
 {
-	prctl(PR_SET_NAME, "journal");
-	while (!stopping && !write_journal())
+	prctl(PR_SET_NAME, "janitor");
+	for (;;) {
+		usleep(150000);
+		pthread_mutex_lock(&table_lock);
+		compact_index();
+		pthread_mutex_unlock(&table_lock);
+	}
+	return NULL;
+}
+
+static void *client(void *times)
+{
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	char byte = 0;
+
+	prctl(PR_SET_NAME, "client");
+	require(!connect(fd, &address, sizeof(address)), "demo: connect");
+	for (int i = 0; i < REQUESTS; i++) {
+		u64 start = now_ns();
+
+		require(write(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 1, "demo: a request");
+		((u64 *)times)[i] = now_ns() - start;
 		usleep(2000);
-	if (!stopping)
-		perror("demo: cannot write the journal");
+	}
 	return NULL;
 }
 
-int main(int argc, char **argv)
+static int shortest_first(const void *a, const void *b)
 {
-	pthread_t threads[HANDLERS + 2];
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
 
-	journal = argc == 2 && !chdir(argv[1]) ? creat("journal", 0600) : -1;
-	if (journal < 0) {
-		fputs("demo: name a folder that may be written\n", stderr);
-		return 1;
-	}
-	for (int i = 0; i < HANDLERS + 2; i++)
-		if (pthread_create(&threads[i], NULL, i > 1 ? handler : i ? writer : indexer, NULL))
-			return 1;
-	sleep(2);
-	stopping = 1;
-	for (int i = 0; i < HANDLERS + 2; i++)
-		pthread_join(threads[i], NULL);
-	return unlink("journal") != 0;
+int main(void)
+{
+	const size_t count = (size_t)CLIENTS * REQUESTS;
+	socklen_t size = sizeof(address);
+	pthread_t clients[CLIENTS], other;
+	u64 *all = (u64 *)latencies;
+
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	listener = socket(AF_INET, SOCK_STREAM, 0);
+	require(!bind(listener, &address, size) && !listen(listener, CLIENTS) &&
+			!getsockname(listener, &address, &size),
+		"demo: listen");
+	require(!pthread_create(&other, NULL, janitor, NULL), "demo: a thread");
+	for (int i = 0; i < CLIENTS; i++)
+		require(!pthread_create(&other, NULL, handler, NULL) &&
+				!pthread_create(&clients[i], NULL, client, latencies[i]),
+			"demo: a thread");
+	for (int i = 0; i < CLIENTS; i++)
+		pthread_join(clients[i], NULL);
+	qsort(all, count, sizeof(*all), shortest_first);
+	printf("The clients made %zu requests: the median took %llu us, but the p99 %llu us.\n",
+	       count, all[count / 2] / NS_PER_US, all[count * 99 / 100] / NS_PER_US);
+	return 0;
 }

@@ -7,8 +7,7 @@
 #include "analysis/trace/state.h"
 #include "analysis/trace/wait_stacks.h"
 
-static void post_sleep(struct trace *trace, struct tracked_task *task,
-		       const struct trace_interval *sleep)
+static void post_sleep(struct trace *trace, struct tracked_task *task, struct trace_interval *sleep)
 {
 	struct trace_tally *tally = tally_of(trace, task, TALLY_WAIT, sleep->stack);
 	u64 ns = sleep->end - sleep->start;
@@ -17,6 +16,10 @@ static void post_sleep(struct trace *trace, struct tracked_task *task,
 	tally->wait.open_ended += sleep->open_ended;
 	tally->wait.open_ended_ns += sleep->open_ended ? ns : 0;
 	tally->wait.uninterruptible_ns += task->blocked ? ns : 0;
+	sleep->blocked = task->blocked;
+	sleep->role = task->call.role;
+	sleep->nr = task->call.nr;
+	sleep->args = task->call.args;
 	task->pub.open_start |= task->open && sleep->start == task->pub.start;
 }
 

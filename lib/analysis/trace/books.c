@@ -234,6 +234,12 @@ void books_forget_dead_tasks(struct trace *trace)
 		trace->cpus[i]->flush.issuer = NULL;
 	}
 	for (size_t i = 0; i < trace->tasks.count; i++) {
+		struct trace_task *task = &trace->tasks.items[i]->pub;
+
+		if (task->parent && task->parent->dead)
+			task->parent = NULL;
+	}
+	for (size_t i = 0; i < trace->tasks.count; i++) {
 		struct tracked_task *task = trace->tasks.items[i];
 
 		if (task->pub.dead)

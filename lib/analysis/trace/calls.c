@@ -138,6 +138,15 @@ post_call(struct trace *trace, struct tracked_task *task, s64 ret)
 	return tally;
 }
 
+void call_describe(struct tracked_task *task, const struct ki_syscall_enter *record)
+{
+	task->described = true;
+	task->call.is32bit = record->is32bit;
+	task->call.nr = record->nr;
+	task->call.role = ki_syscall_role(record->is32bit, record->nr);
+	memcpy(task->call.args, record->args, sizeof(task->call.args));
+}
+
 void call_end(struct trace *trace, struct tracked_task *task, s64 ret)
 {
 	post_call(trace, task, ret);

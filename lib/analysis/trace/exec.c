@@ -7,7 +7,7 @@
 
 static bool is_leaving(const struct tracked_task *task)
 {
-	return task->pub.dead || task->exited;
+	return task->pub.dead || task->pub.is_exiting;
 }
 
 static bool may_be_in_exec(const struct trace *trace, const struct tracked_task *task)
@@ -42,7 +42,7 @@ static void take_over(struct trace *trace, struct tracked_task *caller, struct t
 		cpu_lose_track(trace, trace->cpus[first->pub.cpu], trace->now);
 	ending = account_start(first, first->state, trace->now);
 	account_close(trace, first, &ending);
-	first->pub.dead = first->call.active = false;
+	first->pub.dead = first->pub.is_exiting = first->call.active = false;
 	first->exited = 0;
 	first->mode = TRACE_SYSTEM;
 	task_exec(trace, first);

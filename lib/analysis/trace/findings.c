@@ -301,6 +301,12 @@ void findings_make(struct trace *trace)
 	rank(result);
 }
 
+void trace_add_finding(struct trace_result *result, const struct trace_finding *finding)
+{
+	*array_push(&result->findings) = *finding;
+	rank(result);
+}
+
 void findings_clear(struct trace_result *result)
 {
 	for (size_t i = 0; i < result->findings.count; i++)

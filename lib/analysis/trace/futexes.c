@@ -4,6 +4,9 @@
 
 #include <linux/futex.h>
 
+/* Wakeups on one futex by one task that are this close together are taken for one call. */
+#define ONE_WAKE_NS (50 * NS_PER_US)
+
 struct futex_use {
 	u64 address;
 	bool is_private, waits;
@@ -27,7 +30,7 @@ static bool command_waits(u64 op)
 /* The newer calls have their flag for a private futex in the same bit as futex() has. */
 static struct futex_use use_of(const struct tracked_task *task, s64 ret)
 {
-	enum ki_role role = call_role(task);
+	enum ki_role role = task->call.role;
 	const struct ki_futex_waiter *waiter;
 	const u64 *args = task->call.args;
 	size_t count;
@@ -38,8 +41,9 @@ static struct futex_use use_of(const struct tracked_task *task, s64 ret)
 	if (role == KI_ROLE_FUTEX_WAIT || role == KI_ROLE_FUTEX_WAKE)
 		return (struct futex_use){ args[0], args[3] & FUTEX_PRIVATE_FLAG,
 					   role == KI_ROLE_FUTEX_WAIT };
-	/* Without the list of futexes, as in LinuxKI's traces, its own address stands for them. */
-	count = ki_enter_futexes(task->entered, &waiter);
+	/* Without the list of futexes, as in light or LinuxKI's traces, its own address stands for
+	 * them. */
+	count = task->call.active ? ki_enter_futexes(task->entered, &waiter) : 0;
 	if (!count)
 		return (struct futex_use){ args[0], true, role == KI_ROLE_FUTEX_WAITV };
 	/* A wait on several belongs to the one that ended it, or else to the first. */
@@ -69,24 +73,58 @@ static struct trace_futex *futex_of(struct trace *trace, const struct tracked_ta
 	return futex;
 }
 
+static void post_wait(struct trace *trace, struct tracked_task *task, struct trace_futex *futex,
+		      s64 ret, u64 ns, bool slept)
+{
+	struct trace_tally *tally = tally_of(trace, task, TALLY_FUTEX, futex);
+
+	if (futex && slept && task->stack && ns > futex->longest_ns) {
+		futex->longest_ns = ns;
+		futex->stack = task->stack;
+	}
+	tally_time(tally, ns);
+	tally->errors += ret == -ETIMEDOUT;
+	tally->lock.retries += ret == -EAGAIN;
+	tally->lock.contenders = !!tally->lock.wakes;
+}
+
+static void post_wake(struct trace *trace, struct tracked_task *task,
+		      const struct trace_futex *futex, u64 wakes, u64 woken)
+{
+	struct trace_tally *tally = tally_of(trace, task, TALLY_FUTEX, futex);
+
+	tally->lock.wakes += wakes;
+	tally->lock.woken += woken;
+	tally->lock.contenders = !!tally->count;
+}
+
 void futex_exit(struct trace *trace, struct tracked_task *task, s64 ret)
 {
 	struct futex_use use = use_of(task, ret);
 	struct trace_futex *futex = futex_of(trace, task, use);
-	struct trace_tally *tally = tally_of(trace, task, TALLY_FUTEX, futex);
-	u64 ns = trace->now - task->call.start;
 
-	if (futex && task->call.waited_ns[TRACE_SLEEP] && task->stack && ns > futex->longest_ns) {
-		futex->longest_ns = ns;
-		futex->stack = task->stack;
-	}
-	if (use.waits) {
-		tally_time(tally, ns);
-		tally->errors += ret == -ETIMEDOUT;
-		tally->lock.retries += ret == -EAGAIN;
-	} else {
-		tally->lock.wakes++;
-		tally->lock.woken += ret > 0 ? ret : 0;
-	}
-	tally->lock.contenders = tally->count && tally->lock.wakes;
+	if (use.waits)
+		post_wait(trace, task, futex, ret, trace->now - task->call.start,
+			  task->call.waited_ns[TRACE_SLEEP]);
+	else
+		post_wake(trace, task, futex, 1, ret > 0 ? ret : 0);
+}
+
+void futex_end_sleep(struct trace *trace, struct tracked_task *task, struct tracked_task *waker,
+		     u64 ns)
+{
+	struct trace_futex *futex;
+	bool same_wake;
+
+	if (!ki_role_is_futex(task->call.role))
+		return;
+	futex = futex_of(trace, task, use_of(task, 0));
+	post_wait(trace, task, futex, waker ? 0 : -ETIMEDOUT, ns, true);
+	if (!waker || !futex)
+		return;
+	same_wake =
+		futex->last_waker == waker->pub.id && trace->now - futex->last_wake < ONE_WAKE_NS;
+	post_wake(trace, waker, futex, !same_wake, 1);
+	futex->last_waker = waker->pub.id;
+	futex->last_wake = trace->now;
 }

@@ -4,8 +4,22 @@
 const char *const trace_state_names[TRACE_STATES] = { "run", "runq", "sleep", "unknown" };
 const char *const trace_op_names[TRACE_OPS] = { "read", "write", "flush", "other" };
 const char *const trace_cause_names[TRACE_CAUSES] = {
-	NULL, "task", "disk", "network", "timer", "interrupt",
+	NULL, "task", "disk", "network", "timer", "interrupt", "fault", "gc", "loop",
 };
+
+const char *trace_sleep_phrase(enum trace_cause cause)
+{
+	static const char *const phrases[TRACE_CAUSES] = {
+		[CAUSE_NONE] = "slept, with no wakeup in the trace",
+		[CAUSE_NETWORK] = "waited for the network",
+		[CAUSE_TIMER] = "slept until a timer fired",
+		[CAUSE_INTERRUPT] = "slept until an interrupt",
+		[CAUSE_FAULT] = "waited for a page fault",
+		[CAUSE_GC] = "waited in the garbage collector",
+	};
+
+	return phrases[cause] ?: "slept";
+}
 
 struct figure trace_task_label(const struct trace_task *task)
 {

@@ -124,6 +124,10 @@ struct trace_task {
 	bool followed; /* false for a bystander in a filtered trace, whose times mean nothing */
 	bool selected; /* followed, and passes the report's filter */
 	bool dead;
+	bool is_exiting; /* it has begun to exit, or is dead */
+	bool is_command; /* the recorded command, which a filtered trace follows from its exec on */
+	bool is_kernel_thread;
+	const struct trace_task *parent; /* the task that forked it during the trace, or NULL */
 	bool open_start, open_end; /* asleep at that edge of the trace */
 	s32 cpu; /* the latest, or -1 */
 	s32 prio, policy; /* -1 if not seen */
@@ -193,6 +197,8 @@ struct trace_futex {
 	u64 address;
 	const struct trace_stack *stack; /* of the longest wait, or NULL */
 	u64 longest_ns;
+	u32 last_waker; /* a task's id, with the time; only where calls are not traced */
+	u64 last_wake;
 };
 
 enum trace_irq_kind {
@@ -248,6 +254,9 @@ struct trace_result {
 
 extern const char *const trace_state_names[TRACE_STATES];
 extern const char *const trace_op_names[TRACE_OPS];
+
+/* Takes over the finding's texts, and ranks it among the others. */
+void trace_add_finding(struct trace_result *result, const struct trace_finding *finding);
 
 struct figure trace_task_label(const struct trace_task *task); /* "ping (162)" */
 struct figure trace_dev_text(u32 dev); /* "8:0" */

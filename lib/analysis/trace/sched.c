@@ -24,6 +24,7 @@ void sched_start_running(struct trace *trace, struct tracked_cpu *cpu, struct tr
 	}
 	task->pub.cpu = cpu->pub.cpu;
 	task->woken_running = 0;
+	task->described = false;
 	if (task->blocked)
 		task->unblocked = trace->now;
 	cpu->confirmed = trace->now;
@@ -48,7 +49,7 @@ static void leave_other_cpu(struct trace *trace, struct tracked_task *task)
 /* The command was not followed before its exec, so its span begins at its first record. */
 static void join_if_new(struct trace *trace, struct tracked_task *task)
 {
-	if (unlikely(task->joins_at_exec) && !task->seen)
+	if (unlikely(task->pub.is_command) && !task->seen)
 		task_born(task, trace->now);
 }
 
@@ -131,10 +132,21 @@ static void describe(struct trace *trace, struct tracked_task *task, const struc
 		task_rename(trace, task, record->prev_comm);
 	task->pub.prio = record->prev_prio;
 	task->is_kernel = !record->total_vm;
-	if (record->total_vm) {
+	/* A trace that was converted from perf.data says only that the task has memory. */
+	if (record->total_vm > 1) {
 		task->pub.vm_pages = record->total_vm;
 		task->pub.rss_pages = record->total_rss;
 	}
+}
+
+/* With no record of the call itself, the switch gives its number, which is taken to be x86-64's. */
+static void guess_call(struct tracked_task *task, const struct ki_switch *record)
+{
+	bool in_call = record->total_vm && (u64)record->syscall < KI_SYSCALL_LIMIT;
+
+	task->call.nr = in_call ? (s32)record->syscall : -1;
+	task->call.role = ki_syscall_role(false, task->call.nr);
+	memset(task->call.args, 0, sizeof(task->call.args));
 }
 
 static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struct ki_switch *record)
@@ -150,6 +162,12 @@ static void switch_out(struct trace *trace, struct tracked_cpu *cpu, const struc
 	cpu_end_slice(trace, cpu, trace->now, record->steal_time, false);
 	account_enter(trace, task, runnable ? TRACE_RUNQ : TRACE_SLEEP);
 	task->pub.dead = state == KI_TASK_DEAD;
+	task->pub.is_exiting |= task->pub.dead;
+	task->pub.is_kernel_thread =
+		task->is_kernel && !task->pub.vm_pages && !task->pub.is_exiting;
+	if (!runnable && !task->call.active && !task->described)
+		guess_call(task, record);
+	task->preempted_at = runnable ? trace->now : 0;
 	task->pub.preemptions += runnable;
 	task->pub.sleeps += !runnable && !task->pub.dead;
 	task->blocked = state == KI_TASK_BLOCKED;
@@ -315,14 +333,18 @@ void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 		return;
 	note_cpu(task, target_cpu);
 	join_if_new(trace, task);
-	if (!task->seen && task->open && waker && call_role(waker) == KI_ROLE_FORK)
+	if (!task->seen && task->open && waker && call_role(waker) == KI_ROLE_FORK) {
 		task_born(task, trace->now);
+		task->pub.parent = &waker->pub;
+	}
 	if (task->state == TRACE_RUN) {
 		task->woken_running = trace->now;
 	} else if (task->state != TRACE_RUNQ || account_blind_until(trace, task)) {
 		/* A task that has just been made has not slept. */
 		if (task->seen || task->open)
 			slept = end_sleep(trace, cpu, task, record);
+		if (task->described && slept && !trace_tells_modes(&trace->result))
+			futex_end_sleep(trace, task, waker, slept);
 		account_enter(trace, task, TRACE_RUNQ);
 		task->queue_cpu = target_cpu;
 	}

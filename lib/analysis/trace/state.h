@@ -74,7 +74,8 @@ struct tracked_task {
 	bool blocked; /* the sleep is uninterruptible */
 	bool left_idle; /* it was preempted, yet nothing else ran */
 	bool is_kernel;
-	bool joins_at_exec; /* it is the recorded command, which is followed from its exec on */
+	bool described; /* a KI_SLEEP_CALL has filled in `call` for its coming or present sleep */
+	bool sends_on_loopback; /* it has written to a socket whose peer is on this machine */
 	bool is_remnant; /* of a first thread that another's exec has replaced; never reported */
 	bool visited_cpu, used_disk; /* a CPU or disk that the report's filter names */
 	enum trace_mode mode; /* in which it left the CPU */
@@ -85,6 +86,8 @@ struct tracked_task {
 	bool preempted; /* its present wait for a CPU began at a switch, not at a wakeup */
 	u64 any_idle_ns; /* the trace's any_idle_ns when the task began to wait */
 	u64 woken_running; /* when it was woken during its present stay on a CPU, or 0 */
+	u64 preempted_at; /* when its latest stay on a CPU ended, if that was a preemption; else 0
+			   */
 	u64 unblocked; /* when it last ran again after an uninterruptible sleep */
 	struct mode_samples mode_samples[TRACE_SYSTEM + 1];
 	u64 exited; /* the time of its exit among the task events, or 0 */
@@ -380,6 +383,8 @@ static inline bool is_call_record(const struct ki_header *record)
 
 /* Takes records for as long as they are of calls by tasks known to be running. Returns how many. */
 size_t calls_feed(struct trace *trace, const struct ki_header *const *records, size_t count);
+/* Where calls are not traced, what is known of the one in which a task is about to sleep. */
+void call_describe(struct tracked_task *task, const struct ki_syscall_enter *record);
 /* Ends the task's call, which will have no exit record of its own. */
 void call_end(struct trace *trace, struct tracked_task *task, s64 ret);
 
@@ -390,6 +395,9 @@ static inline enum ki_role call_role(const struct tracked_task *task)
 
 /* futexes.c */
 void futex_exit(struct trace *trace, struct tracked_task *task, s64 ret);
+/* Stands in for that where calls are not traced. waker may be NULL. */
+void futex_end_sleep(struct trace *trace, struct tracked_task *task, struct tracked_task *waker,
+		     u64 ns);
 
 /* files.c */
 void files_enter(struct trace *trace, struct tracked_task *task,
@@ -399,6 +407,10 @@ u64 files_exit(struct trace *trace, struct tracked_task *task,
 struct tracked_file *file_of_inode(struct trace *trace, u32 dev, u64 inode);
 void descriptors_forget(struct tracked_process *process, u32 first, u32 last);
 void descriptors_name(struct trace *trace, const struct tracked_process *process);
+
+/* transfers.c */
+void transfer_record(struct trace *trace, struct tracked_cpu *cpu,
+		     const struct ki_socket_transfer *record);
 
 /* disks.c */
 void disk_record(struct trace *trace, struct tracked_cpu *cpu, const struct ki_block *record);

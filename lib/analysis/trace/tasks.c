@@ -74,7 +74,7 @@ static struct tracked_task *task_create(struct trace *trace, s32 tid)
 	*array_push(&trace->tasks) = task;
 	task->pub.tid = tid;
 	task->pub.id = ++trace->last_task_id;
-	task->pub.cpu = task->pub.prio = task->pub.policy = task->queue_cpu = -1;
+	task->pub.cpu = task->pub.prio = task->pub.policy = task->queue_cpu = task->call.nr = -1;
 	task->pub.followed = !trace_is_filtered(trace);
 	task_begin_span(task, trace->epoch);
 	task->state = TRACE_UNKNOWN;
@@ -143,6 +143,7 @@ static void take_fork(struct trace *trace, const struct rec_fork *event)
 		task->open = true;
 	if (!parent)
 		return;
+	task->pub.parent = &parent->pub;
 	task->pub.cgroup = parent->pub.cgroup;
 	task_rename(trace, task, parent->pub.comm);
 }
@@ -171,8 +172,10 @@ void trace_task_event(struct trace *trace, const struct rec_header *event)
 		return;
 	if (event->type == REC_EXIT) {
 		task = map_get_pointer(&trace->tids, event->tid);
-		if (task)
+		if (task) {
 			task->exited = trace->now;
+			task->pub.is_exiting = true;
+		}
 		return;
 	}
 	if (event->type == REC_FORK)
@@ -187,7 +190,7 @@ void trace_task_event(struct trace *trace, const struct rec_header *event)
 		task_rename(trace, task, ((const struct rec_comm *)event)->comm);
 	if (execs) {
 		task_exec(trace, task);
-		task->joins_at_exec = !task->seen && task->open && trace_is_filtered(trace);
+		task->pub.is_command |= !task->seen && task->open && trace_is_filtered(trace);
 	}
 	if (event->type == REC_CGROUP)
 		task->pub.cgroup = intern_cgroup(trace, ((const struct rec_cgroup *)event)->path);

@@ -183,6 +183,14 @@ static void take_other(struct trace *trace, struct tracked_cpu *cpu, const struc
 		if (!trace->config.states_only)
 			take_memory(trace, cpu, record);
 		break;
+	case KI_SOCKET_TRANSFER:
+		if (record->tid > 0 && cpu->task)
+			transfer_record(trace, cpu, (const void *)record);
+		break;
+	case KI_SLEEP_CALL:
+		if (record->tid > 0 && cpu->task && !cpu->task->call.active)
+			call_describe(cpu->task, (const void *)record);
+		break;
 	case KI_STARTUP:
 		take_startup(trace, (const void *)record);
 		break;
@@ -197,8 +205,9 @@ static inline void take_record(struct trace *trace, struct tracked_cpu *cpu,
 {
 	u32 type = record->type;
 
-	/* A collector may write the startup record, or its own types, on any CPU's behalf. */
-	if (likely(record->tid >= 0 && type != KI_STARTUP && type < KI_NR_TYPES)) {
+	/* A collector may write the startup record, or types unknown to us, on any CPU's behalf. */
+	if (likely(record->tid >= 0 && type != KI_STARTUP &&
+		   (type < KI_NR_TYPES || ki_type_is_own(type)))) {
 		if (unlikely(record->tid != cpu->tid))
 			sched_found_running(trace, cpu, record);
 		cpu->confirmed = trace->now;

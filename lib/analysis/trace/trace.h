@@ -20,10 +20,16 @@ enum trace_cause {
 	CAUSE_NETWORK,
 	CAUSE_TIMER,
 	CAUSE_INTERRUPT,
+	/* No interval has these. They are for blame.h, which knows the code and the request. */
+	CAUSE_FAULT,
+	CAUSE_GC,
+	CAUSE_LOOP,
 	TRACE_CAUSES,
 };
 
 extern const char *const trace_cause_names[TRACE_CAUSES]; /* NULL for CAUSE_NONE */
+/* "slept until a timer fired"; for a cause that names no task or disk. */
+const char *trace_sleep_phrase(enum trace_cause cause);
 
 /* A task's intervals come in order, and cover its span without overlap. None is empty. */
 struct trace_interval {
@@ -32,6 +38,12 @@ struct trace_interval {
 	u64 start, end;
 	bool open_ended; /* cut by an edge of the trace or by lost records */
 	bool held; /* runq: its CPU idled meanwhile */
+	bool blocked; /* sleep: it was uninterruptible */
+	/* The system call of a sleep: its enum ki_role, its number or -1, and four arguments or 0s.
+	 */
+	u8 role;
+	s32 nr;
+	const u64 *args;
 	const struct trace_task *rival; /* runq: who had the CPU for longest, or NULL */
 	s32 cpu; /* where it ran, or was about to; -1 if not known */
 	const struct trace_stack *stack; /* off the CPU: where it left. May be NULL */
@@ -60,6 +72,16 @@ struct trace_call {
 	u64 start, end;
 };
 
+/* A read or write on a stream socket. */
+struct trace_transfer {
+	const struct trace_task *task;
+	const struct ki_socket_transfer *record;
+	/* The record's; but if the reader that a write woke took the CPU, when that happened. */
+	u64 time;
+	u64 blind_until; /* the end of the latest loss of records, on any CPU */
+	bool by_uring;
+};
+
 /* A sample of a running task. */
 struct trace_sample {
 	const struct trace_task *task;
@@ -78,6 +100,7 @@ struct trace_observer {
 	void (*interval)(void *context, const struct trace_interval *interval);
 	void (*io)(void *context, const struct trace_io *io);
 	void (*call)(void *context, const struct trace_call *call);
+	void (*transfer)(void *context, const struct trace_transfer *transfer);
 	void (*sample)(void *context, const struct trace_sample *sample);
 	/* The hardclock's ticks, which `sample` gets too if the recording has no samples. */
 	void (*tick)(void *context, const struct trace_sample *tick);

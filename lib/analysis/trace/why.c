@@ -4,49 +4,19 @@
 #include <stdint.h>
 
 #include "base/map.h"
-#include "base/must.h"
+#include "analysis/trace/history.h"
 #include "base/must.h"
 
-/* The latest intervals of all tasks are kept, in a ring; a longer sleep is explained in part. */
-#define HISTORY_SIZE (1U << 20)
 #define MAX_NODES 200000
-
-/* Entries are numbered from 1, and 0 is none. */
-struct entry {
-	u64 start, end;
-	u64 previous; /* the same task's */
-	u64 wakers_latest; /* the waker's last closed interval when it woke this task */
-	const struct trace_stack *stack;
-	union {
-		const struct trace_task *waker;
-		u32 dev;
-	};
-	u8 state, cause;
-	bool held;
-};
-
-struct past_sample {
-	u64 time;
-	const struct trace_stack *stack;
-};
-
-typedef ARRAY(struct past_sample) past_samples;
 
 struct explainer {
 	struct why why;
-	ARRAY(struct entry) history; /* count is not used */
-	u64 entries;
-	struct map latest; /* by task id */
+	struct trace_history *history;
+	struct trace_observer observer;
 	struct map nodes;
-	struct map samples; /* by task id: past_samples, in time order */
+	const struct trace_task *last_waker; /* of the task that is explained */
+	u64 last_woken;
 };
-
-static const struct entry *entry_at(const struct explainer *explainer, u64 number)
-{
-	if (!number || number + HISTORY_SIZE <= explainer->entries)
-		return NULL;
-	return &explainer->history.items[number % HISTORY_SIZE];
-}
 
 static u64 key_of(const struct why_node *parent, const struct why_node *node)
 {
@@ -77,137 +47,79 @@ static struct why_node *add_node(struct explainer *explainer, struct why_node *p
 	return node;
 }
 
-static void take_sample(void *context, const struct trace_sample *sample)
+static void add_samples(const struct explainer *explainer, struct why_node *node,
+			struct history_piece run)
 {
-	struct explainer *explainer = context;
-	past_samples *samples = map_get_pointer(&explainer->samples, sample->task->id);
+	const struct trace_stack *stack;
 
-	if (!samples) {
-		samples = g_new0(past_samples, 1);
-		must(map_set_pointer(&explainer->samples, sample->task->id, samples));
-	}
-	*array_push(samples) = (struct past_sample){ sample->time, sample->stack };
-}
-
-/* Adds to a node the samples that its task had between two times. */
-static void add_samples(const struct explainer *explainer, struct why_node *node, u64 from, u64 to)
-{
-	const past_samples *samples = map_get_pointer(&explainer->samples, node->task->id);
-	size_t low = 0, high = samples ? samples->count : 0;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (samples->items[middle].time < from)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; samples && low < samples->count && samples->items[low].time < to; low++) {
-		stack_weights_add(&node->stacks, samples->items[low].stack, 1);
+	while (run.state == TRACE_RUN && history_next_sample(explainer->history, &run, &stack)) {
+		stack_weights_add(&node->stacks, stack, 1);
 		node->samples++;
 	}
 }
 
-static void explain_sleep(struct explainer *explainer, struct why_node *node,
-			  const struct entry *sleep, u64 from, unsigned int hops);
-
-/* Accounts for the entry's time from `from` onwards. */
 static void explain(struct explainer *explainer, struct why_node *parent,
-		    const struct trace_task *task, const struct entry *entry, u64 from,
-		    unsigned int hops)
+		    const struct history_piece *piece, unsigned int hops)
 {
 	struct why_node like = {
-		.task = task,
-		.state = entry->state,
-		.held = entry->held,
-		.stack = entry->stack,
-		.cause = entry->cause,
+		.task = piece->task,
+		.state = piece->state,
+		.held = piece->held,
+		.stack = piece->stack,
+		.cause = piece->cause,
+		.waker = piece->unborn ? NULL : piece->waker,
+		.dev = piece->dev,
 	};
 	bool has_room = explainer->nodes.count < MAX_NODES;
-	struct why_node *node;
+	u64 ns = piece->end - piece->start;
+	struct why_node *node = add_node(explainer, parent, &like, ns);
+	struct history_piece next;
+	struct history_walk walk;
 
-	from = max(from, entry->start);
-	if (from >= entry->end)
-		return;
-	if (entry->cause == CAUSE_TASK)
-		like.waker = entry->waker;
-	else if (entry->cause == CAUSE_DISK)
-		like.dev = entry->dev;
-	explainer->why.forgot |= !has_room;
-	node = add_node(explainer, parent, &like, entry->end - from);
-	if (like.waker && hops < WHY_MOST_HOPS && has_room) {
-		explain_sleep(explainer, node, entry, from, hops + 1);
+	explainer->why.forgot |= !has_room || piece->forgotten;
+	if (like.waker && hops < WHY_MAX_HOPS && has_room) {
+		walk = history_of_waker(explainer->history, piece);
+		while (history_next(&walk, &next))
+			explain(explainer, node, &next, hops + 1);
 		return;
 	}
-	if (node && entry->state == TRACE_RUN)
-		add_samples(explainer, node, from, entry->end);
+	add_samples(explainer, node, *piece);
 	like.stack = NULL;
-	node = add_node(explainer, NULL, &like, entry->end - from);
-	if (node && entry->state == TRACE_RUN)
-		add_samples(explainer, node, from, entry->end);
-	else if (node)
-		stack_weights_add(&node->stacks, entry->stack, entry->end - from);
+	node = add_node(explainer, NULL, &like, ns);
+	add_samples(explainer, node, *piece);
+	stack_weights_add(&node->stacks, piece->stack, ns);
 }
 
-static void explain_sleep(struct explainer *explainer, struct why_node *node,
-			  const struct entry *sleep, u64 from, unsigned int hops)
+/* A child that ends a sleep was already at work while other children ended earlier ones. */
+static void note_overlap(struct explainer *explainer, const struct trace_interval *sleep)
 {
-	const struct entry *entry = entry_at(explainer, sleep->wakers_latest);
-	u64 number = sleep->wakers_latest;
-	/* The waker's stay on the CPU was not over, so it had no entry yet. */
-	struct entry rest = {
-		.start = entry ? entry->end : sleep->end,
-		.end = sleep->end,
-		.state = TRACE_RUN,
-	};
+	const struct trace_task *waker = sleep->waker;
 
-	if (!number && sleep->waker->followed)
-		rest.start = min(sleep->waker->start, sleep->end);
-	explain(explainer, node, sleep->waker, &rest, from, hops);
-	for (; entry && rest.start > from; entry = entry_at(explainer, number)) {
-		explain(explainer, node, sleep->waker, entry, from, hops);
-		rest.start = entry->start;
-		number = entry->previous;
-	}
-	explainer->why.forgot |= number && rest.start > from;
-	rest = (struct entry){
-		.start = from,
-		.end = rest.start,
-		.state = TRACE_UNKNOWN,
-	};
-	explain(explainer, node, sleep->waker, &rest, from, hops);
+	if (!waker->parent || waker->parent->pid != sleep->task->pid || !waker->is_exiting)
+		return;
+	if (explainer->last_waker != waker && explainer->last_woken > waker->start)
+		explainer->why.overlap_ns =
+			max(explainer->why.overlap_ns, explainer->last_woken - waker->start);
+	explainer->last_waker = waker;
+	explainer->last_woken = sleep->end;
 }
 
 static void take_interval(void *context, const struct trace_interval *interval)
 {
 	struct explainer *explainer = context;
-	size_t place = (explainer->entries + 1) % HISTORY_SIZE;
-	struct entry *entry;
+	struct history_piece piece;
+	struct history_walk walk;
 
-	must(!array_reserve(&explainer->history, place + 1));
-	explainer->entries++;
-	entry = &explainer->history.items[place];
-	*entry = (struct entry){
-		.start = interval->start,
-		.end = interval->end,
-		.previous = map_get(&explainer->latest, interval->task->id),
-		.stack = interval->state == TRACE_SLEEP ? interval->stack : NULL,
-		.state = interval->state,
-		.cause = interval->cause,
-		.held = interval->held && interval->state == TRACE_RUNQ,
-	};
-	if (interval->cause == CAUSE_TASK) {
-		entry->waker = interval->waker;
-		entry->wakers_latest = map_get(&explainer->latest, interval->waker->id);
-	} else {
-		entry->dev = interval->dev;
-	}
-	must(map_set(&explainer->latest, interval->task->id, explainer->entries));
 	if (interval->task->tid != explainer->why.tid)
 		return;
-	explainer->why.root.total_ns += entry->end - entry->start;
-	explain(explainer, &explainer->why.root, interval->task, entry, entry->start, 0);
+	walk = (struct history_walk){ explainer->history, interval->task,
+				      trace_history_cursor(explainer->history, interval->task),
+				      interval->start, interval->end };
+	explainer->why.root.total_ns += interval->end - interval->start;
+	while (history_next(&walk, &piece))
+		explain(explainer, &explainer->why.root, &piece, 0);
+	if (interval->waker)
+		note_overlap(explainer, interval);
 }
 
 struct why *why_new(s32 tid)
@@ -215,6 +127,9 @@ struct why *why_new(s32 tid)
 	struct explainer *explainer = g_new0(struct explainer, 1);
 
 	explainer->why.tid = tid;
+	explainer->history = trace_history_new(HISTORY_SIZE);
+	explainer->observer =
+		(struct trace_observer){ .interval = take_interval, .context = explainer };
 	return &explainer->why;
 }
 
@@ -230,24 +145,20 @@ void why_free(struct why *why)
 		stack_weights_free(&((struct why_node *)slot->pointer)->stacks);
 		free(slot->pointer);
 	}
-	map_for_each(&explainer->samples, slot) {
-		array_free((past_samples *)slot->pointer);
-		g_free(slot->pointer);
-	}
-	map_free(&explainer->samples);
 	array_free(&why->root.children);
 	array_free(&why->ends);
 	map_free(&explainer->nodes);
-	map_free(&explainer->latest);
-	array_free(&explainer->history);
+	trace_history_free(explainer->history);
 	free(explainer);
 }
 
 struct trace_observer why_observer(struct why *why)
 {
-	return (struct trace_observer){ .interval = take_interval,
-					.sample = take_sample,
-					.context = container_of(why, struct explainer, why) };
+	struct explainer *explainer = container_of(why, struct explainer, why);
+	struct trace_observer first = trace_history_observer(explainer->history);
+
+	first.next = &explainer->observer;
+	return first;
 }
 
 int why_finish(const struct why *why, struct err *err)

@@ -9,7 +9,7 @@
 #include "analysis/trace/load.h"
 #include "analysis/trace/stacks.h"
 
-#define WHY_MOST_HOPS 8
+#define WHY_MAX_HOPS 8
 
 typedef ARRAY(struct why_node *) why_nodes;
 
@@ -34,6 +34,9 @@ struct why {
 	s32 tid;
 	struct why_node root; /* only its children and total_ns mean anything */
 	why_nodes ends; /* the leaves of the tree, summed whatever their path */
+	/* For this long a child worked on while the sleeps were put down to others that ended
+	 * first. */
+	u64 overlap_ns;
 	bool forgot; /* some sleeps were too long, or the ways too many, to explain in full */
 };
 

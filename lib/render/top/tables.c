@@ -92,7 +92,7 @@ static void fill_task(struct row *row, const void *item)
 		      per_second(row, top_task_weight(task, TOP_BY_CALLS)));
 	cell_bytes(row, NULL, "DISK/s", per_second(row, top_task_weight(task, TOP_BY_DISK)));
 	cell_name(row, NULL, "NAME", task->comm);
-	cell_text(row, NULL, "", task->dead ? "(exited)" : NULL);
+	cell_text(row, NULL, "", task->dead ? "(exited)" : "");
 }
 
 void top_fill_tasks(struct row *row, const void *item)

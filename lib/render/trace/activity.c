@@ -42,7 +42,7 @@ static void fill_syscall_total(struct row *row, const void *item)
 	cells_top_task(row, item);
 }
 
-void section_syscalls(struct row *row)
+static void section_syscalls(struct row *row)
 {
 	static const struct table table = {
 		.key = "syscalls",
@@ -54,6 +54,8 @@ void section_syscalls(struct row *row)
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_SYSCALL]);
 }
+
+const struct trace_section syscalls_section = { "syscalls", section_syscalls };
 
 void fill_wait(struct row *row, const void *item)
 {
@@ -74,7 +76,7 @@ static void fill_wait_total(struct row *row, const void *item)
 	cells_top_task(row, item);
 }
 
-void section_waits(struct row *row)
+static void section_waits(struct row *row)
 {
 	static const struct table table = {
 		.key = "waits",
@@ -87,6 +89,8 @@ void section_waits(struct row *row)
 
 	page_stacks(row, &table, page_of(row)->result->totals[TALLY_WAIT], TRACE_MOST_FRAMES);
 }
+
+const struct trace_section waits_section = { "waits", section_waits, 1 << TALLY_WAIT };
 
 static void cells_transfers(struct row *row, const struct trace_tally *calls)
 {
@@ -131,7 +135,7 @@ static void fill_file_total(struct row *row, const void *item)
 	cells_file_name(row, calls->of.file);
 }
 
-void section_files(struct row *row)
+static void section_files(struct row *row)
 {
 	static const struct table table = {
 		.key = "files",
@@ -143,6 +147,8 @@ void section_files(struct row *row)
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_FILE]);
 }
+
+const struct trace_section files_section = { "files", section_files };
 
 void fill_socket(struct row *row, const void *item)
 {
@@ -160,7 +166,7 @@ static void fill_socket_total(struct row *row, const void *item)
 	cells_top_task(row, item);
 }
 
-void section_sockets(struct row *row)
+static void section_sockets(struct row *row)
 {
 	static const struct table table = {
 		.key = "sockets",
@@ -172,6 +178,8 @@ void section_sockets(struct row *row)
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_SOCKET]);
 }
+
+const struct trace_section sockets_section = { "sockets", section_sockets };
 
 void fill_futex(struct row *row, const void *item)
 {
@@ -199,7 +207,7 @@ static void fill_futex_total(struct row *row, const void *item)
 	cell_stack(row, calls->of.futex ? calls->of.futex->stack : NULL);
 }
 
-void section_futexes(struct row *row)
+static void section_futexes(struct row *row)
 {
 	static const struct table table = {
 		.key = "futexes",
@@ -211,3 +219,5 @@ void section_futexes(struct row *row)
 
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_FUTEX]);
 }
+
+const struct trace_section futexes_section = { "futexes", section_futexes, 1 << TALLY_FUTEX };

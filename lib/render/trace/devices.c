@@ -106,7 +106,7 @@ static void fill_cpu(struct row *row, const void *item)
 	row_idle_states(row, cpu);
 }
 
-void section_cpus(struct row *row)
+static void section_cpus(struct row *row)
 {
 	struct table table = {
 		.key = "cpus",
@@ -123,6 +123,8 @@ void section_cpus(struct row *row)
 		table.sort = "cpu";
 	page_list(row, &table, result->cpus.items, result->cpus.count);
 }
+
+const struct trace_section cpus_section = { "cpus", section_cpus };
 
 static void fill_irq(struct row *row, const void *item)
 {
@@ -142,7 +144,7 @@ static void fill_irq(struct row *row, const void *item)
 	cell_text(row, "pci", "DEVICE", irq->kind == TRACE_IRQ_HARD ? pci : NULL);
 }
 
-void section_irqs(struct row *row)
+static void section_irqs(struct row *row)
 {
 	static const struct table table = {
 		.key = "irqs",
@@ -155,6 +157,8 @@ void section_irqs(struct row *row)
 
 	page_list(row, &table, result->irqs.items, result->irqs.count);
 }
+
+const struct trace_section irqs_section = { "irqs", section_irqs };
 
 void cells_requests(struct row *row, const struct trace_tally *requests)
 {
@@ -266,7 +270,7 @@ static void fill_disk(struct row *row, const void *item)
 	row_sizes(row, "size_histogram", "Request size", &all.size);
 }
 
-void section_disks(struct row *row)
+static void section_disks(struct row *row)
 {
 	static const struct table table = {
 		.key = "disks",
@@ -280,3 +284,5 @@ void section_disks(struct row *row)
 
 	page_list(row, &table, result->disks.items, result->disks.count);
 }
+
+const struct trace_section disks_section = { "disks", section_disks };

@@ -3,9 +3,10 @@
 #define OPKI_RENDER_TRACE_PAGE_H
 
 /* Inside the trace reports: what every section can see, and the cells that several share. */
+#include "analysis/trace/blame.h"
 #include "analysis/trace/stacks.h"
 #include "base/must.h"
-#include "render/trace/report.h"
+#include "render/trace/section.h"
 
 /* In text: the rows of a section, of a list of stacks, and of a list inside a row. */
 #define SECTION_ROWS 15
@@ -16,6 +17,7 @@ struct trace_page {
 	const struct trace_view *view;
 	const struct trace_report *report;
 	const struct trace_result *result;
+	const void *analysis; /* the state of the present section's own */
 	bool brief; /* the text overview: no details, and no empty sections */
 };
 
@@ -76,17 +78,12 @@ void row_task_functions(struct row *row, const struct trace_task *task);
 /* All that is known of one task, under its name. */
 row_fill fill_task_details;
 
-void section_tasks(struct row *row);
-void section_memory(struct row *row);
-void section_containers(struct row *row);
-void section_cpus(struct row *row);
-void section_irqs(struct row *row);
-void section_disks(struct row *row);
-void section_waits(struct row *row);
-void section_profile(struct row *row);
-void section_syscalls(struct row *row);
-void section_files(struct row *row);
-void section_sockets(struct row *row);
-void section_futexes(struct row *row);
+/* blame.c. The causes of a class of requests are averages, and those of one stall are not. */
+void row_causes(struct row *row, const blamed_array *causes, bool are_averages);
+void cells_blamed(struct row *row, const struct blamed *cause);
+/* A command that digs deeper, given likireport's arguments: under a row's line, or in its details.
+ */
+void cell_command(struct row *row, const char *arguments, unsigned int indent);
+void row_command(struct row *row, const char *arguments);
 
 #endif

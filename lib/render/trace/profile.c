@@ -70,7 +70,7 @@ void row_task_functions(struct row *row, const struct trace_task *task)
 	row_shares(row, table, trace_task_profile(page_of(row)->report, task), 1);
 }
 
-void section_profile(struct row *row)
+static void section_profile(struct row *row)
 {
 	static const struct table functions = {
 		.key = "functions",
@@ -91,3 +91,5 @@ void section_profile(struct row *row)
 	if (!page_of(row)->brief)
 		row_shares(row, stacks, samples, TRACE_MOST_FRAMES);
 }
+
+const struct trace_section profile_section = { "profile", section_profile, 1 << TALLY_PROFILE };

@@ -6,23 +6,20 @@
 #include "recording/ki/types.h"
 
 #define FINDINGS_ON_A_SCREEN 5
-#define MOST_TYPOS 2
+#define MAX_TYPOS 2
+#define NAMES_A_LINE 7
 
 static void fill_finding(struct row *row, const void *item)
 {
 	const struct trace_finding *finding = item;
-	const char *source = page_of(row)->view->source;
-	g_autofree char *command = g_strjoin(" ", "likireport", finding->command, source, NULL);
 
 	cell_name(row, "kind", NULL, finding->kind);
 	cell_text(row, "text", NULL, finding->text);
 	cell_text(row, "evidence", NULL, finding->evidence);
-	cell_text(row, "command", NULL, command);
 	cell_ns(row, "cost_ns", NULL, finding->cost_ns);
 	row_note(row, "%td. %s", finding - page_of(row)->result->findings.items + 1, finding->text);
 	row_note(row, "   %s", finding->evidence);
-	/* As one word, so that it is never wrapped and can be pasted. */
-	cell_words_at(row, NULL, "", (const char *const[]){ command }, 1, strlen("1. "));
+	cell_command(row, finding->command, strlen("1. "));
 }
 
 static void section_findings(struct row *row)
@@ -48,6 +45,8 @@ static void section_findings(struct row *row)
 	}
 	row_list(row, &table, result->findings.items, result->findings.count);
 }
+
+const struct trace_section findings_section = { "findings", section_findings };
 
 struct type_count {
 	const char *name;
@@ -98,68 +97,146 @@ static void section_records(struct row *row)
 		page_list(row, &table, types, count);
 }
 
-static const struct section {
-	const char *name;
-	void (*fill)(struct row *row);
-	u32 stacks; /* a bit for each kind of tally whose stacks it shows */
-} sections[] = {
-	{ "findings", section_findings },
-	{ "tasks", section_tasks, 1 << TALLY_WAIT | 1 << TALLY_PROFILE },
-	{ "cpus", section_cpus },
-	{ "waits", section_waits, 1 << TALLY_WAIT },
-	{ "profile", section_profile, 1 << TALLY_PROFILE },
-	{ "syscalls", section_syscalls },
-	{ "disks", section_disks },
-	{ "files", section_files },
-	{ "sockets", section_sockets },
-	{ "futexes", section_futexes, 1 << TALLY_FUTEX },
-	{ "irqs", section_irqs },
-	{ "memory", section_memory, 1 << TALLY_ALLOCATION },
-	{ "containers", section_containers },
-	{ "records", section_records },
+const struct trace_section records_section = { "records", section_records };
+
+#define SECTION_ROW(name) &name##_section,
+
+static const struct trace_section *const sections[] = { TRACE_SECTIONS(SECTION_ROW) };
+
+/* The analyses of the sections that have their own. */
+struct trace_analyses {
+	struct trace_history *history;
+	struct trace_observer first, observers[ARRAY_SIZE(sections)];
+	void *states[ARRAY_SIZE(sections)];
 };
 
 u32 trace_section_bit(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		if (!strcmp(name, sections[i].name))
+		if (!strcmp(name, sections[i]->name))
 			return 1U << i;
 	return 0;
 }
 
 const char *trace_section_nearest(const char *name)
 {
-	for (unsigned int typos = 0; typos <= MOST_TYPOS; typos++)
+	for (unsigned int typos = 0; typos <= MAX_TYPOS; typos++)
 		for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-			if (text_distance(name, sections[i].name) == typos)
-				return sections[i].name;
+			if (text_distance(name, sections[i]->name) == typos)
+				return sections[i]->name;
 	return NULL;
+}
+
+char *trace_section_names(void)
+{
+	GString *names = g_string_new(NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		g_string_append_printf(names, "%s%s%s", i ? "," : "",
+				       i % NAMES_A_LINE ? " " : "\n  ", sections[i]->name);
+	return g_string_free(names, false);
 }
 
 static bool has_section(const struct trace_view *view, size_t index)
 {
-	return !view->sections || view->sections >> index & 1;
+	return view->sections ? view->sections >> index & 1 : !sections[index]->analysis;
 }
 
-u32 trace_view_stacks(const struct trace_view *view)
+static u32 stacks_shown(const struct trace_view *view)
 {
 	u32 kinds = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		if (has_section(view, i))
-			kinds |= sections[i].stacks;
+			kinds |= sections[i]->stacks;
 	return kinds;
+}
+
+const char *trace_view_needs_recording(const struct trace_view *view)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (sections[i]->analysis && has_section(view, i))
+			return sections[i]->name;
+	return NULL;
+}
+
+static bool needs_analysis(const struct trace_view *view, const struct input *input, size_t index)
+{
+	const struct section_analysis *analysis = sections[index]->analysis;
+	bool shows_findings = !view->sections || view->sections & trace_section_bit("findings");
+
+	return analysis && (has_section(view, index) || (shows_findings && analysis->has_findings &&
+							 analysis->has_findings(input)));
+}
+
+/* Returns the first of their observers, or NULL if the view needs none. */
+static const struct trace_observer *start_analyses(struct trace_view *view,
+						   const struct input *input)
+{
+	struct trace_analyses *analyses;
+	struct trace_observer *last;
+	size_t history_size = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (needs_analysis(view, input, i))
+			history_size = max(history_size, sections[i]->analysis->history_size);
+	if (!history_size)
+		return NULL;
+	analyses = view->analyses = g_new0(struct trace_analyses, 1);
+	analyses->history = trace_history_new(history_size);
+	analyses->first = trace_history_observer(analyses->history);
+	last = &analyses->first;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (!needs_analysis(view, input, i))
+			continue;
+		analyses->states[i] =
+			sections[i]->analysis->start(analyses->history, &analyses->observers[i]);
+		last->next = &analyses->observers[i];
+		last = &analyses->observers[i];
+	}
+	return &analyses->first;
+}
+
+int trace_view_load(struct trace_view *view, struct trace_report **report, struct input *input,
+		    unsigned int jobs, struct err *err)
+{
+	int ret = trace_load(report, input, start_analyses(view, input), jobs, err);
+
+	if (ret)
+		return ret;
+	for (size_t i = 0; view->analyses && i < ARRAY_SIZE(sections); i++)
+		if (view->analyses->states[i])
+			sections[i]->analysis->finish(view->analyses->states[i], input, *report,
+						      has_section(view, i));
+	trace_check_tally_stacks(*report, stacks_shown(view));
+	return 0;
+}
+
+void trace_view_unload(struct trace_view *view)
+{
+	if (!view->analyses)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (view->analyses->states[i])
+			sections[i]->analysis->free(view->analyses->states[i]);
+	trace_history_free(view->analyses->history);
+	g_free(take_ptr(view->analyses));
 }
 
 static void fill_report(struct row *row, const void *item)
 {
+	const struct trace_view *view = page_of(row)->view;
+
 	page_open(row);
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		if (has_section(page_of(row)->view, i))
-			sections[i].fill(row);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		page_of(row)->analysis = view->analyses ? view->analyses->states[i] : NULL;
+		if (has_section(view, i) && (page_of(row)->analysis || !sections[i]->analysis))
+			sections[i]->fill(row);
+	}
 	if (page_of(row)->brief)
-		row_heading(row, "For more: likireport tasks, cpus, disks or profile; "
-				 "likireport why --tid=N; --top=N.");
+		row_heading(row,
+			    "For more: likireport requests, stalls, critical-path, tasks or disks; "
+			    "why --tid=N; --top=N.");
 }
 
 int trace_render(FILE *out, const struct trace_view *view, const struct trace_report *report,

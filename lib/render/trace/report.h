@@ -11,15 +11,27 @@
 u32 trace_section_bit(const char *name);
 /* The name that is closest to a misspelt one, or NULL if none is close. */
 const char *trace_section_nearest(const char *name);
+/* All of them, on indented lines, for help. Free it. */
+char *trace_section_names(void);
 
 struct trace_view {
 	struct table_options table;
 	u32 sections; /* 0 is an overview of all */
 	const char *source; /* the words that name the trace in a suggested command; may be NULL */
+	struct trace_analyses *analyses; /* trace_view_load()'s own */
 };
 
-/* The kinds of tally whose stacks the view shows, for trace_check_tally_stacks(). */
-u32 trace_view_stacks(const struct trace_view *view);
+/*
+ * trace_load(), with the analyses that the view's sections and findings need. It names the stacks
+ * that they show, so that the trust is final. Unload it after a failure too.
+ */
+int trace_view_load(struct trace_view *view, struct trace_report **report, struct input *input,
+		    unsigned int jobs, struct err *err);
+void trace_view_unload(struct trace_view *view);
+/* The name of a section of the view that cannot be shown live, or NULL. */
+const char *trace_view_needs_recording(const struct trace_view *view);
+
+void warn_of_short_history(struct trace_report *report);
 
 int trace_render(FILE *out, const struct trace_view *view, const struct trace_report *report,
 		 struct err *err);

@@ -221,7 +221,7 @@ static void note_absent_counters(struct row *row)
 		row_note(row, "  Absent on this CPU: %s.", absent);
 }
 
-void section_tasks(struct row *row)
+static void section_tasks(struct row *row)
 {
 	static const struct table counters = {
 		.title = "Hardware counters",
@@ -249,6 +249,9 @@ void section_tasks(struct row *row)
 	page_list(row, &counters, page->result->tasks.items, page->result->tasks.count);
 	note_absent_counters(row);
 }
+
+const struct trace_section tasks_section = { "tasks", section_tasks,
+					     1 << TALLY_WAIT | 1 << TALLY_PROFILE };
 
 static void cells_cache(struct row *row, u64 inserts, u64 evictions)
 {
@@ -295,7 +298,15 @@ static void fill_allocation(struct row *row, const void *item)
 	cell_stack(row, pages->of.stack);
 }
 
-void section_memory(struct row *row)
+static bool tells_sizes(const struct trace_result *result)
+{
+	for (size_t i = 0; i < result->tasks.count; i++)
+		if (result->tasks.items[i]->vm_pages)
+			return true;
+	return false;
+}
+
+static void section_memory(struct row *row)
 {
 	static const struct table tasks = {
 		.key = "memory",
@@ -321,12 +332,15 @@ void section_memory(struct row *row)
 	};
 	const struct trace_result *result = page_of(row)->result;
 
-	page_list(row, &tasks, result->tasks.items, result->tasks.count);
+	if (!page_of(row)->brief || tells_sizes(result))
+		page_list(row, &tasks, result->tasks.items, result->tasks.count);
 	page_tallies(row, &cache, result->totals[TALLY_CACHE]);
 	page_stacks(row, &stacks, result->totals[TALLY_ALLOCATION], TRACE_MOST_FRAMES);
 	if (!page_of(row)->brief && !page_traced(row, KI_MM_PAGE_ALLOC))
 		row_note(row, "  Allocations are recorded with --trace=all.");
 }
+
+const struct trace_section memory_section = { "memory", section_memory, 1 << TALLY_ALLOCATION };
 
 static void fill_container(struct row *row, const void *item)
 {
@@ -344,7 +358,7 @@ static void fill_container(struct row *row, const void *item)
 	cell_name(row, "cgroup", "CGROUP", container->cgroup);
 }
 
-void section_containers(struct row *row)
+static void section_containers(struct row *row)
 {
 	static const struct table table = {
 		.key = "containers",
@@ -360,3 +374,5 @@ void section_containers(struct row *row)
 	if (!page_of(row)->brief || result->containers.count > 1)
 		page_list(row, &table, result->containers.items, result->containers.count);
 }
+
+const struct trace_section containers_section = { "containers", section_containers };

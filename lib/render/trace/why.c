@@ -3,7 +3,9 @@
 #include "render/trace/page.h"
 
 /* Text leaves out the branches below this share of the task's time. */
-#define LEAST_SHARE_SHOWN 0.02
+#define MIN_SHARE_SHOWN 0.02
+/* Past this share of the task's time, children's overlap makes the chain of wakers misleading. */
+#define MISLEADING_SHARE 0.1
 #define BRANCHES_SHOWN 4
 #define PHRASE_SIZE 192
 /* About that of the columns before the phrase, so that a stack stands under its phrase. */
@@ -39,12 +41,6 @@ static const char *describe_run(const struct row *row, const struct why_node *no
 static const char *describe(const struct row *row, const struct why_node *node,
 			    char phrase[PHRASE_SIZE])
 {
-	static const char *const sleeps[] = {
-		[CAUSE_NONE] = "slept, with no wakeup in the trace",
-		[CAUSE_NETWORK] = "waited for the network",
-		[CAUSE_TIMER] = "slept until a timer fired",
-		[CAUSE_INTERRUPT] = "slept until an interrupt",
-	};
 	const char *disk = ki_names_disk(page_of(row)->report->names, node->dev);
 
 	if (node->state == TRACE_RUN)
@@ -59,7 +55,7 @@ static const char *describe(const struct row *row, const struct why_node *node,
 		snprintf(phrase, PHRASE_SIZE, "waited for disk %s",
 			 disk ?: trace_dev_text(node->dev).text);
 	else
-		return sleeps[node->cause];
+		return trace_sleep_phrase(node->cause);
 	return phrase;
 }
 
@@ -131,7 +127,7 @@ static void flatten(struct row *row, branch_array *chain, const struct branch *p
 		struct branch *child = &children.items[i];
 
 		child->same_stack = child->node->stack == parent->node->stack;
-		if (pruned && child->node->total_ns < LEAST_SHARE_SHOWN * child->whole_ns)
+		if (pruned && child->node->total_ns < MIN_SHARE_SHOWN * child->whole_ns)
 			break;
 		*array_push(chain) = *child;
 		flatten(row, chain, child, hop + 1);
@@ -180,6 +176,11 @@ static char *verdict(const struct row *row, const struct why *why)
 		fprintf(out, " By all paths, it waited %s while %s %s.",
 			format_ns(end->total_ns).text, trace_task_label(end->task).text,
 			describe(row, end, phrase));
+	if ((double)why->overlap_ns > MISLEADING_SHARE * (double)why->root.total_ns)
+		fputs(" But its children ran side by side, and each sleep is put down to the child "
+		      "that happened to end it: 'likireport critical-path' shows which set the wall "
+		      "time.",
+		      out);
 	fclose(out);
 	return text;
 }
