@@ -6,6 +6,7 @@ CREATE TABLE opki_local
     pid Int32, tid Int32, comm String,
     cpu Int32, event String, samples UInt64, weight UInt64,
     image String, symbol String, stack Array(String),
+    endpoint String, duration_ns UInt64,
     cgroup String, span_ns UInt64,
     run_ns UInt64, runq_ns UInt64, sleep_ns UInt64, unknown_ns UInt64,
     lost_samples UInt64, lost_records UInt64, unseen_cpu_ns UInt64, inferred_lost UInt64,

@@ -6,7 +6,7 @@ enum {
 };
 
 const struct option_spec comparison_options[] = {
-	{ OPT_PER, 0, "per", "BASIS", "Compare the costs of one run, or of one second" },
+	{ OPT_PER, 0, "per", "BASIS", "Compare the costs of one run, second or request" },
 	{ 0 },
 };
 

@@ -63,6 +63,25 @@ test_a_comparison_of_time_off_the_cpu() {
 		.verdict == "worse" and .new_cost_ns - .old_cost_ns > 2e8' out
 }
 
+test_requests_reach_every_export_and_divide_a_comparison() {
+	local count
+
+	need_trace
+	need_command sqlite3
+	operf -g --trace=light $USER_TIMER "$WORKLOADS/demo"
+	count=$(likireport requests --json | jq '.requests[0].count')
+	assert_between "$count" 1700 1800 requests
+	assert_equal "$(opexport --format=jsonl | grep -c '^{"type":"request"')" "$count" jsonl
+	assert_equal "$(query 'SELECT count(*) FROM requests')" "$count" sqlite
+	assert_equal "$(opexport --format=firefox | jq '[.threads[].markers.data[] | select(.endpoint)] | length')" \
+		"$count" firefox
+	opreport -l --json --per=request '{' session:current '}' '{' session:current '}' >out
+	assert_json ".events[0] | .per == \"request\" and .verdict == \"same\" and
+		(.new_cost_ns * $count / .time_ns - 1 | fabs < 0.02)" out
+	operf $USER_TIMER true
+	assert_error 'shows no request' opreport --per=request '{' session:previous '}' '{' session:current '}'
+}
+
 test_a_time_from_a_log_opens_that_moment() {
 	local from to
 

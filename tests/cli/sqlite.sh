@@ -23,6 +23,16 @@ test_every_documented_query_has_an_answer() {
 	assert_equal "$(sqlite3 run.db 'PRAGMA user_version; PRAGMA integrity_check' | xargs)" '1 ok'
 }
 
+test_the_query_of_slow_requests_finds_the_lock() {
+	need_trace
+	need_command sqlite3
+	operf -g --trace "$WORKLOADS/demo"
+	opexport --format=sqlite -o run.db
+	awk '/^```sql/ { query = ""; next } /^```/ { last = query } { query = query $0 "\n" }
+		END { print last }' "$TOP/docs/sql.md" | sqlite3 -bail run.db >answer
+	assert_grep '^sleep\|.*futex' answer
+}
+
 test_every_column_is_documented() {
 	export_stored
 	sqlite3 -separator ' ' run.db "SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c" |

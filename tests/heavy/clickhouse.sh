@@ -76,9 +76,15 @@ test_two_shards_agree_with_the_reports() {
 		"$(jq -r '["web3", ([.tasks[].run_ns] | add), ([.tasks[].runq_ns] | add)] | @tsv' web3.tasks)" "task times"
 	assert_equal "$(documented 3 | awk '{ sum += $NF } END { print sum }')" \
 		"$(jq -s 'map(.trust.samples) | add' ./*.profile)" samples
-	assert_equal "$(documented 4 | wc -l)" \
+	assert_equal "$(documented 5 | wc -l)" \
 		"$(jq -s '[group_by(.host)[] | select(any(.[]; .lost > 0 or (.complete | not)))] | length' \
 			<(for f in *.profile *.tasks; do jq --arg host "${f%.*}" '.trust + {$host}' "$f"; done))" "recordings to distrust"
+
+	operf --session-dir=server --trace=light "$WORKLOADS/demo"
+	opexport --format=jsonl server | query 0 'INSERT INTO opki FORMAT JSONEachRow' \
+		--insert_distributed_sync=1 --input_format_skip_unknown_fields=1
+	assert_equal "$(documented 4 | cut -f 3)" \
+		"$(likireport requests --json server | jq '.requests[0].count')" requests
 }
 
 run_tests "$@"

@@ -70,8 +70,14 @@ test_too_many_stacks_keep_their_leaves() {
 test_a_server_can_be_explored() {
 	need_trace
 	mkdir hunter2
-	operf -g --trace -e cpu-clock "$WORKLOADS/demo" hunter2
+	operf -g --trace -e cpu-clock "$WORKLOADS/convoy" hunter2
 	browse explore keyboard narrow_and_dark
+}
+
+test_a_slow_request_leads_to_the_code_at_fault() {
+	need_trace
+	operf -g --trace -e cpu-clock "$WORKLOADS/demo"
+	browse request
 }
 
 test_a_thousand_tasks() {

@@ -157,6 +157,30 @@ const scenarios = {
 		assert.equal(await page.innerText('#interval'), wait);
 	},
 
+	async request(page) {
+		const [endpoint] = report('likireport', 'requests').requests, [slowest] = endpoint.slowest;
+
+		assert.equal(await figureAt(page, '.endpoint p'), endpoint.count);
+		assert.equal(await figureAt(page, '.histogram:has-text("Requests to") p'), endpoint.count);
+		assert.match(await page.innerText('.endpoint table'), /compact_index/);
+		await page.locator('.endpoint .links a').first().click();
+		assertNear(await figureAt(page, '#all-time'), slowest.duration_ns, slowest.duration_ns / 150, 'the range');
+		assert.match(await page.innerText('#all-tasks'), new RegExp(`\\(${slowest.tid}\\)`));
+		await assertTableAgrees(page, await scopeFlags(page));
+
+		// One waiter hands the lock to the next, so the janitor may be a few wakers away.
+		await page.locator('.finding:has-text("tail") a').first().click();
+		for (let hops = 0; hops < 4 && !/^janitor/.test(await page.innerText('#all-tasks')); hops++) {
+			if (hops == 0) {
+				await page.click('#waits summary');
+				await page.locator('#waits tr:has-text("woke it") a').first().click();
+			}
+			await page.click('#to-waker');
+		}
+		await page.click('#view-cpu');
+		assert.match(await page.innerText('#functions'), /compact_index/);
+	},
+
 	async keyboard(page) {
 		await page.locator('.lane canvas[tabindex]').first().focus();
 		await page.keyboard.press('ArrowRight');

@@ -4,13 +4,14 @@
 #include <math.h>
 
 #include "analysis/outlier.h"
+#include "analysis/trace/requests.h"
 #include "base/must.h"
 
 #define FALSE_ALARM_CHANCE 0.01
 /* Healthy hosts differ by this many percentage points, however long they are sampled. */
 #define LEAST_SHARE_SPREAD 2.0
 
-const char *const cost_basis_names[] = { "run", "second", NULL };
+const char *const cost_basis_names[] = { "run", "second", "request", NULL };
 
 /* Bonferroni's correction: any of the rows could raise the false alarm. */
 static bool exceeds_noise(const struct summary *summary, const struct summary_row *row,
@@ -77,21 +78,51 @@ static u32 runs_of(const struct input *input)
 	return max(runs, 1U);
 }
 
+static int count_requests(struct input *input, double *count, struct err *err)
+{
+	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
+	struct requests *requests = requests_new(NULL);
+	struct trace_observer observer = requests_observer(requests);
+	int ret = input_has_requests(input) ? trace_load_alone(&report, input, &observer, err) : 0;
+
+	if (report)
+		requests_finish(requests, report);
+	/* A request that lost records has no duration, but it had its cost. */
+	for (size_t i = 0; i < requests->endpoints.count; i++)
+		*count += (double)(requests->endpoints.items[i]->durations.count +
+				   requests->endpoints.items[i]->unknown);
+	requests_free(requests);
+	if (ret || *count > 0)
+		return ret;
+	return fail(
+		err, -ENODATA,
+		"%s shows no request to a server; record one with --trace=light, or give --per=second",
+		input->path);
+}
+
+static int measure(struct input *input, enum cost_basis per, double *amount, struct err *err)
+{
+	if (per == PER_REQUEST)
+		return count_requests(input, amount, err);
+	*amount = per == PER_RUN ? runs_of(input) : (double)input_duration_ns(input) / NS_PER_S;
+	if (*amount > 0)
+		return 0;
+	return fail(err, -ENODATA, "%s does not say for how long it was recorded; give --per=run",
+		    input->path);
+}
+
 int comparison_start(struct comparison *comparison, const summary_inputs *inputs, struct err *err)
 {
-	comparison->per = comparison->per ?: default_basis(inputs);
-	for (size_t i = 0; i < inputs->count; i++) {
-		const struct input *input = inputs->items[i].profile->input;
-		double seconds = (double)input_duration_ns(input) / NS_PER_S;
+	int ret = 0;
 
-		if (comparison->per == PER_SECOND && seconds <= 0)
-			return fail(err, -ENODATA,
-				    "%s does not say for how long it was recorded; give --per=run",
-				    input->path);
-		comparison->divisors[inputs->items[i].group] +=
-			comparison->per == PER_SECOND ? seconds : runs_of(input);
+	comparison->per = comparison->per ?: default_basis(inputs);
+	for (size_t i = 0; !ret && i < inputs->count; i++) {
+		double amount = 0;
+
+		ret = measure(inputs->items[i].profile->input, comparison->per, &amount, err);
+		comparison->divisors[inputs->items[i].group] += amount;
 	}
-	return 0;
+	return ret;
 }
 
 static bool are_alike(const struct profile_event *a, const struct profile_event *b)

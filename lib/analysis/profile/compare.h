@@ -23,20 +23,21 @@ enum cost_basis {
 	PER_DEFAULT,
 	PER_RUN,
 	PER_SECOND,
+	PER_REQUEST,
 };
 
 extern const char *const cost_basis_names[]; /* from PER_RUN on, up to a NULL */
 
 struct comparison {
 	enum cost_basis per;
-	double divisors[2]; /* how many runs or seconds the old side has, and the new */
+	double divisors[2]; /* how many runs, seconds or requests the old side has, and the new */
 };
 
 /* Settles the basis, and measures the loaded inputs of groups 0 and 1 by it. */
 int comparison_start(struct comparison *comparison, const summary_inputs *inputs, struct err *err);
 
 struct cost_change {
-	double old_cost, new_cost; /* nanoseconds or events, for one run or second */
+	double old_cost, new_cost; /* nanoseconds or events, for one run, second or request */
 	double percent; /* of the old cost; NAN if that was 0 */
 	const char *verdict; /* better, worse or same; NULL if the sides count different events */
 };

@@ -78,6 +78,9 @@ struct profile {
 	u32 separation;
 	bool leaves_only; /* set it before a scan that has no use for callers */
 	bool visits_all; /* likewise, to be given every sample in the window, selected or not */
+	/* If set, a scan gives it the records of the stream that are not samples. */
+	void (*other_records)(void *context, const struct rec_header *record);
+	void *other_context;
 	ARRAY(struct profile_event) events;
 	ARRAY(struct profile_task *) tasks;
 	struct stack_store stacks;

@@ -132,6 +132,8 @@ static int visit_record(const struct rec_header *record, void *context, struct e
 		trust_warn(&profile->input->trust,
 			   "CPU %d was offline from %.3f s, and has no samples until it returned",
 			   ((const struct rec_cpu *)record)->cpu, (double)record->time / NS_PER_S);
+	if (record->type != REC_SAMPLE && profile->other_records)
+		profile->other_records(profile->other_context, record);
 	if (record->type != REC_SAMPLE)
 		return 0;
 	if (sample->event >= profile->input->recording.manifest.events.count) {

@@ -183,6 +183,7 @@ static int read_samples(struct loader *loader, struct err *err)
 	int ret;
 
 	log->observers = &loader->config.observer;
+	log->wait_stacks = loader->config.wait_stacks = wait_stacks_new(&loader->input->recording);
 	ret = sample_log_load(log, loader->input, err);
 	if (ret || !log->clock || !loader->input->trust.all_samples)
 		return ret;
@@ -201,8 +202,6 @@ static int load(struct loader *loader, bool with_samples, unsigned int jobs, str
 
 	if (!ret && with_samples)
 		ret = read_samples(loader, err);
-	if (!ret)
-		ret = wait_stacks_load(&loader->config.wait_stacks, &input->recording, err);
 	if (ret)
 		return ret;
 	/* LinuxKI's files have one snapshot of each process's mappings, and no history. */
@@ -246,9 +245,10 @@ int trace_load(struct trace_report **report, struct input *input,
 	return load_report(report, input, observer, true, jobs, err);
 }
 
-int trace_load_alone(struct trace_report **report, struct input *input, struct err *err)
+int trace_load_alone(struct trace_report **report, struct input *input,
+		     const struct trace_observer *observer, struct err *err)
 {
-	return load_report(report, input, NULL, false, 0, err);
+	return load_report(report, input, observer, false, 0, err);
 }
 
 void trace_report_free(struct trace_report *report)

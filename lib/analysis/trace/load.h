@@ -28,8 +28,9 @@ struct trace_report {
  */
 int trace_load(struct trace_report **report, struct input *input,
 	       const struct trace_observer *observer, unsigned int jobs, struct err *err);
-/* Leaves the samples unread, for a caller that has read them and wants only the books. */
-int trace_load_alone(struct trace_report **report, struct input *input, struct err *err);
+/* Leaves the samples unread, for a caller that has no use for the code that ran. */
+int trace_load_alone(struct trace_report **report, struct input *input,
+		     const struct trace_observer *observer, struct err *err);
 void trace_report_free(struct trace_report *report);
 
 /* Adds what the result itself shows: what the trace cannot tell, and which counters counted. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/trace/sample_log.h"
 
+#include "analysis/trace/wait_stacks.h"
 #include "base/must.h"
 
 #define SWITCH_EVENT "context-switches"
@@ -48,7 +49,11 @@ int sample_log_load(struct sample_log *log, struct input *input, struct err *err
 		return ret;
 	log->clock = profile_clock(log->profile);
 	log->profile->visits_all = true;
+	log->profile->other_records = log->wait_stacks ? wait_stacks_take : NULL;
+	log->profile->other_context = log->wait_stacks;
 	ret = profile_scan(log->profile, log_sample, log, err);
+	if (log->wait_stacks)
+		wait_stacks_sort(log->wait_stacks);
 	array_sort(&log->samples, by_time);
 	count = log->nr_stacks = log->profile->stacks.count;
 	log->unpacked = g_new(struct profile_stack, count);

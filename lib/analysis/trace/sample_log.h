@@ -16,6 +16,7 @@ struct logged_sample {
 /* All zeros is an empty one. */
 struct sample_log {
 	const struct trace_observer *observers; /* who see the scan; may be NULL */
+	struct wait_stacks *wait_stacks; /* filled by the same scan; may be NULL */
 	struct profile *profile; /* finds the distinct stacks, and holds their tasks */
 	const struct profile_event *clock; /* the event that follows CPU time, or NULL */
 	ARRAY(struct logged_sample) samples;

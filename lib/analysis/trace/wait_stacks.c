@@ -4,7 +4,6 @@
 #include "analysis/trace/state.h"
 #include "base/must.h"
 #include "recording/sample.h"
-#include "recording/stream.h"
 
 /* Waits below this have a stack only by chance, so one of another length may stand in. */
 #define SHORT_WAIT_NS NS_PER_MS
@@ -54,7 +53,7 @@ static const struct user_stack *intern_user(struct wait_stacks *stacks,
 	return user;
 }
 
-static int take_record(const struct rec_header *record, void *context, struct err *err)
+void wait_stacks_take(void *context, const struct rec_header *record)
 {
 	const struct rec_sample *sample = (const void *)record;
 	const struct rec_wait *wait = record->type == REC_WAIT_STACK ? sample_wait(sample) : NULL;
@@ -62,7 +61,7 @@ static int take_record(const struct rec_header *record, void *context, struct er
 	copy_list *list;
 
 	if (!wait || !sample->depth)
-		return 0;
+		return;
 	list = map_get_pointer(&stacks->copies, list_key(wait->tid, wait->role));
 	if (!list) {
 		list = g_new0(copy_list, 1);
@@ -70,7 +69,6 @@ static int take_record(const struct rec_header *record, void *context, struct er
 	}
 	*array_push(list) =
 		(struct copy){ wait->from, wait->until, record->tid, intern_user(stacks, sample) };
-	return 0;
 }
 
 static int by_end(const void *left, const void *right)
@@ -80,21 +78,17 @@ static int by_end(const void *left, const void *right)
 	return compare(a->until, b->until) ?: compare(a->from, b->from);
 }
 
-int wait_stacks_load(struct wait_stacks **stacks, const struct recording *recording,
-		     struct err *err)
+struct wait_stacks *wait_stacks_new(const struct recording *recording)
 {
-	/* Whoever reads the samples reports any damage to their stream. */
-	__cleanup(trust_free) struct trust ignored = { 0 };
-	int ret;
+	return manifest_detail(&recording->manifest, "wait_stacks") ?
+		       g_new0(struct wait_stacks, 1) :
+		       NULL;
+}
 
-	*stacks = NULL;
-	if (!manifest_detail(&recording->manifest, "wait_stacks"))
-		return 0;
-	*stacks = g_new0(struct wait_stacks, 1);
-	ret = stream_read(&recording->dir, STREAM_SAMPLES, take_record, *stacks, &ignored, err);
-	map_for_each(&(*stacks)->copies, slot)
+void wait_stacks_sort(struct wait_stacks *stacks)
+{
+	map_for_each(&stacks->copies, slot)
 		array_sort((copy_list *)slot->pointer, by_end);
-	return ret;
 }
 
 void wait_stacks_free(struct wait_stacks *stacks)

@@ -13,9 +13,10 @@ struct trace_interval;
 struct tracked_task;
 struct wait_stacks;
 
-/* *stacks is NULL if the recording has none. Free it even after a failure. */
-int wait_stacks_load(struct wait_stacks **stacks, const struct recording *recording,
-		     struct err *err);
+/* NULL if the recording has none. Give it every record of the samples' stream, and then sort it. */
+struct wait_stacks *wait_stacks_new(const struct recording *recording);
+void wait_stacks_take(void *stacks, const struct rec_header *record);
+void wait_stacks_sort(struct wait_stacks *stacks);
 void wait_stacks_free(struct wait_stacks *stacks);
 
 /* For an interval off the CPU: completes the task's stack, and sets the interval's waker_stack. */

@@ -351,6 +351,21 @@ static void take_interval(void *context, const struct trace_interval *interval)
 	};
 }
 
+static void take_request(void *context, const struct endpoint *endpoint,
+			 const struct request *request)
+{
+	struct firefox *firefox = context;
+
+	firefox->markers++;
+	*array_push(&firefox->entries) = (struct entry){
+		.tid = request->task->tid,
+		.kind = ENTRY_REQUEST,
+		.start = request->start,
+		.end = request->start + request->ns,
+		.endpoint = endpoint->name,
+	};
+}
+
 static int by_thread_and_time(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
@@ -395,7 +410,8 @@ int export_firefox(const struct export *export, struct err *err)
 		.pass = { export,
 			  { .interval = take_interval,
 			    .scanned = take_sample,
-			    .context = &firefox } },
+			    .context = &firefox },
+			  take_request },
 		.profile = export->profile,
 	};
 	int ret = pass_run(&firefox.pass, err);

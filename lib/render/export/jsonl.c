@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Flat rows for a database, one JSON object a line. docs/fleet.md lists the keys. */
 #include "base/text.h"
-#include "render/export/export.h"
+#include "render/export/pass.h"
 
 static void put_text(FILE *out, const char *key, const char *text)
 {
@@ -30,7 +30,7 @@ static void start_row(const struct export *export, const char *type, u64 time)
 		   recording_wall_time(&export->profile->input->recording, time));
 }
 
-static int put_sample(void *context, const struct profile_sample *sample, struct err *err)
+static void put_sample(void *context, const struct profile_sample *sample)
 {
 	const struct export *export = context;
 	const struct profile_stack *stack = &sample->stack;
@@ -55,7 +55,6 @@ static int put_sample(void *context, const struct profile_sample *sample, struct
 		text_put_json(out, frames[i].name);
 	}
 	fputs("]}\n", out);
-	return 0;
 }
 
 static void put_task(const struct export *export, const struct trace_task *task)
@@ -72,6 +71,21 @@ static void put_task(const struct export *export, const struct trace_task *task)
 	put_number(out, "span_ns", trace_task_span(task));
 	for (int state = 0; state < TRACE_STATES; state++)
 		put_number(out, keys[state], task->state_ns[state]);
+	fputs("}\n", out);
+}
+
+static void put_request(void *context, const struct endpoint *endpoint,
+			const struct request *request)
+{
+	const struct export *export = context;
+	FILE *out = export->out;
+
+	start_row(export, "request", request->start);
+	put_id(out, "pid", request->task->pid);
+	put_id(out, "tid", request->task->tid);
+	put_text(out, "comm", request->task->comm);
+	put_text(out, "endpoint", endpoint->name);
+	put_number(out, "duration_ns", request->ns);
 	fputs("}\n", out);
 }
 
@@ -94,16 +108,15 @@ static void put_trust(const struct export *export)
 
 int export_jsonl(const struct export *export, struct err *err)
 {
-	struct trace_report *report = NULL;
-	int ret = profile_scan(export->profile, put_sample, (void *)export, err);
+	struct pass pass = { export,
+			     { .scanned = put_sample, .context = (void *)export },
+			     put_request };
+	int ret = pass_run(&pass, err);
 
-	if (!ret && input_has_trace(export->profile->input))
-		ret = trace_load_alone(&report, export->profile->input, err);
-	if (ret)
-		return ret;
-	for (size_t i = 0; report && i < report->result->tasks.count; i++)
-		put_task(export, report->result->tasks.items[i]);
-	put_trust(export);
-	trace_report_free(report);
-	return 0;
+	for (size_t i = 0; !ret && pass.report && i < pass.report->result->tasks.count; i++)
+		put_task(export, pass.report->result->tasks.items[i]);
+	if (!ret)
+		put_trust(export);
+	pass_free(&pass);
+	return ret;
 }

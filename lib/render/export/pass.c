@@ -70,6 +70,17 @@ static void pass_io(void *context, const struct trace_io *io)
 		pass->observer.io(pass->observer.context, io);
 }
 
+static void pass_request(void *context, const struct endpoint *endpoint,
+			 const struct request *request)
+{
+	struct pass *pass = context;
+
+	if (!pass_shows(pass, request->task))
+		return;
+	pass_thread(pass, request->task);
+	pass->request(pass->observer.context, endpoint, request);
+}
+
 static void pass_sample(void *context, const struct profile_sample *sample)
 {
 	const struct profile_task *task = sample->stack.task;
@@ -92,7 +103,7 @@ static int find_named_tasks(struct pass *pass, struct err *err)
 {
 	__cleanup(cleanup_trace_report) struct trace_report *report = NULL;
 	struct input *input = pass->export->profile->input;
-	int ret = input->filter.comms.count ? trace_load_alone(&report, input, err) : 0;
+	int ret = input->filter.comms.count ? trace_load_alone(&report, input, NULL, err) : 0;
 
 	for (size_t i = 0; report && i < report->result->tasks.count; i++)
 		must(map_set(&pass->named, report->result->tasks.items[i]->id, 1));
@@ -109,12 +120,22 @@ int pass_run(struct pass *pass, struct err *err)
 		.scanned = pass_sample,
 		.context = pass,
 	};
+	struct trace_observer of_requests;
 	int ret;
 
 	if (!input_has_trace(profile->input))
 		return profile_scan(profile, visit_sample, pass, err);
+	if (pass->request && input_has_requests(profile->input)) {
+		pass->requests = requests_new(NULL);
+		pass->requests->each = pass_request;
+		pass->requests->context = pass;
+		of_requests = requests_observer(pass->requests);
+		observer.next = &of_requests;
+	}
 	ret = find_named_tasks(pass, err) ?:
 		      trace_load(&pass->report, profile->input, &observer, 0, err);
+	if (!ret && pass->requests)
+		requests_finish(pass->requests, pass->report);
 	for (size_t i = 0; !ret && i < pass->report->result->tasks.count; i++)
 		pass_thread(pass, pass->report->result->tasks.items[i]);
 	for (size_t i = 0; !ret && i < pass->threads.count; i++) {
@@ -128,6 +149,7 @@ int pass_run(struct pass *pass, struct err *err)
 
 void pass_free(struct pass *pass)
 {
+	requests_free(pass->requests);
 	trace_report_free(pass->report);
 	array_free(&pass->threads);
 	map_free(&pass->thread_index);

@@ -3,6 +3,7 @@
 #define OPKI_RENDER_EXPORT_PASS_H
 
 /* For formats that list what happened: one pass that tells them only of what the filter selects. */
+#include "analysis/trace/requests.h"
 #include "render/export/export.h"
 
 /* A thread that something was told of, under its last name. */
@@ -15,11 +16,15 @@ struct pass_thread {
 struct pass {
 	const struct export *export;
 	struct trace_observer observer; /* `scanned` gets the samples, with or without a trace */
+	/* May be NULL. It gets the observer's context. */
+	void (*request)(void *context, const struct endpoint *endpoint,
+			const struct request *request);
 
 	/* These are the results. They last until pass_free(). */
 	struct trace_report *report; /* NULL without a trace */
 	ARRAY(struct pass_thread) threads;
 
+	struct requests *requests;
 	struct map thread_index;
 	struct map named; /* under a filter by name, the ids of the tasks that pass it */
 };

@@ -190,6 +190,13 @@ static void put_io(void *context, const struct trace_io *io)
 	       TEXT(dev.text), TEXT(trace_op_names[io->op]), NUMBER(io->sector), NUMBER(io->bytes));
 }
 
+static void put_request(void *context, const struct endpoint *endpoint,
+			const struct request *request)
+{
+	insert(context, REQUESTS, NUMBER(request->task->tid), NUMBER(request->start),
+	       NUMBER(request->ns), TEXT(endpoint->name));
+}
+
 static void put_recording(struct database *db)
 {
 	struct input *input = db->pass.export->profile->input;
@@ -254,7 +261,8 @@ int export_sqlite(const struct export *export, struct err *err)
 			    .io = put_io,
 			    .call = put_call,
 			    .scanned = put_sample,
-			    .context = &db } },
+			    .context = &db },
+			  put_request },
 		.symbols = export->profile->input->symbols,
 	};
 	int ret;

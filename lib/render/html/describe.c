@@ -5,6 +5,8 @@
 #include "render/html/html.h"
 
 #define MAX_FINDINGS 20
+#define MAX_ENDPOINTS 8
+#define MAX_CAUSES 4
 #define MAX_CHANGES 500
 #define CURRENT_RECORDING "/samples/" SESSION_CURRENT
 
@@ -112,6 +114,57 @@ static json_t *describe_findings(const struct trace_result *result)
 	return list;
 }
 
+static json_t *describe_endpoint(const struct html_page *page, const struct endpoint *endpoint)
+{
+	json_t *object = json_object(), *causes = json_array(), *slowest = json_array();
+
+	set_text(object, "endpoint", endpoint->name);
+	set_text(object, "comm", endpoint->server->comm);
+	set_text(object, "doubt", endpoint->doubt);
+	set_number(object, "count", endpoint->durations.count);
+	set_number(object, "p50_ns", histogram_percentile(&endpoint->durations, 50));
+	set_number(object, "p99_ns", histogram_percentile(&endpoint->durations, 99));
+	set_number(object, "max_ns", endpoint->durations.max);
+	for (size_t i = 0; i < min(endpoint->causes.count, (size_t)MAX_CAUSES); i++) {
+		const struct blamed *cause = &endpoint->causes.items[i];
+		g_autofree char *text = blamed_describe(cause, page->report);
+
+		json_array_append_new(causes,
+				      json_pack("{sI so}", "excess_ns", (json_int_t)cause->ns,
+						"text", html_text(text)));
+	}
+	for (size_t i = 0; i < endpoint->slowest.count; i++) {
+		const struct request *request = &endpoint->slowest.items[i];
+		json_t *one = json_pack("{si sI}", "tid", request->task->tid, "duration_ns",
+					(json_int_t)request->ns);
+
+		set_time(one, "start_ns", request->start);
+		json_array_append_new(slowest, one);
+	}
+	json_object_set_new(object, "causes", causes);
+	json_object_set_new(object, "slowest", slowest);
+	return object;
+}
+
+static int by_total_time(const void *left, const void *right)
+{
+	const struct endpoint *a = *(struct endpoint *const *)left,
+			      *b = *(struct endpoint *const *)right;
+
+	return compare(b->durations.total, a->durations.total) ?: strcmp(a->name, b->name);
+}
+
+static json_t *describe_requests(const struct html_page *page)
+{
+	struct requests *requests = page->requests;
+	json_t *list = json_array();
+
+	array_sort(&requests->endpoints, by_total_time);
+	for (size_t i = 0; i < min(requests->endpoints.count, (size_t)MAX_ENDPOINTS); i++)
+		json_array_append_new(list, describe_endpoint(page, requests->endpoints.items[i]));
+	return list;
+}
+
 /* The page's clock reads 0 where --from=0 would start. */
 static void describe_span(const struct html_page *page, json_t *data)
 {
@@ -138,6 +191,8 @@ void html_describe(const struct html_page *page, json_t *data)
 {
 	struct input *input = page->export->profile->input;
 
+	if (page->requests)
+		json_object_set_new(data, "requests", describe_requests(page));
 	json_object_set_new(data, "recording", describe_recording(input));
 	json_object_set_new(data, "trust", describe_trust(input_trust(input)));
 	json_object_set_new(data, "events", describe_events(page));

@@ -16,6 +16,7 @@ enum histogram_source {
 	OF_RUN_QUEUE,
 	OF_CALL,
 	OF_DISK,
+	OF_ENDPOINT,
 };
 
 void html_init(struct html_page *page, const struct export *export)
@@ -40,6 +41,9 @@ void html_free(struct html_page *page)
 	tree_free(&page->tree);
 	map_free(&page->task_index);
 	map_free(&page->histogram_index);
+	requests_free(page->requests);
+	if (page->history)
+		trace_history_free(page->history);
 	trace_report_free(page->report);
 }
 
@@ -165,6 +169,18 @@ static void take_io(void *context, const struct trace_io *io)
 		snprintf(histogram->title, sizeof(histogram->title), "Disk %s, %s",
 			 trace_dev_text(io->dev).text, trace_op_names[io->op]);
 	add_latency(page, histogram, io->task, io->issued, io->completed);
+}
+
+static void take_request(void *context, const struct endpoint *endpoint,
+			 const struct request *request)
+{
+	struct html_page *page = context;
+	struct html_histogram *histogram = histogram_of(page, OF_ENDPOINT, (uintptr_t)endpoint);
+
+	if (!*histogram->title)
+		snprintf(histogram->title, sizeof(histogram->title), "Requests to %s",
+			 endpoint->name);
+	add_latency(page, histogram, request->task, request->start, request->start + request->ns);
 }
 
 static void add_sample(struct html_page *page, u64 time, u32 task, u32 kind, u64 what, u64 value,
@@ -305,13 +321,26 @@ static int gather_trace(struct html_page *page, struct err *err)
 		.scanned = take_sample,
 		.context = page,
 	};
+	struct trace_observer of_history, of_requests;
 	const struct trace_result *result;
 	int ret;
 
 	strcpy(histogram_of(page, OF_RUN_QUEUE, 0)->title, "Wait for a CPU");
+	if (input_has_requests(page->export->profile->input)) {
+		page->history = trace_history_new(HISTORY_SIZE);
+		page->requests = requests_new(page->history);
+		page->requests->each = take_request;
+		page->requests->context = page;
+		of_history = trace_history_observer(page->history);
+		of_requests = requests_observer(page->requests);
+		observer.next = &of_history;
+		of_history.next = &of_requests;
+	}
 	ret = alltime_trace(page->export->profile, &observer, true, &page->report, err);
 	if (ret)
 		return ret;
+	if (page->requests)
+		requests_finish(page->requests, page->report);
 	result = page->report->result;
 	for (size_t i = 0; i < result->tasks.count; i++) {
 		u32 task = traced_task(page, result->tasks.items[i]);

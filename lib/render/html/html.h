@@ -8,6 +8,7 @@
  */
 #include <jansson.h>
 
+#include "analysis/trace/requests.h"
 #include "render/html/series.h"
 #include "render/html/tree.h"
 #include "render/profile/report.h"
@@ -39,6 +40,7 @@ struct html_histogram {
 struct html_page {
 	const struct export *export;
 	struct trace_report *report; /* NULL without a trace */
+	struct requests *requests; /* NULL if the trace cannot show any */
 	ARRAY(struct html_task) tasks;
 	ARRAY(struct html_histogram) histograms;
 	/* Once gathered, the `what` of a cell in the first two is a node of the tree. */
@@ -46,6 +48,7 @@ struct html_page {
 	struct tree tree;
 
 	const struct profile_event *clock;
+	struct trace_history *history;
 	struct map task_index, histogram_index;
 };
 

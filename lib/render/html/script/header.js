@@ -85,6 +85,7 @@ function requests(endpoints) {
 	return section('requests', 'Requests', ...endpoints.map(endpoint => box('endpoint',
 		el('h3', {}, `${endpoint.endpoint}, ${endpoint.comm}`),
 		faint(`${count(endpoint.count)} requests · median ${time(endpoint.p50_ns)} · p99 ${time(endpoint.p99_ns)} · max ${time(endpoint.max_ns)}`),
+		endpoint.doubt && el('p', {className: 'bad'}, `Beware: ${endpoint.doubt}.`),
 		endpoint.causes.length && table(['Adds', 'To the slowest 1 %'], 1, endpoint.causes.map(cause => [time(cause.excess_ns), cause.text])),
 		el('p', {className: 'links'}, 'The slowest: ', ...endpoint.slowest.map(requestLink)))));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The latencies of the waits for a CPU, of the disks and of the calls that ended within the scope.
+// The latencies of the waits for a CPU, of the disks, of requests and of the calls that ended within the scope.
 'use strict';
 
 // There are four fine bars to each power of two, as in gather.c.

@@ -9,7 +9,7 @@
  * @typedef {{kind: string, cost_ns: number, text: string, evidence: string, command: string}} Finding
  * @typedef {{name: string, old: number, new: number, verdict: string}} Change
  * @typedef {{start_ns: string, duration_ns: number, tid: number}} SlowRequest
- * @typedef {{endpoint: string, comm: string, count: number, p50_ns: number, p99_ns: number,
+ * @typedef {{endpoint: string, comm: string, doubt: string, count: number, p50_ns: number, p99_ns: number,
  *     max_ns: number, causes: {excess_ns: number, text: string}[], slowest: SlowRequest[]}} Endpoint
  *
  * @typedef {object} Data
