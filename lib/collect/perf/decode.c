@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/perf/decode.h"
 
-#include <asm/perf_regs.h>
-
 #include "driver/bpf/gate.h"
+#include "recording/perf_abi.h"
 
 #define MAX_IBS_WORDS 16
 
@@ -102,30 +101,9 @@ static struct sample_section read_ibs(u64 words[MAX_IBS_WORDS], const u32 *raw)
 
 static const u64 *read_user_registers(u64 registers[REC_USER_REGISTERS], const u64 *field)
 {
-	static const u8 dwarf_order[REC_USER_REGISTERS] = {
-		PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,
-		PERF_REG_X86_SI,  PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,
-		PERF_REG_X86_R8,  PERF_REG_X86_R9,  PERF_REG_X86_R10, PERF_REG_X86_R11,
-		PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14, PERF_REG_X86_R15,
-		PERF_REG_X86_IP,
-	};
-
 	for (size_t i = 0; i < REC_USER_REGISTERS; i++)
-		registers[i] = register_value(field, UNWIND_REGISTERS, dwarf_order[i]);
+		registers[i] = register_value(field, UNWIND_REGISTERS, perf_register_number(i));
 	return registers;
-}
-
-static u16 mode_flags(u16 misc)
-{
-	switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
-	case PERF_RECORD_MISC_KERNEL:
-		return REC_SAMPLE_KERNEL;
-	case PERF_RECORD_MISC_GUEST_KERNEL:
-	case PERF_RECORD_MISC_GUEST_USER:
-		return REC_SAMPLE_GUEST;
-	default:
-		return 0;
-	}
 }
 
 /* The address of such a sample is that of the gate's hook, which is of no use. */
@@ -156,11 +134,9 @@ void perf_decode_sample(const struct perf_event_header *record, const struct per
 		.tid = start->tid,
 		.ip = start->ip,
 		.period = attr->sample_type & PERF_SAMPLE_PERIOD ? *at++ : attr->sample_period,
-		.flags = mode_flags(record->misc),
+		.flags = perf_sample_flags(record->misc),
 	};
 
-	if (record->misc & PERF_RECORD_MISC_EXACT_IP)
-		parts.flags |= REC_SAMPLE_EXACT;
 	find_fields(at, attr, &fields);
 	if (fields.chain)
 		parts.stack = read_chain(fields.chain, attr->sample_max_stack);
