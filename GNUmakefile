@@ -33,6 +33,7 @@ NEEDS := \
 	header:Zydis/Disassembler.h:4.0:libzydis-dev \
 	module:glib-2.0:2.68:libglib2.0-dev \
 	module:jansson:2.14:libjansson-dev \
+	module:libarchive:3.4:libarchive-dev \
 	module:libbpf:1.0:libbpf-dev \
 	module:libcpuid:0.6:libcpuid-dev \
 	module:libdebuginfod:0.178:libdebuginfod-dev \
@@ -62,7 +63,7 @@ ALL_LDFLAGS = -pthread -Wl,--as-needed -Wl,-z,relro,-z,now $(LDFLAGS) $(SANITIZE
 
 # Each layer: its folder, every layer that it may call (highest first) and its outside libraries.
 # Nothing from collect down uses GLib, because the public libraries must not abort.
-LAYERS := cli control render analysis symbols collect events recording models base
+LAYERS := cli control import render analysis symbols collect events recording models base
 dir.cli := cli/common
 dir.models := models
 uses.recording := base
@@ -71,6 +72,7 @@ uses.collect := events recording models base
 uses.symbols := recording base
 uses.analysis := symbols recording base
 uses.render := analysis symbols recording base
+uses.import := symbols recording base
 uses.control := collect events recording models base
 uses.cli := $(filter-out cli,$(LAYERS))
 libs.base := -lm
@@ -79,6 +81,7 @@ libs.events := -lxml2 -lcpuid -ljansson
 libs.collect := -lbpf -lelf -lpci
 libs.symbols := -ldw -lelf -liberty -lZydis -lglib-2.0 -llzma -ldl
 libs.render := -lprotobuf-c -lsqlite3 -lncursesw -ltinfo
+libs.import := -larchive
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 layer_dir = $(or $(dir.$(1)),lib/$(1))

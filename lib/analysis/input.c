@@ -1,8 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/input.h"
 
+#include "analysis/input_import.h"
 #include "base/must.h"
+#include "recording/foreign.h"
 #include "symbols/images.h"
+
+struct opened_input {
+	struct input input;
+	struct imported imported; /* keeps a converted file's recording in being */
+};
+
+static struct imported *imported_of(struct input *input)
+{
+	return &container_of(input, struct opened_input, input)->imported;
+}
 
 /* For how long collection ran between two times. A `to` of 0 is no limit. */
 static u64 collected_ns(const struct input *input, u64 from, u64 to)
@@ -63,12 +75,49 @@ static int check_window(const struct input *input, struct err *err)
 		return 0;
 	began = g_date_time_new_from_unix_local(recording_wall_time(&input->recording, start) /
 						NS_PER_S);
-	date = g_date_time_format_iso8601(began);
+	date = last->wall_start ? g_date_time_format_iso8601(began) : NULL;
 	return fail(
 		err, -ERANGE,
 		"%s starts at %s (mono:%.3f) and lasts only %s; give --from and --to in that time",
-		input->path, date, (double)start / NS_PER_S,
+		input->path, date ?: "an unknown date", (double)start / NS_PER_S,
 		format_ns(max(last->end, start) - start).text);
+}
+
+static bool has_event(const struct manifest *manifest, const char *name)
+{
+	for (size_t i = 0; i < manifest->events.count; i++)
+		if (!strcmp(manifest->events.items[i].name, name))
+			return true;
+	return false;
+}
+
+/* perf records only the fields that it is asked for. */
+static int check_perf_fields(const struct input *input, struct err *err)
+{
+	const struct manifest *manifest = &input->recording.manifest;
+	const struct selection *selection = input->selection;
+
+	if (strcmp(manifest->backend, BACKEND_PERF_DATA))
+		return 0;
+	if (selection->for_trace && !input_has_trace(input))
+		return fail(
+			err, -ENOENT,
+			"%s %s; use opreport, or record with perf sched record or perf record --switch-events",
+			input->path,
+			has_event(manifest, "sched:sched_switch") ?
+				"has only some of the switches, as it was recorded without -a, or with -F or -c" :
+				"has no scheduler events");
+	if (json_is_true(manifest_detail(manifest, DETAIL_NO_TIMES)) &&
+	    (selection->from.kind != MOMENT_NONE || selection->to.kind != MOMENT_NONE))
+		return fail(err, -EINVAL,
+			    "%s has no times; leave out --from and --to, or add -T to perf record",
+			    input->path);
+	if (json_is_true(manifest_detail(manifest, DETAIL_NO_CPUS)) && selection->filter.cpus.count)
+		return fail(
+			err, -EINVAL,
+			"%s does not say on which CPUs things ran; choose no CPU, or add --sample-cpu to perf record",
+			input->path);
+	return 0;
 }
 
 static int resolve_filter(struct input *input, struct err *err)
@@ -79,7 +128,8 @@ static int resolve_filter(struct input *input, struct err *err)
 
 	must(filter_copy(filter, &selection->filter));
 	filter->any_task_list = selection->for_trace;
-	ret = moment_resolve(&selection->from, &input->recording, &filter->from, err);
+	ret = check_perf_fields(input, err);
+	ret = ret ?: moment_resolve(&selection->from, &input->recording, &filter->from, err);
 	ret = ret ?: moment_resolve(&selection->to, &input->recording, &filter->to, err);
 	ret = ret ?: check_window(input, err);
 	if (!ret && filter->to && filter->to <= filter->from)
@@ -129,7 +179,9 @@ static void open_linuxki(struct input *input)
 static int open_recording(struct input *input, const char *path, struct err *err)
 {
 	struct recording *recording = &input->recording;
-	int ret = recording_open(recording, path, err);
+	int ret = import_is_needed(path) ? imported_open(imported_of(input), recording, path,
+							 &input->symbols_options, err) :
+					   recording_open(recording, path, err);
 
 	if (ret)
 		return ret;
@@ -148,7 +200,8 @@ static int open_recording(struct input *input, const char *path, struct err *err
 int input_open(struct input **result, const char *path, const struct selection *selection,
 	       struct err *err)
 {
-	__auto_input struct input *input = g_new0(struct input, 1);
+	struct opened_input *opened = g_new0(struct opened_input, 1);
+	__auto_input struct input *input = &opened->input;
 	int ret;
 
 	input->selection = selection;
@@ -182,6 +235,7 @@ void input_close(struct input *input)
 	filter_free(&input->filter);
 	trust_free(&input->trust);
 	recording_close(&input->recording);
+	imported_close(imported_of(input));
 	g_free(input);
 }
 

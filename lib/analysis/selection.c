@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 
+#include "analysis/input_import.h"
 #include "base/text.h"
 #include "base/must.h"
 
@@ -85,7 +86,7 @@ static bool is_recording(const char *word)
 		for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
 			if (g_str_has_prefix(entry, signs[i]))
 				return true;
-	return g_str_has_prefix(name, KI_FILE_PREFIX) ||
+	return g_str_has_prefix(name, KI_FILE_PREFIX) || import_is_meant(word) ||
 	       (strchr(word, '/') && g_file_test(word, G_FILE_TEST_IS_DIR));
 }
 

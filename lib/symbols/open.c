@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "recording/copies.h"
+#include "recording/foreign.h"
 #include "recording/recording.h"
 #include "symbols/resolver.h"
 
@@ -182,7 +183,11 @@ struct symbols *symbols_open(const struct recording *recording,
 	if (manifest->runs.count) {
 		const struct manifest_run *run = &manifest->runs.items[manifest->runs.count - 1];
 
-		symbols->wall_end = run->wall_start + run->end - run->start;
+		/* A converted perf.data may have no date but that of the file. */
+		symbols->wall_end =
+			run->wall_start ?
+				run->wall_start + run->end - run->start :
+				(u64)json_integer_value(manifest_detail(manifest, DETAIL_WRITTEN));
 	}
 	return symbols;
 }

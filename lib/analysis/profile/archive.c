@@ -177,9 +177,7 @@ int archive_plan(struct archive_plan *plan, const summary_inputs *inputs, struct
 	for (size_t i = 0; i < inputs->count; i++) {
 		struct profile *profile = inputs->items[i].profile;
 		struct planner planner = { plan, binaries, profile, name_session(plan, profile) };
-		__auto_dir struct dir dir = DIR_CLOSED;
-		int ret = dir_open(&dir, profile->input->path, false, err) ?:
-				  plan_folder(&planner, &dir, "", 0, err);
+		int ret = plan_folder(&planner, &profile->input->recording.dir, "", 0, err);
 
 		if (ret)
 			return ret;
@@ -201,9 +199,8 @@ void archive_plan_free(struct archive_plan *plan)
 static int copy_file(const struct archive_entry *entry, int out, struct err *err)
 {
 	g_autofree char *buffer = g_malloc(COPY_BUFFER);
-	__auto_dir struct dir dir = DIR_CLOSED;
-	__auto_close int in = dir_open(&dir, entry->profile->input->path, false, err) ?:
-				      dir_open_file(&dir, entry->file, err);
+	const struct dir *dir = &entry->profile->input->recording.dir;
+	__auto_close int in = dir_open_file(dir, entry->file, err);
 	ssize_t size = COPY_BUFFER;
 	int ret = 0;
 
@@ -213,7 +210,7 @@ static int copy_file(const struct archive_entry *entry, int out, struct err *err
 		size = read_all(in, buffer, COPY_BUFFER);
 		ret = size < 0 ? size : write_all(out, buffer, size);
 	}
-	return ret ? fail_code(err, ret, "cannot copy %s/%s", dir.path, entry->file) : 0;
+	return ret ? fail_code(err, ret, "cannot copy %s/%s", dir->path, entry->file) : 0;
 }
 
 /* The date is how OProfile's files know a binary, and ours one without a build id. */
