@@ -24,3 +24,33 @@ need_tracefs() {
 	# shellcheck disable=SC2016
 	exec unshare --mount sh -c 'mount -t tracefs tracefs /sys/kernel/tracing && exec bash "$0"' "$0"
 }
+
+# Of the numbers on standard input: the median, and the ends of its 95 % confidence interval.
+median_interval() {
+	sort -g | awk '{ v[NR] = $1 } END {
+		k = int((NR + 1) / 2 - 0.98 * sqrt(NR)); if (k < 1) k = 1
+		print v[int((NR + 1) / 2)], v[k], v[NR + 1 - k] }'
+}
+
+# row LABEL NOTE: prints that summary of standard input.
+row() {
+	local median low high
+
+	read -r median low high < <(median_interval)
+	printf '  %-46s %7.2f  (%.2f to %.2f)  %s\n' "$1" "$median" "$low" "$high" "$2"
+}
+
+# attach PID COMMAND...: starts a recorder on that process, and sets RECORDER once it is armed.
+attach() {
+	local option=--pid=$1
+
+	rm -rf oprofile_data perf.data* recorder.log
+	"${@:2}" "$option" 2>recorder.log &
+	RECORDER=$!
+	wait_until grep -qsE 'Profiler started|Events enabled' recorder.log
+}
+
+detach() {
+	kill -INT "$RECORDER"
+	wait "$RECORDER" || true
+}

@@ -14,9 +14,9 @@
 
 #include <liki.h>
 
-#define MOST_CALLS 1024
+#define MAX_CALLS 1024
 
-static unsigned long calls[MOST_CALLS];
+static unsigned long calls[MAX_CALLS];
 
 static void count(char *chunk)
 {
@@ -25,7 +25,7 @@ static void count(char *chunk)
 		const syscall_enter_t *call = (syscall_enter_t *)at;
 
 		if (call->id == TT_SYSCALL_ENTER && !call->is32bit && call->syscallno >= 0 &&
-		    call->syscallno < MOST_CALLS)
+		    call->syscallno < MAX_CALLS)
 			calls[call->syscallno]++;
 	}
 }
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
 			liki_set_tracemask(TT_BITMASK_NO_TRACES);
 	}
 	liki_close_live_stream();
-	for (int number = 0; number < MOST_CALLS; number++)
+	for (int number = 0; number < MAX_CALLS; number++)
 		if (calls[number])
 			printf("call %d: %lu\n", number, calls[number]);
 	return 0;

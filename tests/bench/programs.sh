@@ -68,9 +68,7 @@ time_under() {
 # the ends of its 95 % confidence interval.
 slowdown() {
 	paste "$1.times" plain.times again.times | awk '{ print 100 * ($1 / sqrt($2 * $3) - 1) }' |
-		sort -g | awk '{ v[NR] = $1 } END {
-			k = int((NR + 1) / 2 - 0.98 * sqrt(NR)); if (k < 1) k = 1
-			print v[int((NR + 1) / 2)], v[k], v[NR + 1 - k] }'
+		median_interval
 }
 
 echo "Slowdown in per cent. Targets: sampling at most 1; tracing at most 0.5 of perf's."

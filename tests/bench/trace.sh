@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The time that tracing adds to a system call, beside perf's and beside empty BPF programs'.
+# What tracing costs a system call, traced or not; a trace's size; and a recorder's start.
 
 # shellcheck source=tests/bench.sh
 . "$(dirname "$0")/../bench.sh"
@@ -8,31 +8,70 @@
 need_tracefs
 
 enter_scratch
-loop=("$WORKLOADS/traced" getppid 1000000)
-lost=0
+loop=(taskset -c "$(first_cpu)" "$WORKLOADS/traced" getppid "${CALLS:-1000000}")
+current=oprofile_data/samples/current
+sleep infinity &
+bystander=$!
+trap 'kill $bystander; rm -rf "$work"' EXIT
 
-for ((round = 0; round < ${RUNS:-11}; round++)); do
-	"${loop[@]}" >>plain
-	bpf-floor "${loop[@]}" >>floor
-	operf --backend=builtin --trace "${loop[@]}" >>ours 2>/dev/null
-	lost=$((lost + $(jq .lost_records oprofile_data/samples/current/manifest.json)))
-	perf record -q -e raw_syscalls:sys_enter,raw_syscalls:sys_exit "${loop[@]}" >>peer
+lost() { jq .lost_records $current/manifest.json; }
+
+# measure WAY: prints the CPU time of a call.
+measure() {
+	case $1 in
+	plain) "${loop[@]}" ;;
+	floor) bpf-floor "${loop[@]}" ;;
+	perf) perf record -q -e raw_syscalls:sys_enter,raw_syscalls:sys_exit "${loop[@]}" ;;
+	beside-*)
+		attach $bystander operf --backend=builtin --events=none --trace="${1#beside-}"
+		"${loop[@]}"
+		detach
+		;;
+	*)
+		operf --backend=builtin --trace "--${1/-format-/-format=}" "${loop[@]}" 2>/dev/null
+		lost >>"$1.lost"
+		jq -n "$(cat $current/*ki.[bc]*.* | wc -c) / $(likireport records --json 2>/dev/null |
+			jq .trust.records)" >>"$1.bytes"
+		;;
+	esac
 	rm -rf oprofile_data perf.data
+}
+
+ours=(trace-format-ki compress trace-format-compact)
+for ((round = 0; round < ${RUNS:-21}; round++)); do
+	for way in $(shuf -e plain floor perf beside-light beside-default "${ours[@]}"); do
+		measure "$way" >result
+		cat result >>"$way"
+	done
 done
 
-median() { sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
-least() { sort -n "$1" | head -n 1; }
+# each EXPRESSION: its value in each round, in awk.
+each() {
+	paste plain floor perf beside-light beside-default trace-format-ki |
+		awk "{ plain = \$1; floor = \$2; perf = \$3; light = \$4; full = \$5; ours = \$6; print $1 }"
+}
 
-# Other machines on the same host only ever add time, so the least run is the steadier figure.
-for pick in median least; do
-	awk -v pick=$pick -v plain="$($pick plain)" -v floor="$($pick floor)" \
-		-v ours="$($pick ours)" -v perf="$($pick peer)" 'BEGIN {
-		printf "By the %s run, getppid takes %.0f ns. Added ns, and the ratio to perf:\n", pick, plain
-		printf "  %-30s %6.0f\n", "perf record -e raw_syscalls", perf - plain
-		printf "  %-30s %6.0f  %.2f  (the floor)\n", "empty BPF programs", floor - plain,
-			(floor - plain) / (perf - plain)
-		printf "  %-30s %6.0f  %.2f  (target: at most 0.25)\n", "operf --trace", ours - plain,
-			(ours - plain) / (perf - plain)
-	}'
+echo "getppid, in ns of CPU time: the median of the rounds, and its 95 % confidence interval"
+each plain | row "alone"
+each 'floor - plain' | row "added by empty BPF programs, the floor"
+each 'ours - plain' | row "added by operf --trace"
+each 'perf - plain' | row "added by perf record -e raw_syscalls"
+each '(ours - plain) / (floor - plain)' | row "operf / the floor" "target: 1.5"
+each '(ours - plain) / (perf - plain)' | row "operf / perf" "target: 0.21"
+echo "An untraced getppid while another process is traced"
+each 'light / plain' | row "under --trace=light / alone" "target: 1.02"
+each 'full / floor' | row "under --trace / under empty programs" "target: 1.10"
+echo "The traced loop's files"
+for way in "${ours[@]}"; do
+	row "bytes a record, --${way/-format-/-format=}" <"$way.bytes"
+	row "records lost" <"$way.lost"
 done
-echo "Records lost, at 1,000,000 calls a run: $lost  (target: 0)"
+
+echo "Starting and ending, over perf stat true"
+hyperfine --style none -N --warmup 2 --runs "${RUNS:-21}" --export-json start.json \
+	'perf stat true' 'operf -g true' 'operf -g --trace=light true' 'operf -g --trace true'
+targets=("" "target: 3" "" "target: 10")
+for i in 1 2 3; do
+	jq ".results[0].median as \$peer | .results[$i].times[] / \$peer" start.json |
+		row "$(jq -r ".results[$i].command" start.json)" "${targets[i]}"
+done

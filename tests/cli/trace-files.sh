@@ -86,6 +86,14 @@ test_a_run_adds_to_a_trace_in_the_format_that_it_has() {
 	assert_error 'ki.*compact' operf --trace --trace-format=tiny true
 }
 
+test_a_daemon_that_never_starts_leaves_a_trace_whole() {
+	record --trace=syscall "$TRACED" getppid 5000
+	defer control --shutdown
+	control --start-daemon --backend=builtin --trace=syscall --pid=$BASHPID
+	control --shutdown
+	assert_status 0 likireport --strict $CURRENT
+}
+
 test_a_flipped_bit_is_told() {
 	local option file
 

@@ -29,14 +29,14 @@
 		result_;                     \
 	})
 
-/* Prints the nanoseconds that a call took. */
+/* Prints the nanoseconds of CPU time that a call took. */
 static void run_getppid(long count, const char *path)
 {
-	u64 start = now_ns();
+	clock_t start = clock();
 
 	for (long i = 0; i < count; i++)
 		syscall(SYS_getppid);
-	printf("%.1f\n", (double)(now_ns() - start) / count);
+	printf("%.1f\n", (double)(clock() - start) * NS_PER_S / CLOCKS_PER_SEC / count);
 }
 
 static void run_writes(long count, const char *path)

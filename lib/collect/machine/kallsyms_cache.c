@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Keeps the kernel's symbols, ready to map, so that a short recording need not wait for them. */
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/file.h"
 #include "base/map.h"
@@ -27,9 +29,13 @@ static bool addresses_are_shown(void)
 {
 	__auto_fclose FILE *file = fopen(KALLSYMS_PATH, "re");
 	struct kallsyms_line parsed;
+	struct statfs filesystem;
 	char line[1024];
 
-	for (int i = 0; file && i < LINES_TO_AN_ADDRESS && fgets(line, sizeof(line), file); i++)
+	/* A container may have mounted another file in its place. */
+	if (!file || fstatfs(fileno(file), &filesystem) || filesystem.f_type != PROC_SUPER_MAGIC)
+		return false;
+	for (int i = 0; i < LINES_TO_AN_ADDRESS && fgets(line, sizeof(line), file); i++)
 		if (kallsyms_parse_line(line, &parsed))
 			return true;
 	return false;

@@ -37,18 +37,18 @@ static int set_devices(struct trace_config *config, const id_list *devs, struct 
 static int set_cgroup(struct trace_config *config, const char *name, int fd, struct err *err)
 {
 	struct statfs filesystem;
-	struct stat folder;
+	struct stat directory;
 
 	if (fd < 0)
 		return 0;
-	if (fstatfs(fd, &filesystem) || fstat(fd, &folder))
+	if (fstatfs(fd, &filesystem) || fstat(fd, &directory))
 		return fail_errno(err, "cannot read the cgroup %s", name);
 	if (filesystem.f_type != CGROUP2_SUPER_MAGIC)
 		return fail(
 			err, -EINVAL,
 			"%s is a version 1 cgroup; name one under a cgroup2 mount, or use --pid",
 			name);
-	config->cgroup = folder.st_ino;
+	config->cgroup = directory.st_ino;
 	return 0;
 }
 

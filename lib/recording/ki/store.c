@@ -70,14 +70,17 @@ static void go_to_start(struct store_file *file, u64 size)
 	file->evicted = file->start.offset / EVICTION_STEP * EVICTION_STEP;
 }
 
-/* An earlier release wrote no sums, so the entries of its chunks would be holes. */
+/*
+ * Drops the sums after that of the chunk where the run begins. An earlier release wrote none, and a
+ * file that it began stays without.
+ */
 static int align_sums(struct ki_store *store, struct store_file *file, struct err *err)
 {
-	u64 before = file->start.chunk_number * sizeof(struct ki_sum);
+	s64 before = file->start.chunk_number * sizeof(struct ki_sum);
 	s64 size = dir_file_size(store->dir, file->sums_name.text);
+	s64 kept = min(size, before + (s64)sizeof(struct ki_sum));
 
-	if (file->writer.sums_fd < 0 ||
-	    (size >= (s64)before && !ftruncate(file->writer.sums_fd, before)))
+	if (file->writer.sums_fd < 0 || (size >= before && !ftruncate(file->writer.sums_fd, kept)))
 		return 0;
 	close(take_fd(&file->writer.sums_fd));
 	return dir_remove(store->dir, file->sums_name.text, err);
@@ -264,16 +267,26 @@ void ki_store_sync(struct ki_store *store, u32 cpu, u64 time)
 	}
 }
 
+static bool is_in_place(const struct ki_store *store, const struct store_file *file)
+{
+	struct stat named, held;
+
+	return !fstatat(store->dir->fd, file->name.text, &named, AT_SYMLINK_NOFOLLOW) &&
+	       !fstat(file->writer.fd, &held) && named.st_ino == held.st_ino &&
+	       (u64)held.st_size >= file->writer.size;
+}
+
 /* A file that this run made is removed, because it may get no record this time. */
 static bool rewind_file(struct ki_store *store, struct store_file *file)
 {
 	struct err ignored;
 
 	go_to_start(file, file->writer.size);
-	if (file->start_size) {
+	if (file->start_size && is_in_place(store, file)) {
 		store->failure = store->failure ?: align_sums(store, file, &store->why);
 		return true;
 	}
+	store->deleted += file->start.seqno;
 	dir_remove(store->dir, file->name.text, &ignored);
 	dir_remove(store->dir, file->sums_name.text, &ignored);
 	free_file(file);
@@ -292,15 +305,6 @@ void ki_store_rewind(struct ki_store *store)
 		else
 			*file = NULL;
 	}
-}
-
-static bool is_in_place(const struct ki_store *store, const struct store_file *file)
-{
-	struct stat named, held;
-
-	return !fstatat(store->dir->fd, file->name.text, &named, AT_SYMLINK_NOFOLLOW) &&
-	       !fstat(file->writer.fd, &held) && named.st_ino == held.st_ino &&
-	       (u64)held.st_size >= file->writer.size;
 }
 
 /* The new file's numbers go on from the old one's, so a reader sees what is missing. */

@@ -65,8 +65,8 @@ int ki_writer_sync(struct ki_writer *writer, u64 time);
 
 /*
  * Finds where to go on in a file that an earlier run left. Only what a crash can leave will be
- * written over: other damage at the end gives -EBADMSG. Free position->chunk.
+ * written over: other damage at the end gives -EBADMSG. Free end->chunk.
  */
-int ki_find_end(int fd, u64 size, enum ki_format format, struct ki_position *position);
+int ki_find_end(int fd, u64 size, enum ki_format format, struct ki_position *end);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 /* The most bytes that one byte of text can become, as in \u001b. */
-#define MOST_EXPANSION 6
+#define MAX_EXPANSION 6
 
 void line_grow(struct line *line, size_t size)
 {
@@ -81,7 +81,7 @@ static void put_quoted(struct line *line, const char *text, size_t length)
 static void put_unusual(struct line *line, const char *text, size_t length)
 {
 	g_autofree char *copy = g_strndup(text, length);
-	size_t size = (length + 1) * MOST_EXPANSION;
+	size_t size = (length + 1) * MAX_EXPANSION;
 
 	if (line->json) {
 		__auto_fclose FILE *out = fmemopen(line->at, size, "w");
@@ -101,7 +101,7 @@ void put_text(struct line *line, const char *text, size_t length)
 {
 	bool unusual = false, quoted = line->json || !length;
 
-	line_room(line, length * MOST_EXPANSION);
+	line_room(line, length * MAX_EXPANSION);
 	for (size_t i = 0; i < length; i++) {
 		u8 c = text[i];
 
