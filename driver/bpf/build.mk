@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The BPF programs, which lib/collect/bpf/load.c and lib/collect/perf/gate.c embed.
+# The BPF programs, each of which its loader in lib/collect embeds.
 
 # The kernel's user headers are those of the build machine, whatever CC builds for.
 BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -std=gnu11 -Wall -Wextra -Wno-unused-parameter \
@@ -17,7 +17,9 @@ bpf_loader := $(call objects,lib/collect/bpf/load.c)
 $(bpf_loader): $(BUILD)/gen/trace.bpf.o
 gate_loader := $(call objects,lib/collect/perf/gate.c)
 $(gate_loader): $(BUILD)/gen/gate.bpf.o
-$(bpf_loader) $(gate_loader): private ALL_CFLAGS += -Wa,-I$(BUILD)/gen -I$(BUILD)/gen
+registers_loader := $(call objects,lib/collect/task_registers.c)
+$(registers_loader): $(BUILD)/gen/registers.bpf.o
+$(bpf_loader) $(gate_loader) $(registers_loader): private ALL_CFLAGS += -Wa,-I$(BUILD)/gen -I$(BUILD)/gen
 
 .PHONY: lint-bpf
 lint-all: lint-bpf

@@ -8,18 +8,18 @@
 #include "base/file.h"
 #include "collect/cgroup_filter.h"
 #include "collect/procfs.h"
+#include "collect/task_registers.h"
 
 /* A thread whose wait is younger is likely to have moved on by the time that it is read. */
 #define MIN_WAIT_NS (5 * NS_PER_MS)
-#define DWARF_SP 7
-#define DWARF_IP 16
-/* /proc does not give the other registers. With this in them, a frame that needs one is cut. */
+/* Where only /proc can be had, the other registers hold this, and a frame that needs one is cut. */
 #define UNKNOWN_REGISTER 1
 
 struct sleepers {
 	const struct source_setup *setup;
 	const struct map *left_at;
 	struct cgroup_filter cgroup;
+	struct task_registers registers;
 	u64 count;
 	union sample_buffer sample;
 	u8 stack[];
@@ -39,10 +39,10 @@ static bool read_registers(u32 pid, u32 tid, u64 registers[REC_USER_REGISTERS])
 		last = strrchr(line, ' ');
 		if (!last)
 			return false;
-		registers[i ? DWARF_SP : DWARF_IP] = strtoull(last, NULL, 16);
+		registers[i ? REC_REGISTER_SP : REC_REGISTER_IP] = strtoull(last, NULL, 16);
 		*last = 0;
 	}
-	return registers[DWARF_IP];
+	return registers[REC_REGISTER_IP];
 }
 
 static int copy_thread(struct sleepers *s, u32 pid, u32 tid, struct err *err)
@@ -63,12 +63,13 @@ static int copy_thread(struct sleepers *s, u32 pid, u32 tid, struct err *err)
 	if ((known && (!wait.from || wait.until - wait.from < MIN_WAIT_NS)) ||
 	    !read_registers(pid, tid, registers))
 		return 0;
-	from.iov_base = (void *)(uintptr_t)registers[DWARF_SP];
+	task_registers_complete(&s->registers, pid, registers);
+	from.iov_base = (void *)(uintptr_t)registers[REC_REGISTER_SP];
 	size = process_vm_readv(tid, &to, 1, &from, 1, 0);
 	if (size <= 0)
 		return 0;
 	parts.user_stack_size = size;
-	if (registers[DWARF_SP] <= UINT_MAX && registers[DWARF_IP] <= UINT_MAX)
+	if (registers[REC_REGISTER_SP] <= UINT_MAX && registers[REC_REGISTER_IP] <= UINT_MAX)
 		parts.flags = REC_SAMPLE_32BIT;
 	sample_fill(&s->sample, &parts);
 	s->count++;
@@ -125,6 +126,7 @@ int sleepers_copy_stacks(const struct source_setup *setup, const struct map *lef
 		cgroup_filter_init(&s->cgroup, setup->cgroup_fd);
 	ret = proc_is_ours() ? copy_chosen(s, err) : 0;
 	*count += s->count;
+	task_registers_free(&s->registers);
 	cgroup_filter_free(&s->cgroup);
 	return ret;
 }

@@ -16,6 +16,10 @@ if command -v perf >/dev/null; then
 	peer=$(HOME=$work seconds 'perf record true')
 	printf 'operf true / perf record true: %.3f (target: at most 0.25); %.3f s and %.3f s\n' \
 		"$(jq -n "$ours / $peer")" "$ours" "$peer"
+	peer=$(seconds 'perf stat true')
+	printf 'operf -g true / perf stat true: %.1f (target: at most 3); with --trace: %.1f (10)\n' \
+		"$(jq -n "$(seconds 'operf -g true') / $peer")" \
+		"$(jq -n "$(seconds 'operf -g --trace true') / $peer")"
 else
 	printf 'operf true: %.3f s; perf is not installed\n' "$ours"
 fi

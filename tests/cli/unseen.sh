@@ -17,6 +17,11 @@ assert_accounted() {
 	assert_between "$(jq '.runs[0].system_ns' $MANIFEST)" $((system - slack)) $((system + slack)) system
 }
 
+assert_unseen_ms() {
+	assert_status 2 opreport --session-dir=oprofile_data --strict --json
+	assert_between "$(jq '.trust.unseen_cpu_ns / 1e6' out)" "$1" "$2" 'ms unseen'
+}
+
 test_a_commands_cpu_time_agrees_with_getrusage() {
 	need_perf
 	operf $USER_TIMER "$WORKLOADS/elusive" children 400 400 >used
@@ -39,6 +44,7 @@ test_a_hidden_kernel_is_accounted() {
 	assert_accounted used
 	assert_json '.events[0].kernel_denied and .runs[0].system_ns > 300e6' $MANIFEST
 	assert_between "$(sampled_ms)" 0 100
+	assert_unseen_ms 300 600
 	as_user operf $USER_TIMER true
 	assert_json '.events[0].kernel_denied == false' $MANIFEST
 }
@@ -97,7 +103,7 @@ test_a_set_user_id_program_is_named_and_accounted_for_a_user() {
 	as_user operf $USER_TIMER sh -c './privileged children 2 100000' >used 2>err
 	assert_grep 'privileged is set-user-ID.*root' err
 	assert_accounted used
-	assert_between "$(sampled_ms)" 0 20
+	assert_unseen_ms 350 600
 }
 
 test_brief_tasks_get_their_share_with_root() {
@@ -151,6 +157,7 @@ test_a_deleted_file_is_counted_and_recording_goes_on() {
 	assert_json ".lost_samples == $kept and .lost_task_events > 0 and
 		(.damage | length == 2 and any(test(\"samples.0 .* $kept samples\")))" $MANIFEST
 	report
+	assert_json ".trust | .complete == false and .lost == $kept" report.json
 	assert_between "$(share hot)" 30 100 'hot, named after the loss of its mapping'
 
 	operf $USER_TIMER true

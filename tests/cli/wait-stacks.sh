@@ -19,7 +19,7 @@ test_short_and_long_sleeps_get_their_true_shares() {
 	operf -g --trace "$WORKLOADS/waits" sleeps 1000 >slept
 	read -r short long <slept
 	fold_waits
-	assert_between "$(folded_share ';main;')" 99 100 'time with a whole stack'
+	assert_between "$(folded_share ';_start;')" 99 100 'time with a whole stack'
 	assert_between "$(folded_share ';main;(run_sleeps;)?short_sleeper;usleep;')" \
 		$((100 * short / (short + long) - 5)) $((100 * short / (short + long) + 5)) short_sleeper
 	likireport --session-dir=oprofile_data waits --json >waits.json
@@ -57,7 +57,7 @@ test_threads_asleep_at_the_start_or_the_end() {
 	fold_waits
 	assert_grep ';mover;parked_then_woken;' folded
 	assert_grep ';mover;parked_again;' folded
-	assert_grep ';parked_for_good;' folded
+	assert_grep ';start_thread;parked_for_good;' folded
 	assert_between "$(folded_share ';(main|start_thread);')" 99 100 'time with a whole stack'
 }
 

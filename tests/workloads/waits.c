@@ -9,6 +9,7 @@
  *            and, at a line on standard input, wakes the first, which moves to parked_again()
  *   spins    two threads spin in contend(); on one CPU they preempt each other
  */
+#include <alloca.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -91,8 +92,10 @@ static KEPT void *mover(void *unused)
 	return NULL;
 }
 
+/* alloca() gives it a frame that can only be unwound through rbp. */
 static KEPT void *parked_for_good(void *unused)
 {
+	*(volatile char *)alloca(getpid() % 64 + 1) = 0;
 	sem_wait(&never);
 	return NULL;
 }
