@@ -63,18 +63,21 @@ test_the_disk() {
 	[[ $(stat -fc %T .) != tmpfs ]] || skip "$PWD is on no disk"
 	serve threads disk
 	assert_json '[.requests[0].causes[] | select(.state == "sleep")][0] | .cause != "timer" and
-		any(.stack[]; . == "serve_connection")' report.json
+		any(.stack[]; . == "save_journal")' report.json
 }
 
 test_a_lock_whose_holder_computes() {
 	blames threads lock '.comm == "janitor" and has("compact_index")'
+	$(jq -r '.requests[0].typical.command' report.json) --json >why.json 2>err
+	assert_json 'any(.chain[].waker_stack[]; . == "compute_under_lock" or . == "run_beside" or
+		. == "take_lock" or . == "serve_connection")' why.json
 	likireport >out 2>err
 	assert_grep 'janitor \([0-9]+\) ran in compact_index' <(tr -s ' \n' ' ' <out)
 }
 
 test_a_lock_whose_holder_sleeps() {
 	blames loop sleep-under-lock '.comm == "replicator" and .cause == "timer" and
-		has("run_beside")'
+		has("wait_for_replica")'
 }
 
 test_a_collector() { blames pool gc '.cause == "gc" and .comm == "GC Thread#0"'; }
@@ -147,10 +150,10 @@ test_stalls_have_causes_and_idling_is_none() {
 test_the_long_job_limits_a_parallel_build() {
 	need_root
 	printf 'all: long s1 s2 s3 s4 s5 s6\nlong: ; sleep 2\ns%%: ; sleep 0.3\n' >Makefile
-	operf --trace "${URGENT[@]}" make -rs -j2 2>err
+	operf --trace --arguments "${URGENT[@]}" make -rs -j2 2>err
 	likireport critical-path --json >report.json 2>err
 	assert_json '([.critical_path[].total_ns] | add) == .wall_ns and (.critical_path[0] |
-		.comm == "sleep" and .cause == "timer" and .sleep_ns > 1.99e9)' report.json
+		.arguments == ["sleep", "2"] and .cause == "timer" and .sleep_ns > 1.99e9)' report.json
 	# A short job is last only if this machine held the six of them up for 0.2 s.
 	assert_json '.critical_path[0].percent > 95 or ([.critical_path[].runq_ns] | add) > 0.02e9' report.json
 	likireport why --tid="$(jq '.critical_path[] | select(.comm == "make").tid' report.json | sort -n | head -1)" >out 2>err

@@ -105,7 +105,7 @@ static void take_interval(void *context, const struct trace_interval *interval)
 	entry->start = interval->start;
 	entry->end = history->tasks.items[interval->task->id].posted_until = interval->end;
 	entry->stack = interval->state == TRACE_SLEEP ? interval->stack : NULL;
-	entry->waker_stack = NULL;
+	entry->waker_stack = interval->waker_stack;
 	entry->other = interval->waker ?: interval->rival;
 	entry->state = interval->state;
 	entry->cause = interval->cause;

@@ -77,6 +77,7 @@ static void explain(struct explainer *explainer, struct why_node *parent,
 	struct history_walk walk;
 
 	explainer->why.forgot |= !has_room || piece->forgotten;
+	stack_weights_add(&node->waker_stacks, piece->waker_stack, ns);
 	if (like.waker && hops < WHY_MAX_HOPS && has_room) {
 		walk = history_of_waker(explainer->history, piece);
 		while (history_next(&walk, &next))
@@ -143,6 +144,7 @@ void why_free(struct why *why)
 	map_for_each(&explainer->nodes, slot) {
 		array_free(&((struct why_node *)slot->pointer)->children);
 		stack_weights_free(&((struct why_node *)slot->pointer)->stacks);
+		stack_weights_free(&((struct why_node *)slot->pointer)->waker_stacks);
 		free(slot->pointer);
 	}
 	array_free(&why->root.children);
@@ -195,6 +197,7 @@ static void name_code(const why_nodes *nodes, const struct trace_report *report,
 		node->stack = node->stack ?: stack_weights_typical(&node->stacks, report->symbols);
 		if (node->state == TRACE_RUN && !node->samples)
 			node->stack = usual_stack(report, node->task, usual);
+		node->waker_stack = stack_weights_typical(&node->waker_stacks, report->symbols);
 		trace_stack_resolve(report->symbols, node->stack, room);
 		name_code(&node->children, report, usual);
 	}

@@ -23,11 +23,12 @@ struct why_node {
 	u64 samples; /* behind the stack of a run; with 0, it is that of the task's other runs */
 	enum trace_cause cause;
 	const struct trace_task *waker;
+	const struct trace_stack *waker_stack; /* the typical one, after why_name_code() */
 	u32 dev;
 	u64 count, total_ns;
 	u32 id; /* in order of first appearance */
 	why_nodes children;
-	struct stack_weights stacks;
+	struct stack_weights stacks, waker_stacks;
 };
 
 struct why {

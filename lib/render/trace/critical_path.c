@@ -24,6 +24,7 @@ static void fill_step(struct row *row, const void *item)
 	cell_ns(row, "sleep_ns", "SLEEP", step->state_ns[TRACE_SLEEP]);
 	cell_rare_ns(row, "unknown_ns", "UNKNOWN", step->state_ns[TRACE_UNKNOWN]);
 	cell_ns_if(row, "start_ns", NULL, step->first, step->first);
+	cell_arguments(row, task);
 	cells_blamed(row, &step->mostly);
 }
 

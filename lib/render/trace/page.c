@@ -4,6 +4,7 @@
 /* Text shows so many of a stack's innermost frames in the kernel, and outside it. */
 #define KERNEL_FRAMES_SHOWN 6
 #define USER_FRAMES_SHOWN 8
+#define ARGUMENTS_WIDTH 90
 
 int page_render(FILE *out, const struct trace_view *view, const struct trace_report *report,
 		row_fill *fill, const void *item, struct err *err)
@@ -120,6 +121,23 @@ void cells_task(struct row *row, const struct trace_task *task)
 		name = task->followed || *task->comm ? task->comm : "[untraced]";
 	cell_id(row, "tid", "TID", task ? task->tid : KI_INTERRUPT);
 	cell_name(row, "comm", "NAME", name);
+}
+
+/* Of a long command line, text leaves out the options, so that the files can be seen. */
+void cell_arguments(struct row *row, const struct trace_task *task)
+{
+	const struct rec_arguments *record =
+		arguments_at(&page_of(row)->view->arguments, task->pid, task->end);
+	bool shortens = row_format(row) == TABLE_TEXT && record && record->size > ARGUMENTS_WIDTH;
+	ARRAY(const char *) words = { 0 };
+
+	if (!row_wants(row, "arguments"))
+		return;
+	for (const char *word = NULL; record && (word = arguments_next(record, word));)
+		if (!shortens || *word != '-')
+			*array_push(&words) = word;
+	cell_words(row, "arguments", " ", words.items, words.count);
+	array_free(&words);
 }
 
 void cells_top_task(struct row *row, const struct trace_tally *tally)

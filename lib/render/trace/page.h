@@ -56,6 +56,7 @@ void cell_rare_ns(struct row *row, const char *key, const char *title, u64 ns);
 void cell_rare_count(struct row *row, const char *key, const char *title, u64 count);
 void cell_mean(struct row *row, const char *key, const char *title, u64 total_ns, u64 count);
 void cells_task(struct row *row, const struct trace_task *task);
+void cell_arguments(struct row *row, const struct trace_task *task);
 void cells_top_task(struct row *row, const struct trace_tally *tally);
 void cells_io(struct row *row, const struct trace_io_totals *io);
 void cells_file_name(struct row *row, const struct trace_file *file);

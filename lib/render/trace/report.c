@@ -204,6 +204,7 @@ int trace_view_load(struct trace_view *view, struct trace_report **report, struc
 
 	if (ret)
 		return ret;
+	must(arguments_load(&view->arguments, &input->recording));
 	for (size_t i = 0; view->analyses && i < ARRAY_SIZE(sections); i++)
 		if (view->analyses->states[i])
 			sections[i]->analysis->finish(view->analyses->states[i], input, *report,
@@ -214,6 +215,7 @@ int trace_view_load(struct trace_view *view, struct trace_report **report, struc
 
 void trace_view_unload(struct trace_view *view)
 {
+	arguments_free(&view->arguments);
 	if (!view->analyses)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)

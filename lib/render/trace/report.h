@@ -5,6 +5,7 @@
 /* The reports of likireport. */
 #include "analysis/trace/hosts.h"
 #include "analysis/trace/why.h"
+#include "recording/arguments.h"
 #include "render/trust.h"
 
 /* The section's bit for trace_view.sections, or 0 if there is none of that name. */
@@ -18,7 +19,9 @@ struct trace_view {
 	struct table_options table;
 	u32 sections; /* 0 is an overview of all */
 	const char *source; /* the words that name the trace in a suggested command; may be NULL */
-	struct trace_analyses *analyses; /* trace_view_load()'s own */
+	/* trace_view_load() sets these. */
+	struct trace_analyses *analyses;
+	struct arguments arguments;
 };
 
 /*

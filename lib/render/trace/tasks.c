@@ -189,6 +189,8 @@ static void fill_task(struct row *row, const void *item)
 	cell_count_if(row, "prio", NULL, task->prio >= 0, task->prio);
 	cell_text(row, "policy", NULL, policy_name(task->policy));
 	cell_text(row, "cgroup", NULL, task->cgroup);
+	if (!page_of(row)->brief)
+		cell_arguments(row, task);
 	if (has_msr(row))
 		row_object(row, "msr", NULL, fill_msr, task);
 	if (!page_of(row)->brief && row_wants_nested(row))

@@ -7,6 +7,7 @@
 /* Past this share of the task's time, children's overlap makes the chain of wakers misleading. */
 #define MISLEADING_SHARE 0.1
 #define BRANCHES_SHOWN 4
+#define WAKER_FRAMES_SHOWN 4
 #define PHRASE_SIZE 192
 /* About that of the columns before the phrase, so that a stack stands under its phrase. */
 #define FIGURES_WIDTH 23
@@ -88,12 +89,31 @@ static void fill_end(struct row *row, const void *item)
 	cells_node(row, item, row_format(row) != TABLE_TEXT);
 }
 
+static void cell_waker_stack(struct row *row, const struct branch *branch)
+{
+	struct trace_frames frames;
+	bool is_text = row_format(row) == TABLE_TEXT;
+
+	trace_frames_of(&frames, page_of(row)->report->symbols, branch->node->waker_stack);
+	if (is_text && frames.count) {
+		g_autofree char *first = g_strconcat("woken from ", frames.names[0], NULL);
+
+		frames.names[0] = first;
+		cell_words_at(row, NULL, " < ", frames.names,
+			      min(frames.count, (size_t)WAKER_FRAMES_SHOWN),
+			      FIGURES_WIDTH + 2 * branch->hop);
+	} else if (!is_text) {
+		cell_words(row, "waker_stack", " < ", frames.names, frames.count);
+	}
+}
+
 static void fill_link(struct row *row, const void *item)
 {
 	const struct branch *branch = item;
 
 	cell_count(row, "hop", NULL, branch->hop);
 	cells_node(row, branch, !branch->same_stack || row_format(row) != TABLE_TEXT);
+	cell_waker_stack(row, branch);
 }
 
 static int by_time(const void *first, const void *second)
