@@ -47,7 +47,6 @@ measure() {
 # agrees COUNT LONGEST_NS: within 1 % and 10 %.
 agrees() {
 	assert_json "(.count / $1 - 1 | fabs) <= 0.01 and (.max_ns / $2 - 1 | fabs) <= 0.1" row.json
-	[[ -z ${SHOW-} ]] || { echo "client: $1 $2" && cat row.json; } >>"$SHOW"
 }
 
 has_tail() { assert_json 'any(.findings[]; .kind == "tail")' report.json; }
@@ -55,12 +54,11 @@ has_tail() { assert_json 'any(.findings[]; .kind == "tail")' report.json; }
 use_redis() {
 	local benchmark
 
-	"${URGENT[@]}" redis-benchmark -p "$port" -c 4 -n 4000 --csv eval \
+	"${URGENT[@]}" redis-benchmark -p "$port" -c 4 -n 6000 --csv eval \
 		'for i = 1, 20000 do end' 0 >benchmark.csv &
 	benchmark=$!
-	while kill -0 "$benchmark" 2>/dev/null; do
+	while sleep 0.1 && kill -0 "$benchmark" 2>/dev/null; do
 		redis-cli -p "$port" keys 'none*' >>keys
-		sleep 0.05
 	done
 	wait "$benchmark"
 }
@@ -73,7 +71,7 @@ test_redis_with_keys_from_another_client() {
 	start ./redis-server --bind 127.0.0.1 --port "$port" --save '' --enable-debug-command local
 	wait_until redis-cli -p "$port" debug populate 400000
 	measure "$server" use_redis
-	agrees $((4000 + $(wc -l <keys))) "$(awk -F'"' 'END { print $(NF - 1) * 1e6 }' benchmark.csv)"
+	agrees $((6000 + $(wc -l <keys))) "$(awk -F'"' 'END { print $(NF - 1) * 1e6 }' benchmark.csv)"
 	assert_json '.comm == "redis-server" and any(.causes[0].stack[]; . == "keysCommand")' row.json
 	has_tail
 }

@@ -4,6 +4,12 @@
 #include <stdint.h>
 
 #include "base/must.h"
+#include "recording/ki/syscalls.h"
+
+/* A condition variable sleeps on either of two words, which lie within this many bytes. */
+#define FUTEX_SPREAD 16
+/* A task that runs for longer between two waits has done more than try again. */
+#define MAX_RETRY_NS (200 * NS_PER_US)
 
 /* Entries are numbered from 1, and a cursor is such a number. Links count back from their entry. */
 struct entry {
@@ -18,11 +24,13 @@ struct entry {
 	};
 	u8 state, cause, role;
 	bool held, is_sample;
+	bool is_retry; /* of the task's previous sleep, which timed out */
 };
 
 struct task_past {
 	u64 latest;
 	u64 posted_until;
+	u64 timed_out_on; /* the futex of its latest sleep, while it may yet try that again; or 0 */
 	u64 parents_latest; /* when this task got its first entry */
 };
 
@@ -97,6 +105,20 @@ static struct entry *add_entry(struct trace_history *history, const struct trace
 	return &history->ring.items[place];
 }
 
+static bool is_retry(struct task_past *past, const struct trace_interval *interval)
+{
+	u64 before = past->timed_out_on, futex;
+
+	if (interval->state != TRACE_SLEEP) {
+		if (interval->state != TRACE_RUNQ && interval->end - interval->start > MAX_RETRY_NS)
+			past->timed_out_on = 0;
+		return false;
+	}
+	futex = ki_role_is_futex(interval->role) ? interval->args[0] : 0;
+	past->timed_out_on = interval->cause == CAUSE_TIMER ? futex : 0;
+	return before && futex - before + FUTEX_SPREAD < 2 * (u64)FUTEX_SPREAD;
+}
+
 static void take_interval(void *context, const struct trace_interval *interval)
 {
 	struct trace_history *history = context;
@@ -112,6 +134,7 @@ static void take_interval(void *context, const struct trace_interval *interval)
 	entry->role = interval->role;
 	entry->held = interval->held;
 	entry->is_sample = false;
+	entry->is_retry = is_retry(&history->tasks.items[interval->task->id], interval);
 	if (interval->waker)
 		entry->wakers_latest =
 			link_to(history, trace_history_cursor(history, interval->waker));
@@ -183,6 +206,18 @@ static u64 describe_beginning(struct history_piece *piece, const struct history_
 	return 0;
 }
 
+/* Moves the walk on from an entry that it has finished with. */
+static void pass(struct history_walk *walk, const struct entry *entry)
+{
+	if (entry->state == TRACE_SLEEP && !entry->is_retry) {
+		walk->retry_waker = NULL;
+	} else if (entry->cause == CAUSE_TASK) {
+		walk->retry_waker = entry->other;
+		walk->retry_cursor = follow(walk->cursor, entry->wakers_latest);
+	}
+	walk->cursor = follow(walk->cursor, entry->previous);
+}
+
 bool history_next(struct history_walk *walk, struct history_piece *piece)
 {
 	const struct entry *entry;
@@ -192,7 +227,7 @@ bool history_next(struct history_walk *walk, struct history_piece *piece)
 		return false;
 	while ((entry = entry_at(walk->history, walk->cursor)) &&
 	       (entry->start >= walk->to || (entry->is_sample && entry->end >= walk->to)))
-		walk->cursor = follow(walk->cursor, entry->previous);
+		pass(walk, entry);
 	memset(piece, 0, offsetof(struct history_piece, stack));
 	piece->stack = piece->waker_stack = NULL;
 	piece->waker = piece->rival = NULL;
@@ -208,6 +243,11 @@ bool history_next(struct history_walk *walk, struct history_piece *piece)
 	} else {
 		describe(piece, entry, walk->cursor);
 		start = entry->start;
+	}
+	if (piece->cause == CAUSE_TIMER && walk->retry_waker) {
+		piece->cause = CAUSE_TASK;
+		piece->waker = walk->retry_waker;
+		piece->cursor = walk->retry_cursor;
 	}
 	piece->end = walk->to;
 	piece->start = walk->to = max(start, walk->from);

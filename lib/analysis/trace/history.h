@@ -35,6 +35,9 @@ struct history_walk {
 	const struct trace_task *task;
 	u64 cursor;
 	u64 from, to;
+	/* Who ended the wait that the walk has just passed, if that wait was a retry. */
+	const struct trace_task *retry_waker;
+	u64 retry_cursor;
 };
 
 /* size is a power of two. */
@@ -47,7 +50,10 @@ u64 trace_history_cursor(const struct trace_history *history, const struct trace
 /* How many entries have ever been added. */
 u64 trace_history_age(const struct trace_history *history);
 
-/* The pieces come latest first, and cover the walk's time exactly. */
+/*
+ * The pieces come latest first, and cover the walk's time exactly. A wait on a futex that timed out
+ * and was tried again, as for Python's GIL, has the waker of the last try.
+ */
 bool history_next(struct history_walk *walk, struct history_piece *piece);
 /* Takes the next sample out of a run. Its stack may be NULL. */
 bool history_next_sample(const struct trace_history *history, struct history_piece *run,

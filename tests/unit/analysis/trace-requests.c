@@ -88,6 +88,23 @@ static void wait_for_other(double from, double until)
 	leave(at(until + 1e-6, 0, 0), PREEMPTED, SERVER);
 }
 
+static void wait_with_retries(double from, double until)
+{
+	start(from, 1, OTHER);
+	for (int i = 0; i < 4; i++) {
+		double end = from + (until - from) * (i + 1) / 4;
+
+		enter(at(from + (until - from) * i / 4, 0, SERVER), __NR_futex, 0x1000, FUTEX_WAIT);
+		leave(at(from + (until - from) * i / 4, 0, SERVER), ASLEEP, 0);
+		ki_build_wakeup(builder,
+				i < 3 ? at(end, 0, KI_INTERRUPT) : at(end - 1e-6, 1, OTHER), SERVER,
+				0);
+		leave(at(end, 0, 0), PREEMPTED, SERVER);
+		ki_build_exit(builder, at(end, 0, SERVER), __NR_futex, 0, NULL, 0);
+	}
+	leave(at(until, 1, OTHER), ASLEEP, 0);
+}
+
 static const char *finding_on_requests(void)
 {
 	for (size_t i = 0; i < report->result->findings.count; i++)
@@ -111,6 +128,13 @@ TEST(the_cause_is_what_the_slowest_spent_beyond_the_median)
 	EXPECT(endpoint->causes.items[0].task->tid == OTHER);
 	EXPECT(endpoint->causes.items[0].state == TRACE_RUN &&
 	       endpoint->causes.items[0].ns == MS(40));
+}
+
+TEST(waits_that_time_out_and_are_retried_belong_to_the_holder)
+{
+	const struct blamed *cause = serve(500, 50, 40, wait_with_retries)->causes.items;
+
+	EXPECT(cause->task->tid == OTHER && cause->ns > MS(39));
 }
 
 TEST(a_tail_must_be_long_and_rare_stalls_must_recur)
