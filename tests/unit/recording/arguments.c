@@ -8,8 +8,9 @@ static struct recording recording;
 static void add(const struct rec_header *event)
 {
 	EXPECT(rec_is_valid(event));
-	for (u32 i = 0; i < event->size; i++)
-		EXPECT(array_append(&recording.task_events, ((const u8 *)event)[i]));
+	REQUIRE(array_reserve(&recording.task_events, recording.task_events.count + event->size));
+	memcpy(recording.task_events.items + recording.task_events.count, event, event->size);
+	recording.task_events.count += event->size;
 }
 
 static void add_arguments(u64 time, s32 pid, char letter)
@@ -60,6 +61,7 @@ TEST(arguments_follow_forks_execs_and_titles)
 	EXPECT_STR(first_at(&arguments, 2, 40), "unknown");
 	EXPECT_STR(first_at(&arguments, 1, 50), "unknown");
 	record = arguments_at(&arguments, 1, 10);
+	REQUIRE(record);
 	EXPECT_STR(arguments_next(record, record->text), "x");
 	EXPECT(!arguments_next(record, record->text + 2));
 	arguments_free(&arguments);
