@@ -51,16 +51,3 @@ struct pool_workqueue;
 #include "driver/capture/hooks.h"
 
 PROGRAM("perf_event", hardclock, struct pt_regs, capture_hardclock(c, ctx->cs & 3));
-
-/* For TRACE_GATE. The task that is leaving is still the current one. */
-PROGRAM("tp_btf/sched_switch", count_switch, u64,
-	capture_this_cpu(c)->followed_switches += current_is_chosen(c));
-
-/* perf keeps a sample only if this returns 1. */
-int on_sample(void *context);
-SEC("perf_event") int on_sample(void *context)
-{
-	const struct capture c = { context };
-
-	return current_is_chosen(&c);
-}

@@ -21,8 +21,7 @@ struct capture_cpu {
 	u64 steal_time;
 	u32 softirq; /* the latest to begin */
 	u32 in_timer; /* a high-resolution timer's function is running */
-	u64 followed_switches; /* counted under TRACE_GATE */
-	u64 pad[4];
+	u64 pad[5];
 };
 
 /* When a socket's unread data began to arrive. A collision only loses the time. */
@@ -60,9 +59,7 @@ struct capture_state {
 #define CAPTURE_ARRIVAL_UPKEEP KI_BIT(61)
 /* If one of these hooks is skipped, a record says less, but none is lost. */
 #define CAPTURE_DETAIL_UPKEEP (CAPTURE_ORIGIN_UPKEEP | CAPTURE_ARRIVAL_UPKEEP)
-#define CAPTURE_GATE_UPKEEP KI_BIT(60)
-#define CAPTURE_UPKEEP \
-	(CAPTURE_GATE_UPKEEP | CAPTURE_TASK_UPKEEP | CAPTURE_REQUEST_UPKEEP | CAPTURE_DETAIL_UPKEEP)
+#define CAPTURE_UPKEEP (CAPTURE_TASK_UPKEEP | CAPTURE_REQUEST_UPKEEP | CAPTURE_DETAIL_UPKEEP)
 
 /* The types whose hooks config needs, which are more than those that it writes. */
 static inline u64 capture_hooks_needed(const struct trace_config *config)
@@ -81,8 +78,6 @@ static inline u64 capture_hooks_needed(const struct trace_config *config)
 		needed |= CAPTURE_ORIGIN_UPKEEP;
 	if (needed & KI_BIT(KI_SOCKET_TRANSFER))
 		needed |= CAPTURE_ARRIVAL_UPKEEP;
-	if (config->flags & TRACE_GATE)
-		needed |= CAPTURE_GATE_UPKEEP;
 	return needed;
 }
 

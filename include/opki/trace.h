@@ -24,8 +24,6 @@ enum trace_flag {
 	TRACE_MATCH_ANY = 0x10, /* one filter is enough, as in LiKI; otherwise all must pass */
 	TRACE_MSR = 0x20,
 	TRACE_PAUSED = 0x40, /* the hooks are attached, but write nothing */
-	TRACE_GATE =
-		0x80, /* BPF only: also lend the filter to perf's timers; see trace_bpf_gate() */
 };
 
 #define TRACE_FILTERS (TRACE_BY_TASK | TRACE_BY_CGROUP | TRACE_BY_CPU | TRACE_BY_DEV)

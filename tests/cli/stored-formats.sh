@@ -24,6 +24,19 @@ test_version_1_recording() {
 	assert_json 'any(.files[]; .path == "/tmp/journal" and .writes == 88)' trace.json
 }
 
+# Made in a guest: operf --backend=driver --events=none --trace --trace-format=compact, on `traced
+# queued 3` and `traced copies`.
+test_version_1_compact_trace() {
+	tar -xf "$TOP/tests/recordings/compact-1/recording.tar.xz" --no-same-owner
+
+	likireport --strict --json recording >trace.json
+	assert_json '.trust.records == 1831 and
+		(.record_types | .sched_switch == 311 and .socket_transfer == 16 and .task_exec == 3)' trace.json
+	assert_json 'any(.files[]; .path == "/tmp/to.data" and .writes == 2)' trace.json
+	likitrace --json --types=socket recording | jq -s . >sockets.json
+	assert_json '.[2] | .queue_ns == 35426536 and .local == "127.0.0.1:51151"' sockets.json
+}
+
 test_version_1_settings() {
 	install -D "$V1/daemonrc" .oprofile/daemonrc
 	assert_status 0 opcontrol --status --session-dir=session

@@ -13,8 +13,6 @@
 
 static const struct hook all_hooks[] = {
 	{ "on_hardclock", KI_BIT(KI_HARDCLOCK), HOOK_TIMED },
-	{ "on_sample", CAPTURE_GATE_UPKEEP, HOOK_LENT },
-	{ "on_count_switch", CAPTURE_GATE_UPKEEP },
 #define TRACEPOINT(name, types, ...) { "on_" #name, types, HOOK_LINKED },
 #define TYPED(name, types, ...) { "on_" #name, types, HOOK_TYPED },
 #define KPROBE TRACEPOINT
@@ -29,8 +27,6 @@ static struct bpf_backend *bpf_of(struct trace_backend *backend)
 
 static bool is_attached(const struct bpf_backend *bpf, const struct hook *hook)
 {
-	if (hook->kind == HOOK_LENT)
-		return hook->program;
 	return hook->kind == HOOK_TIMED ? !!bpf->timers : !!hook->link;
 }
 
@@ -147,29 +143,6 @@ static void bpf_tick(struct trace_backend *backend)
 	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
 		if (hook->kind == HOOK_TIMED && bpf->timers)
 			bpf_timers_start(bpf, hook->program);
-}
-
-int trace_bpf_gate(const struct trace_backend *backend)
-{
-	const struct bpf_backend *bpf = container_of(backend, struct bpf_backend, backend);
-	int fd = -1;
-
-	for (const struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++) {
-		if (hook->types != CAPTURE_GATE_UPKEEP)
-			continue;
-		if (!is_attached(bpf, hook))
-			return -1;
-		if (hook->kind == HOOK_LENT)
-			fd = bpf_program__fd(hook->program);
-	}
-	return fd;
-}
-
-u64 trace_bpf_followed_switches(const struct trace_backend *backend, u32 cpu)
-{
-	const struct bpf_backend *bpf = container_of(backend, struct bpf_backend, backend);
-
-	return ring_once(bpf->state->cpus[cpu % KI_MAX_CPUS].followed_switches);
 }
 
 static size_t ring_memory_size(const struct trace_backend *backend)

@@ -20,7 +20,6 @@ enum hook_kind {
 	HOOK_TYPED, /* likewise, to a tracepoint that must be in the kernel's BTF */
 	HOOK_FALLBACK, /* likewise, to a kprobe that stands in for such a tracepoint */
 	HOOK_TIMED, /* the hardclock */
-	HOOK_LENT, /* the gate, which its user attaches */
 };
 
 /* A hook whose program has neither been loaded nor refused has not been needed yet. */

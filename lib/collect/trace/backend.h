@@ -55,11 +55,4 @@ struct bpf_image trace_bpf_image(void);
 /* Its context is a struct bpf_image to use in place of the built-in one. */
 trace_backend_open_fn trace_bpf_open;
 
-/*
- * Of a BPF back end under TRACE_GATE: a program that lets a perf event sample only the followed
- * tasks, or -1 if the kernel refused it; and how often those tasks have left a CPU.
- */
-int trace_bpf_gate(const struct trace_backend *backend);
-u64 trace_bpf_followed_switches(const struct trace_backend *backend, u32 cpu);
-
 #endif
