@@ -30,9 +30,9 @@ static const struct {
 	const char *bytes;
 	enum sign sign;
 } archives[] = {
-	MAGIC(0, "\x1f\x8b", SIGN_CERTAIN), /* gzip */
-	MAGIC(0, "BZh", SIGN_CERTAIN),	    MAGIC(1, "7zXZ\0", SIGN_CERTAIN),
-	MAGIC(257, "ustar", SIGN_CERTAIN),  MAGIC(0, "PK\3\4", SIGN_ZIP),
+	MAGIC(0, "\x1f\x8b\x08", SIGN_CERTAIN), /* gzip */
+	MAGIC(0, "BZh", SIGN_CERTAIN),		MAGIC(1, "7zXZ\0", SIGN_CERTAIN),
+	MAGIC(257, "ustar", SIGN_CERTAIN),	MAGIC(0, "PK\3\4", SIGN_ZIP),
 };
 
 static enum sign sign_of_contents(const char *path, bool is_directory)
@@ -73,7 +73,8 @@ static enum sign sign_of(const char *path)
 		return SIGN_NONE;
 	if (!stat(path, &status) && S_ISDIR(status.st_mode))
 		return sign_of_contents(path, true);
-	if (S_ISFIFO(status.st_mode) || has_telling_name(name))
+	/* A shell names its pipes in /dev. Any other may never get a writer. */
+	if ((S_ISFIFO(status.st_mode) && g_str_has_prefix(path, "/dev/")) || has_telling_name(name))
 		return SIGN_CERTAIN;
 	return sign_of_contents(path, false);
 }

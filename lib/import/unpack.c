@@ -78,8 +78,6 @@ static int write_entry(struct unpacker *unpacker, u64 declared_size, int fd, str
 	size_t size;
 	int status;
 
-	if (declared_size > room)
-		return fail_too_large(unpacker, err);
 	while (!(status = archive_read_data_block(unpacker->archive, &data, &size, &offset))) {
 		int ret;
 
@@ -130,17 +128,21 @@ static int take_entry(struct unpacker *unpacker, struct archive_entry *entry, st
 	struct import *import = unpacker->import;
 	const char *given = archive_entry_pathname(entry) ?: "";
 	g_autofree char *path = clean_path(given);
+	u64 size = max(archive_entry_size(entry), 0);
 	__auto_close int fd = -1;
 
 	if (++unpacker->entries > UNPACK_MAX_FILES)
 		return fail(err, -EFBIG,
 			    "%s holds more than the limit of %d files; unpack it yourself",
 			    import->name, UNPACK_MAX_FILES);
+	if (size > unpacker->room - unpacker->used)
+		return fail_too_large(unpacker, err);
 	if (archive_entry_filetype(entry) == AE_IFDIR)
 		return 0;
 	if (archive_entry_is_encrypted(entry))
 		return fail(err, -ENOTSUP, "%s is encrypted; unpack it yourself", import->name);
 	if (!path || archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry)) {
+		unpacker->used += size; /* it is still decompressed */
 		import->trust.incomplete |= !!strstr(given, KI_FILE_PREFIX);
 		trust_warn(&import->trust, "'%s' in %s is left out, because %s", given,
 			   import->name,
@@ -154,7 +156,7 @@ static int take_entry(struct unpacker *unpacker, struct archive_entry *entry, st
 		return fd;
 	}
 	note_if_trace(unpacker, path);
-	return write_entry(unpacker, max(archive_entry_size(entry), 0), fd, err);
+	return write_entry(unpacker, size, fd, err);
 }
 
 static int take_stream(struct unpacker *unpacker, int *stream, struct err *err)

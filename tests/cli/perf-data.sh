@@ -292,7 +292,7 @@ test_nothing_is_left_behind() {
 	mkfifo pipe
 	exec 3<>pipe
 	for signal in TERM KILL; do
-		opreport pipe 3<&- &
+		opreport - <pipe 3<&- &
 		wait_until is_in_use temporary
 		kill -$signal $!
 		wait_until is_empty temporary

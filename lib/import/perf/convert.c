@@ -192,6 +192,8 @@ int perf_convert(struct import *import, int fd, struct err *err)
 	int ret = perf_file_open(&converter->file, import->name, fd, &converter->manifest, err);
 
 	converter->import = import;
+	converter->filled = g_new(union sample_buffer, 1);
+	converter->unwound = g_new(union sample_buffer, 1);
 	converter->kernel = (struct perf_kernel){ &converter->file, import };
 	converter->copies.kernel = &converter->kernel;
 	for (size_t i = 0; i < PERF_MAX_EVENTS; i++)

@@ -37,7 +37,7 @@ struct converter {
 	struct map waiting; /* by tid: samples whose user stacks the kernel has deferred */
 	u64 waiting_bytes;
 	u64 chain[PERF_MAX_RECORD_WORDS];
-	union sample_buffer filled, unwound;
+	union sample_buffer *filled, *unwound;
 };
 
 /* tasks.c: takes a mapping, a name, a fork or an exit, and ignores other records. */

@@ -56,7 +56,7 @@ static int write_waiting(struct converter *converter, struct waiting_samples *wa
 
 	for (size_t at = 0; !ret && at < samples->len;) {
 		const struct rec_sample *stored = (const void *)(samples->data + at);
-		struct rec_sample *sample = sample_copy_stored(&converter->unwound, stored);
+		struct rec_sample *sample = sample_copy_stored(converter->unwound, stored);
 
 		at += stored->h.size;
 		add_user_frames(sample, frames);
@@ -152,7 +152,7 @@ static u64 period_of(const struct converter *converter, const struct perf_record
 
 int convert_sample(struct converter *converter, const struct perf_record *record, struct err *err)
 {
-	struct rec_sample *sample = &converter->filled.sample;
+	struct rec_sample *sample = &converter->filled->sample;
 	struct perf_sample parsed;
 	struct sample_parts parts = {
 		.time = record->time,
@@ -176,10 +176,10 @@ int convert_sample(struct converter *converter, const struct perf_record *record
 		parts.user_stack = parsed.stack.rest.data;
 		parts.user_stack_size = parsed.stack.rest.size;
 	}
-	sample_fill(&converter->filled, &parts);
+	sample_fill(converter->filled, &parts);
 	if (sample->h.type == REC_RAW_SAMPLE) {
-		unwinder_run(converter->unwinder, sample, &converter->unwound.sample);
-		sample = sample_copy_stored(&converter->filled, &converter->unwound.sample);
+		unwinder_run(converter->unwinder, sample, &converter->unwound->sample);
+		sample = sample_copy_stored(converter->filled, &converter->unwound->sample);
 	}
 	converter->has_kernel_code |= sample->h.flags & REC_SAMPLE_KERNEL;
 	converter->lacks_cpus |= record->cpu < 0;
@@ -210,4 +210,6 @@ void convert_free_samples(struct converter *converter)
 	}
 	map_free(&converter->waiting);
 	map_free(&converter->counts);
+	g_free(converter->filled);
+	g_free(converter->unwound);
 }
