@@ -197,14 +197,11 @@ static int open_recording(struct input *input, const char *path, struct err *err
 	return 0;
 }
 
-int input_open(struct input **result, const char *path, const struct selection *selection,
-	       struct err *err)
+static int open_and_filter(struct input *input, const char *path, struct err *err)
 {
-	struct opened_input *opened = g_new0(struct opened_input, 1);
-	__auto_input struct input *input = &opened->input;
+	const struct selection *selection = input->selection;
 	int ret;
 
-	input->selection = selection;
 	input->symbols_options = selection->symbols;
 	input->symbols_options.root = input_root(selection, path);
 	input->cpu_name = "";
@@ -215,8 +212,22 @@ int input_open(struct input **result, const char *path, const struct selection *
 	trust_add(&input->trust, &input->recording.trust, NULL);
 	note_kept_span(input, input->recording.manifest.samples_kept_since, "samples");
 	selection_describe(selection, input->trust.filter, sizeof(input->trust.filter));
-	*result = take_ptr(input);
 	return 0;
+}
+
+int input_open(struct input **input, const char *path, const struct selection *selection,
+	       struct err *err)
+{
+	struct opened_input *opened = g_new0(struct opened_input, 1);
+	int ret;
+
+	opened->input.selection = selection;
+	ret = open_and_filter(&opened->input, path, err);
+	if (ret)
+		input_close(&opened->input);
+	else
+		*input = &opened->input;
+	return ret;
 }
 
 int input_open_only(struct input **input, const struct selection *selection, struct err *err)

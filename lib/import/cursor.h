@@ -37,7 +37,7 @@ static inline struct cursor cursor_part(struct cursor whole, u64 offset, u64 siz
 static inline void cursor_copy(struct cursor part, void *to, size_t size)
 {
 	memset(to, 0, size);
-	if (part.rest.size)
+	if (part.rest.data)
 		memcpy(to, part.rest.data, min(size, part.rest.size));
 }
 

@@ -14,7 +14,6 @@
 #define MAX_KALLSYMS_BYTES (256 << 20)
 #define MAX_LATE_SYMBOL_BYTES (16 << 20)
 #define MAX_NOTES_BYTES (1 << 16)
-#define MAX_SWITCHING_RANGES 16
 #define KSYMBOL_UNREGISTERED 1
 #define NOTE_ROUND(size) (((u64)(size) + 3) & ~3ULL)
 
@@ -141,13 +140,13 @@ static bool names_switching_code(const struct kallsyms_line *line)
 
 static void note_switching_code(struct perf_kernel *kernel, const struct kallsyms_line *line)
 {
-	size_t count = kernel->switching.count;
-	struct kernel_range *last = count ? &kernel->switching.items[count - 1] : NULL;
+	size_t count = kernel->nr_switching;
+	struct kernel_range *last = count ? &kernel->switching[count - 1] : NULL;
 
 	if (last && !last->end && line->address > last->start)
 		last->end = line->address;
 	if (count < MAX_SWITCHING_RANGES && names_switching_code(line))
-		*array_push(&kernel->switching) = (struct kernel_range){ line->address };
+		kernel->switching[kernel->nr_switching++].start = line->address;
 }
 
 /* The kernel is at another address after each boot, so the symbols move with the anchor. */
@@ -214,9 +213,8 @@ bool perf_kernel_is_switching(struct perf_kernel *kernel, u64 address)
 {
 	if (!kernel->searched)
 		find_symbols(kernel);
-	for (size_t i = 0; i < kernel->switching.count; i++)
-		if (address >= kernel->switching.items[i].start &&
-		    address < kernel->switching.items[i].end)
+	for (size_t i = 0; i < kernel->nr_switching; i++)
+		if (address >= kernel->switching[i].start && address < kernel->switching[i].end)
 			return true;
 	return false;
 }
@@ -257,5 +255,4 @@ void perf_kernel_free(struct perf_kernel *kernel)
 		g_string_free(kernel->late_symbols, true);
 	if (kernel->symbols)
 		g_string_free(kernel->symbols, true);
-	array_free(&kernel->switching);
 }

@@ -7,6 +7,8 @@
 #include "import/perf/file.h"
 #include "recording/records.h"
 
+#define MAX_SWITCHING_RANGES 16
+
 struct kernel_range {
 	u64 start, end;
 };
@@ -24,7 +26,8 @@ struct perf_kernel {
 
 	bool searched;
 	GString *symbols; /* NULL if they were not found */
-	ARRAY(struct kernel_range) switching;
+	struct kernel_range switching[MAX_SWITCHING_RANGES];
+	size_t nr_switching;
 };
 
 /* Takes the mapping of the kernel or of a module. */

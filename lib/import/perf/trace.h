@@ -8,8 +8,8 @@
 
 struct perf_trace;
 
-/* *trace is NULL if the file's events make no trace. The other calls then do nothing. */
-int perf_trace_open(struct perf_trace **trace, struct perf_file *file, struct perf_kernel *kernel,
+/* *result is NULL if the file's events make no trace. The other calls then do nothing. */
+int perf_trace_open(struct perf_trace **result, struct perf_file *file, struct perf_kernel *kernel,
 		    const struct dir *output, struct err *err);
 void perf_trace_close(struct perf_trace *trace);
 
