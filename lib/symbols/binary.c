@@ -110,22 +110,32 @@ struct binary *binary_open_memory(struct bytes file)
 	return open_part(file, 0);
 }
 
-struct binary *binary_open_member(const struct binary *outer, u64 offset)
+static bool starts_elf_file(const struct binary *outer, u64 page)
 {
-	u64 page = offset / PAGE_BYTES, address;
+	struct bytes magic = bytes_slice(outer->file, page * PAGE_BYTES, SELFMAG);
+
+	return magic.size && !memcmp(magic.data, ELFMAG, SELFMAG);
+}
+
+struct binary *binary_open_member(struct binary *outer, u64 offset)
+{
+	struct address_range *barren = &outer->barren_pages;
+	u64 last = offset / PAGE_BYTES, floor = last - min(last, MAX_MEMBER_PAGES), address;
 	int tried = 0;
 
 	/* Only a member that starts on a page can be mapped. Page 0 is the outer file's own. */
-	for (u64 back = 0; back < min(page, MAX_MEMBER_PAGES) && tried < MAX_MEMBERS_TRIED;
-	     back++) {
-		u64 start = (page - back) * PAGE_BYTES;
-		struct bytes magic = bytes_slice(outer->file, start, SELFMAG);
+	for (u64 page = last; page > floor && tried < MAX_MEMBERS_TRIED; page--) {
 		struct binary *member;
 
-		if (!magic.size || memcmp(magic.data, ELFMAG, SELFMAG))
+		if (page - barren->start < barren->size) {
+			last = max(last, barren->start + barren->size - 1);
+			page = barren->start;
+			continue;
+		}
+		if (!starts_elf_file(outer, page))
 			continue;
 		tried++;
-		member = open_part(outer->file, start);
+		member = open_part(outer->file, page * PAGE_BYTES);
 		if (member && binary_address(member, offset, &address)) {
 			member->inode = outer->inode;
 			member->mtime = outer->mtime;
@@ -133,6 +143,8 @@ struct binary *binary_open_member(const struct binary *outer, u64 offset)
 		}
 		binary_close(member);
 	}
+	if (!tried)
+		*barren = (struct address_range){ floor + 1, last - floor };
 	return NULL;
 }
 
@@ -205,6 +217,7 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
 {
 	size_t strings;
 
+	*header = (GElf_Shdr){ 0 };
 	if (elf_getshdrstrndx(binary->elf, &strings))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {

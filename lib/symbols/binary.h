@@ -40,6 +40,8 @@ struct binary {
 	Elf *opened;
 	struct elf_view view;
 	GHashTable *decompressed; /* GBytes, by section name */
+	struct address_range
+		barren_pages; /* by number: they were searched, and start no ELF file */
 	bool functions_listed;
 	ARRAY(struct address_range) functions; /* from .eh_frame, if it has no index */
 };
@@ -54,7 +56,7 @@ struct binary *binary_open_memory(struct bytes file);
  * The ELF file that lies inside another file, as libraries do in an archive, and has code at that
  * offset; or NULL. The outer file must outlive it. Its offsets are those of the outer file.
  */
-struct binary *binary_open_member(const struct binary *outer, u64 offset);
+struct binary *binary_open_member(struct binary *outer, u64 offset);
 void binary_close(struct binary *binary);
 
 bool binary_address(const struct binary *binary, u64 offset, u64 *address);

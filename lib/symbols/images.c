@@ -101,7 +101,7 @@ static bool has_offset(const struct image_state *state, u64 offset)
 
 struct image_state *image_holding(struct symbols *symbols, struct image_state *state, u64 offset)
 {
-	const struct binary *outer = image_file(symbols, &state->image, FILE_CODE);
+	struct binary *outer = image_file(symbols, &state->image, FILE_CODE);
 	g_autofree char *key = NULL;
 	struct image_state *member;
 	struct binary *inner;

@@ -18,7 +18,7 @@ static const struct {
 	[UNRESOLVED_NO_SYMBOL] = { "no_symbol",
 				   "no symbol covers the address; install the binary's debug package" },
 	[UNRESOLVED_ANONYMOUS] = { "anonymous",
-				   "code in anonymous memory; have the runtime write a perf map or jitdump" },
+				   "code in anonymous memory; have the runtime write a perf map or jitdump, as node --perf-prof does" },
 	[UNRESOLVED_KERNEL_HIDDEN] = { "kernel_hidden",
 				       "kernel symbols were hidden or not saved; record as root" },
 	[UNRESOLVED_NOT_ELF] = { "not_elf",

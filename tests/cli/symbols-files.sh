@@ -130,7 +130,7 @@ test_split_dwarf() {
 		record ./app
 		assert_share mix 40 --inline
 		oparchive -o archive
-		# LLVM 14's packer does not end on GCC's DWARF 5, and binutils' does not know it.
+		# binutils' packer does not know DWARF 5.
 		case $compiler in
 		gcc*4) dwp -e app ;;
 		clang*) llvm-dwp -e app -o app.dwp ;;
@@ -146,6 +146,20 @@ test_split_dwarf() {
 	mkfifo spin.dwo
 	assert_lines_only hot
 	assert_grep 'split DWARF .*/spin.dwo, or app.dwp. is missing' err
+}
+
+test_a_supplementary_file() {
+	need_command dwz
+	build app spin.c -gdwarf-5
+	build other spin.c -gdwarf-5 -DHOT=other
+	dwz --dwarf-5 -m common app other
+	record ./app
+	assert_share mix 40 --inline
+	oparchive -o archive
+	rm common
+	assert_share mix 40 --inline archive:archive
+	assert_status 0 opreport -l --inline
+	assert_grep 'supplementary file common is missing' err
 }
 
 test_an_unstripped_twin_in_the_image_path() {

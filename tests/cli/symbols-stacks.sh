@@ -63,6 +63,10 @@ test_a_program_moves_its_own_code() {
 	assert_stacks ';main;outer;hot ' 90
 }
 
+user_ticks() { awk '{ print $14 }' "/proc/$1/stat"; }
+
+has_run() { (($(user_ticks "$1") > $2)); }
+
 test_attaching_after_a_library_was_moved() {
 	need_root
 	build app moved.c
@@ -75,9 +79,7 @@ test_attaching_after_a_library_was_moved() {
 	recorder=$!
 	defer kill "$recorder"
 	wait_until grep -q 'Profiler started' operf.err
-	ticks() { awk '{ print $14 }' "/proc/$target/stat"; }
-	has_run() { (($(ticks) > $1)); }
-	wait_until has_run $(($(ticks) + 10))
+	wait_until has_run "$target" $(($(user_ticks "$target") + 10))
 	kill "$target"
 	wait "$recorder"
 	assert_stacks ';main;(run_library;)?outer;middle;hot ' 90

@@ -78,6 +78,46 @@ static bool open_file(struct dwarf *dwarf, struct dwarf_file *file, struct binar
 	return file->dwarf;
 }
 
+/* .debug_sup has a version, a flag, a path and a checksum. Returns the path, and leaves the rest.
+ */
+static const char *read_supplement_link(struct binary *binary, struct cursor *link)
+{
+	struct err ignored;
+
+	*link = (struct cursor){ 0 };
+	binary_section_bytes(binary, ".debug_sup", &link->rest, &ignored);
+	cursor_take(link, 3);
+	return cursor_string(link);
+}
+
+static bool has_checksum(struct binary *candidate, void *checksum)
+{
+	const struct bytes *wanted = checksum;
+	struct cursor own;
+	const char *path = read_supplement_link(candidate, &own);
+
+	return path && !*path && own.rest.size && own.rest.size == wanted->size &&
+	       !memcmp(own.rest.data, wanted->data, wanted->size);
+}
+
+/* DWARF 5's own form of the link that dwz leaves. */
+static struct binary *find_supplement(struct dwarf *dwarf, struct binary *user)
+{
+	struct cursor link;
+	const char *path = read_supplement_link(user, &link);
+	struct binary *found;
+
+	if (!path || !*path)
+		return NULL;
+	found = image_open_linked(dwarf->symbols, dwarf->image, path, has_checksum, &link.rest);
+	if (!found)
+		symbols_warn(
+			dwarf->symbols,
+			"%s lacks the names of some inlined functions, because its supplementary file %s is missing or from another build; install it",
+			dwarf->image->path, path);
+	return found;
+}
+
 static struct lines *lines_of(struct dwarf *dwarf)
 {
 	struct binary *binary;
@@ -89,7 +129,8 @@ static struct lines *lines_of(struct dwarf *dwarf)
 	if (!open_file(dwarf, &dwarf->main, binary))
 		return NULL;
 	if (open_file(dwarf, &dwarf->shared,
-		      image_file(dwarf->symbols, dwarf->image, FILE_SHARED_DEBUG)))
+		      image_file(dwarf->symbols, dwarf->image, FILE_SHARED_DEBUG) ?:
+			      find_supplement(dwarf, binary)))
 		dwarf_setalt(dwarf->main.dwarf, dwarf->shared.dwarf);
 	dwarf->lines = lines_open(dwarf->main.dwarf, binary, find_split, dwarf);
 	return dwarf->lines;

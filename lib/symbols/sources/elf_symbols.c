@@ -125,6 +125,15 @@ static void size_labels(struct binary *code, name_table *table)
 	}
 }
 
+static size_t count_dynamic_symbols(const struct binary *code)
+{
+	GElf_Shdr header;
+
+	return binary_section(code, ".dynsym", &header) ?
+		       header.sh_size / (code->is_64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) :
+		       0;
+}
+
 static void read_names(void *context, const name_table *earlier, name_table *table)
 {
 	struct elf_symbols *elf = context;
@@ -132,13 +141,14 @@ static void read_names(void *context, const name_table *earlier, name_table *tab
 
 	if (!read_tables(elf, image_file(elf->symbols, elf->image, FILE_DEBUG), SHT_SYMTAB,
 			 table)) {
-		/* Each of these may have names that the others lack. */
 		if (binary_open_mini_debug(elf->code, &elf->mini_debug, &err))
 			symbols_warn(elf->symbols, "%s lacks some names, because %s; reinstall it",
 				     elf->image->path, err.message);
 		read_tables(elf, elf->mini_debug, SHT_SYMTAB, table);
 		read_tables(elf, elf->code, SHT_SYMTAB, table);
-		read_tables(elf, elf->code, SHT_DYNSYM, table);
+		/* A whole symbol table has the dynamic names too, but a trimmed one may not. */
+		if (elf->mini_debug || table->count < count_dynamic_symbols(elf->code))
+			read_tables(elf, elf->code, SHT_DYNSYM, table);
 	}
 	names_sort(table);
 	size_labels(elf->code, table);
