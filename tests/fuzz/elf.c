@@ -1,45 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What we read of an ELF file ourselves, and the unwinder on its tables and on any stack. */
-#include "symbols/binary.h"
-#include "symbols/unwind/machine.h"
-#include "tests/fuzz/fuzz.h"
+/* Every source of frames on an ELF file, and on one that lies inside the input. */
+#include "symbols/dwarf/lines.h"
+#include "tests/fuzz/sources.h"
 
-#define MOST_NAMES 64
-
-static void unwind_at(Dwarf_CFI *cfi, u64 address, const struct rec_user_state *state, bool is_64)
+static bool find_split_in_itself(void *binary, struct split_unit *unit)
 {
-	g_autofree struct rule *rule = NULL;
-	struct machine machine;
+	return split_unit_open(unit, binary);
+}
 
-	machine_start(&machine, state, !is_64);
-	rule = rule_compile(cfi, address, machine.abi);
-	if (rule)
-		rule_apply(rule, &machine);
+/* The file is taken for its own .dwo or .dwp file. */
+static void fuzz_split_dwarf(struct binary *binary)
+{
+	struct line_frame frames[MAX_INLINED];
+	struct dwarf_file file = { 0 };
+	struct lines *lines;
+	struct err ignored;
+	GElf_Shdr text;
+
+	if (dwarf_file_open(&file, binary, &ignored) || !file.dwarf)
+		return;
+	lines = lines_open(file.dwarf, binary, find_split_in_itself, binary);
+	lines_find_splits(lines);
+	if (binary_section(binary, ".text", &text))
+		lines_find(lines, text.sh_addr + text.sh_size / 2, frames);
+	lines_close(lines);
+	dwarf_file_close(&file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct binary *binary = binary_open(dup(fuzz_fd(data, size)));
-	g_autofree struct rec_user_state *state = g_malloc0(sizeof(*state) + size);
-	name_table names = { 0 };
-	u64 start, length;
-	Dwarf_CFI *cfi;
+	struct symbols *symbols = fuzz_resolver(-1);
+	struct image_state *state = image_intern(symbols, IMAGE_VDSO, "/input", "", NULL);
+	struct binary *binary;
 
-	if (!binary)
-		return 0;
-	state->stack_size = size;
-	memcpy(state->stack, data, size);
-	binary_read_names(binary, NULL, &names);
-	binary_name_jump_targets(binary, &names);
-	cfi = dwarf_getcfi_elf(binary->elf);
-	for (size_t i = 0; i < min(names.count, (size_t)MOST_NAMES); i++) {
-		u64 middle = names.items[i].start + names.items[i].size / 2;
-
-		binary_function(binary, middle, &start, &length);
-		unwind_at(cfi, middle, state, binary->is_64);
+	image_adopt(&state->image, dup(fuzz_fd(data, size)));
+	state = image_holding(symbols, state, size / 2);
+	binary = state->files[FILE_CODE];
+	if (binary && binary->elf) {
+		fuzz_sources(image_sources(symbols, state), binary->entry, binary->is_64,
+			     (struct bytes){ data, size });
+		fuzz_split_dwarf(binary);
 	}
-	dwarf_cfi_end(cfi);
-	array_free(&names);
-	binary_close(binary);
+	file_digests(fuzz_fd(data, size));
+	symbols_free(symbols);
 	return 0;
 }

@@ -5,5 +5,5 @@ corpus.elf := $(BUILD)/fuzzers/elf.start
 
 fuzz-run-elf: $(corpus.elf)
 
-$(corpus.elf): $(addprefix $(BUILD)/tests/workloads/,nest32 libexported.so)
-	@mkdir -p $@ && cp $^ $@
+$(corpus.elf): tests/fuzz/elf-seeds $(addprefix $(BUILD)/tests/workloads/,nest32 libexported.so)
+	@mkdir -p $@ && cp $(filter-out $<,$^) $@ && bash $< $@

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Go against its own profiler, and releases of Go and Python that are newer than Debian's.
+# shellcheck source=tests/symbols.sh
+. "$(dirname "$0")/../symbols.sh"
+
+# use_conda PACKAGE=VERSION: puts conda-forge's build first in PATH.
+use_conda() {
+	local prefix=$OPKI_CACHE/conda/${1/=/-}
+
+	need_command micromamba
+	[[ -d $prefix/bin ]] || micromamba create -y -q -p "$prefix" -c conda-forge "$1" ||
+		skip "$1 could not be installed"
+	PATH=$prefix/bin:$PATH
+}
+
+# Both watch one run. Go's profiler takes only 100 samples a second, so the run has to be long.
+assert_agrees_with_go() {
+	need_root
+	go_build app -ldflags='-s -w'
+	operf -g -e cpu-clock:1000000 ./app 1200 go.prof 2>operf.err
+	GOCACHE=$OPKI_CACHE/go go tool pprof -top -cum -nodefraction=0 go.prof >theirs 2>pprof.err
+	opexport --format=folded >folded
+	for function in main.outer main.hot main.mix main.shuffle sort.Ints; do
+		theirs=$(awk -v name="$function" '$6 == name { print $5 + 0 }' theirs)
+		ours=$(awk -v name="$function" '{ all += $NF }
+			index($0, ";" name ";") || index($0, ";" name " ") { part += $NF }
+			END { print 100 * part / all }' folded)
+		assert_between "$(awk "BEGIN { print $ours - $theirs }")" -3 3 \
+			"$function has $ours % against Go's $theirs %; the difference"
+	done
+}
+
+test_go_agrees_with_its_own_profiler() {
+	need_command go
+	assert_agrees_with_go
+}
+
+test_go_position_independent_and_with_c() {
+	need_command go
+	assert_go_named -buildmode=pie -ldflags='-s -w'
+	assert_go_named -buildmode=pie -ldflags='-s -w -linkmode=external'
+}
+
+test_the_newest_go() {
+	use_conda go-nocgo=1.26
+	assert_go_named
+	assert_go_named -ldflags='-s -w'
+	assert_agrees_with_go
+}
+
+test_python_trampolines() {
+	use_conda python=3.13
+	for option in perf perf_jit; do
+		# shellcheck disable=SC2016
+		record -g sh -c 'echo $$; exec python3 -X "$0" "$1"' "$option" "$SOURCES/spin.py"
+		rm -f "/tmp/perf-$(cat recorded).map" "/tmp/jit-$(cat recorded).dump"
+		assert_stacks '^python3;_start;.*;py::<module>:.*;py::outer:.*;py::hot:' 85
+	done
+}
+
+run_tests "$@"
