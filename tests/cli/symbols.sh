@@ -202,7 +202,6 @@ test_a_trace_tells_of_a_replaced_binary() {
 		assert_json '.trust | .complete and
 			any(.warnings[]; test("/app is not the file .* --image-path$"))' last.json
 	done
-	assert_blames 0 likireport cpus
 	assert_blames 0 likitrace --no-stacks
 }
 

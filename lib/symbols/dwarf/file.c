@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/dwarf/file.h"
 
+#include <dwarf.h>
+
+#define MAX_ORIGINS 16
+
 bool dwarf_file_of_sections(struct dwarf_file *file, bool is_64,
 			    const struct view_section *sections, size_t count)
 {
@@ -43,11 +47,33 @@ bool binary_has_dwarf(const struct binary *binary)
 	       binary_section(binary, ".zdebug_info", &header);
 }
 
+/* libdw 0.188 would seek the target of a reference to a supplementary file in the referring one. */
+static bool follow_reference(Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+	Dwarf *supplement;
+	u64 offset = 0;
+
+	if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(reference, target);
+	memcpy(&offset, reference->valp, reference->form == DW_FORM_ref_sup4 ? 4 : 8);
+	supplement = dwarf_getalt(dwarf_cu_getdwarf(reference->cu));
+	return supplement && dwarf_offdie(supplement, offset, target);
+}
+
 const char *die_string(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
+	Dwarf_Die at = *die;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	for (int i = 0; i < MAX_ORIGINS; i++) {
+		if (dwarf_attr(&at, name, &attribute))
+			return dwarf_formstring(&attribute);
+		if ((!dwarf_attr(&at, DW_AT_abstract_origin, &attribute) &&
+		     !dwarf_attr(&at, DW_AT_specification, &attribute)) ||
+		    !follow_reference(&attribute, &at))
+			break;
+	}
+	return NULL;
 }
 
 u64 die_number(Dwarf_Die *die, unsigned int name)
