@@ -20,14 +20,15 @@ assert_agrees_with_go() {
 	go_build app -ldflags='-s -w'
 	operf -g -e cpu-clock:1000000 ./app 1200 go.prof 2>operf.err
 	GOCACHE=$OPKI_CACHE/go go tool pprof -top -cum -nodefraction=0 go.prof >theirs 2>pprof.err
-	opexport --format=folded >folded
+	# Go's profiler sees neither the runtime's monitor thread nor its own signal handler.
+	opexport --format=folded | grep -v 'runtime[.]\(sysmon\|sigtramp\|sigreturn\)' >folded
 	for function in main.outer main.hot main.mix main.shuffle sort.Ints; do
 		theirs=$(awk -v name="$function" '$6 == name { print $5 + 0 }' theirs)
 		ours=$(awk -v name="$function" '{ all += $NF }
 			index($0, ";" name ";") || index($0, ";" name " ") { part += $NF }
 			END { print 100 * part / all }' folded)
-		assert_between "$(awk "BEGIN { print $ours - $theirs }")" -3 3 \
-			"$function has $ours % against Go's $theirs %; the difference"
+		echo "$function: $ours % against Go's $theirs %"
+		assert_between "$(awk "BEGIN { print $ours - $theirs }")" -3 3 "the difference"
 	done
 }
 
