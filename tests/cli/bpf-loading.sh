@@ -36,8 +36,8 @@ test_little_address_space() {
 with_renamed() {
 	local btf=/sys/kernel/btf/vmlinux
 
-	LC_ALL=C sed "s/\\x00$1\\x00/\\x00$2\\x00${1:${#2}+1}\\x00/" $btf >btf
-	unshare --mount sh -c "mount --bind btf $btf"' && exec "$@"' - "${@:3}"
+	LC_ALL=C sed "s/\\x00$1\\x00/\\x00$2\\x00${1:${#2}+1}\\x00/" $btf >renamed
+	unshare --mount sh -c "mount --bind renamed $btf"' && exec "$@"' - "${@:3}"
 }
 
 need_mount_namespace() { unshare --mount true || skip "mount namespaces are forbidden"; }

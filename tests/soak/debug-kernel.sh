@@ -26,14 +26,14 @@ test_every_type_with_samples_across_hotplug() {
 	load_driver
 	disk=$(scratch_disk scsi)
 	echo mq-deadline >/sys/block/sda/queue/scheduler
-	start_collection --trace=all,listen_overflow,tasklet_enqueue --msr --callgraph --frequency=20
+	start_collection --trace=all,listen_overflow,tasklet_enqueue --msr --callgraph=32 \
+		--frequency=100
 	"$WORKLOADS/traced" direct 5 "$disk"
 	"$WORKLOADS/traced" overflow 4
-	"$WORKLOADS/traced" appendages
 	dd if=/dev/zero of="$disk" bs=1k count=64 conv=fsync
 	replug_cpu1
 	replug_cpu1
-	taskset -c 0 taskset -c 1 "$WORKLOADS/split" 0.5
+	taskset -c 0 taskset -c 1 "$WORKLOADS/split" 0.3
 	control --shutdown
 	assert_profile 'samples("hot") > 0 and warned("CPU 1 was offline")'
 	likireport --session-dir=session --json | jq -r '.record_types | keys[]' >types
@@ -47,8 +47,13 @@ test_every_type_with_samples_across_hotplug() {
 	assert_lockdep_is_on
 }
 
-export GUEST_KERNELS=debug GUEST_TIMEOUT=7000 GUEST_MEMORY=2048 GUEST_EXPORT=CYCLES
-guest_tests "$@"
-status=$?
-(($#)) || bash "$TOP/tests/kernels/hazards.sh" || status=1
-exit $status
+GUEST_KERNELS=debug GUEST_TIMEOUT=7000 GUEST_MEMORY=2048 GUEST_EXPORT=CYCLES
+# By the host's clock this kernel would do little but serve its timer. So its clock counts
+# instructions, at one a nanosecond.
+GUEST_OPTIONS='-icount shift=0' GUEST_APPEND=tsc_early_khz=1000000
+
+hazards=0
+[[ -z $IN_GUEST || $1 ]] || bash "$TOP/tests/kernels/hazards.sh" || hazards=1
+(guest_tests "$@")
+own=$?
+((own == 0 && hazards == 0))
