@@ -41,13 +41,21 @@ blames() {
 	assert_json 'any(.findings[]; .kind == "tail")' report.json
 }
 
+# Runs the command that the report suggests.
+explain_typical() {
+	local command
+
+	command=$(jq -r '.requests[0].typical.command' report.json)
+	$command "$@"
+}
+
 test_a_loop_computes() {
 	blames loop compute '.state == "run" and has("rehash_table")'
 	assert_json '.findings[] | select(.kind == "tail").text | test("rehash_table")' report.json
 	# The hottest function is not the cause.
 	likireport profile --json >profile.json 2>err
 	assert_json 'any(.functions[]; .function == "parse_request")' profile.json
-	$(jq -r '.requests[0].typical.command' report.json) >out 2>err
+	explain_typical >out 2>err
 	assert_grep 'ran in rehash_table' out
 }
 
@@ -68,7 +76,7 @@ test_the_disk() {
 
 test_a_lock_whose_holder_computes() {
 	blames threads lock '.comm == "janitor" and has("compact_index")'
-	$(jq -r '.requests[0].typical.command' report.json) --json >why.json 2>err
+	explain_typical --json >why.json 2>err
 	assert_json 'any(.chain[].waker_stack[]; . == "compute_under_lock" or . == "run_beside" or
 		. == "take_lock" or . == "serve_connection")' why.json
 	likireport >out 2>err

@@ -20,7 +20,7 @@ beside_counts() {
 	while read -r line; do
 		likireport tasks --json 2>err --tid="$(jq .tid <<<"$line")" \
 			--to="mono:$(jq -r '.at_ns / 1e9' <<<"$line")" |
-			jq -c --argjson counts "$line" '$counts + { ours: .tasks[0] | del(.[] | arrays) }'
+			jq -c --argjson kernel "$line" '$kernel + { ours: .tasks[0] | del(.[] | arrays) }'
 	done <counts | jq -s . >both.json
 }
 

@@ -58,7 +58,7 @@ use_redis() {
 		'for i = 1, 20000 do end' 0 >benchmark.csv &
 	benchmark=$!
 	while sleep 0.1 && kill -0 "$benchmark" 2>/dev/null; do
-		redis-cli -p "$port" keys 'none*' >>keys
+		redis-cli -p "$port" keys 'none*' >>answers
 	done
 	wait "$benchmark"
 }
@@ -71,7 +71,7 @@ test_redis_with_keys_from_another_client() {
 	start ./redis-server --bind 127.0.0.1 --port "$port" --save '' --enable-debug-command local
 	wait_until redis-cli -p "$port" debug populate 400000
 	measure "$server" use_redis
-	agrees $((6000 + $(wc -l <keys))) "$(awk -F'"' 'END { print $(NF - 1) * 1e6 }' benchmark.csv)"
+	agrees $((6000 + $(wc -l <answers))) "$(awk -F'"' 'END { print $(NF - 1) * 1e6 }' benchmark.csv)"
 	assert_json '.comm == "redis-server" and any(.causes[0].stack[]; . == "keysCommand")' row.json
 	has_tail
 }
@@ -142,7 +142,8 @@ start_postgres() {
 	"${as_nobody[@]}" "${bin%/*}/initdb" -NU test data >/dev/null
 	port=$(free_port)
 	start "${as_nobody[@]}" "$bin" -D data -h 127.0.0.1 -p "$port" -k '' "$@"
-	wait_until sql -c 'create table t as select 1 as id, 0 as n'
+	wait_until sql -c 'select 1'
+	sql -c 'create table t as select 1 as id, 0 as n'
 	echo 'update t set n = n + 1 where id = 1' >update.sql
 }
 
@@ -156,7 +157,7 @@ use_postgres() {
 			sleep 0.2
 			echo "$1;"
 		done
-	} | sql >other &
+	} | sql -f - >other &
 	other=$!
 	"${URGENT[@]}" pgbench -h 127.0.0.1 -p "$port" -U test -n -f update.sql -c 3 -t 600 -R 700 \
 		--log --log-prefix=latencies postgres >/dev/null
