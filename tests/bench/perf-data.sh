@@ -7,11 +7,11 @@
 enter_scratch
 
 # shellcheck disable=SC2046 # a list of flags
-perf record -q -N -m 16M -e cpu-clock -F 4000 --call-graph dwarf \
+perf record -q -N -o perf.data -m 16M -e cpu-clock -F 4000 --call-graph dwarf \
 	/usr/bin/gcc -c -O2 -std=gnu11 -D_GNU_SOURCE -I"$TOP"/{,include,lib} \
 	$(pkg-config --cflags glib-2.0) "$TOP"/lib/import/perf/*.c
 echo "samples: $(opreport --json perf.data | jq .trust.samples) ours," \
-	"$(perf report --stats | awk '/SAMPLE events/ { print $3; exit }') perf's;" \
+	"$(perf report -i perf.data --stats | awk '/SAMPLE events/ { print $3; exit }') perf's;" \
 	"$(du -m perf.data | cut -f 1) MB"
 
 seconds() {
@@ -21,7 +21,7 @@ seconds() {
 
 # perf spends most of its time on inlined functions, if it is allowed to.
 for inline in '' ' --no-inline'; do
-	peer=$(seconds "perf report --stdio$inline" 1)
+	peer=$(seconds "perf report -i perf.data --stdio$inline" 1)
 	printf 'perf report --stdio%s: %.2f s\n' "$inline" "$peer"
 	for flags in -l "-c$inline"; do
 		ours=$(seconds "opreport $flags perf.data" 3)

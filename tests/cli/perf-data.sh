@@ -11,7 +11,7 @@ SPLIT='hot|warm|cold'
 # Without the BPF side-band thread, perf ends a second sooner.
 record() {
 	[[ $PERF_ROOT ]] || type -P perf >/dev/null || skip "perf is not installed"
-	perf record -q --no-bpf-event "$@"
+	perf record -q --no-bpf-event -o perf.data "$@"
 }
 
 # assert_share PATTERN PERCENT OPTION...: of the folded stacks.
@@ -76,6 +76,15 @@ test_dwarf_stacks_through_the_vdso_and_in_children() {
 	assert_share ';main;.*clock_gettime' 10 perf.data
 }
 
+test_deferred_user_stacks() {
+	need_root
+	record -N --call-graph fp,defer -e cpu-clock "$WORKLOADS/shapes-fp" kernel 0.1 || true
+	perf report -i perf.data --stats >stats || true
+	grep -q CALLCHAIN_DEFERRED stats || skip "this perf or this kernel does not defer user stacks"
+	assert_same_totals perf.data
+	assert_share ';main;.*do_syscall_64' 30 perf.data
+}
+
 test_several_events_and_groups() {
 	record -N -e cpu-clock/freq=999/u,page-faults/period=3/u,minor-faults:u "$WORKLOADS/faults" 3000
 	assert_same_totals perf.data
@@ -117,7 +126,7 @@ test_the_kernel_is_named_from_wherever_its_symbols_are() {
 	assert_share ';vfs_read' 5 perf.data
 
 	# With another build id it is another kernel, whose symbols only the user can supply.
-	id=$(perf buildid-list | awk '/kernel.kallsyms/ { print $1 }')
+	id=$(perf buildid-list -i perf.data | awk '/kernel.kallsyms/ { print $1 }')
 	cp perf.data foreign
 	replace foreign "$id" other
 	assert_status 0 opreport -l foreign
@@ -166,7 +175,7 @@ test_switch_records_make_a_trace() {
 	assert_json '.tasks | length == 1' out
 	assert_json '.tasks[0] | .comm == "napper" and .dead and .sleep_ns >= 150e6 and
 		.run_ns + .runq_ns + .sleep_ns >= 399e6 and .run_ns > 0 and .unknown_ns == 0' out
-	perf script --show-switch-events -F comm >switches
+	perf script -i perf.data --show-switch-events -F comm >switches
 	assert_equal "$(jq '.tasks[0] | .sleeps + .preemptions' out)" "$(grep -c 'SWITCH OUT' switches)"
 
 	record -N -e cpu-clock:u --switch-events "$WORKLOADS/relay" 0.02
@@ -179,7 +188,7 @@ test_windows_and_what_perf_did_not_record() {
 	local times
 
 	record -N -e cpu-clock:u "$WORKLOADS/split" 0.1
-	mapfile -t times < <(perf script --ns -F time | tr -d ' :')
+	mapfile -t times < <(perf script -i perf.data --ns -F time | tr -d ' :')
 	opreport --json --from="mono:${times[10]}" --to="mono:${times[30]}" perf.data >out
 	assert_json '.trust.samples == 20' out
 	assert_error 'does not say on what date' opreport --from=12:00:00 perf.data
@@ -203,7 +212,7 @@ test_lost_records_are_counted_once() {
 		'kill -STOP $PPID; "$0" 1000; kill -CONT $PPID; /bin/sleep 0.2; "$0" 1' "$WORKLOADS/faults"
 	assert_same_totals perf.data
 	assert_json '.trust.lost >= 5000' out
-	assert_equal "$(jq .trust.lost out)" "$(perf report --stats |
+	assert_equal "$(jq .trust.lost out)" "$(perf report -i perf.data --stats |
 		awk '/ stats:/ { events++ } events > 1 && /LOST_SAMPLES/ { n += $3 } END { print n }')"
 	assert_status 2 opreport --strict perf.data
 	assert_grep 'perf lost [0-9]+ records' err
