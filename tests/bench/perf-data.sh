@@ -19,13 +19,12 @@ seconds() {
 	jq '.results[0].median' time.json
 }
 
-# perf spends most of its time on inlined functions, if it is allowed to.
-for inline in '' ' --no-inline'; do
-	peer=$(seconds "perf report -i perf.data --stdio$inline" 1)
-	printf 'perf report --stdio%s: %.2f s\n' "$inline" "$peer"
-	for flags in -l "-c$inline"; do
-		ours=$(seconds "opreport $flags perf.data" 3)
-		printf '%-26s %5.2f s, %5.1f times as fast (target: at least 3)\n' "opreport $flags" \
-			"$ours" "$(jq -n "$peer / $ours")"
-	done
+# perf 6.1 can stall for minutes when it looks for inlined functions. Leaving them out
+# favours it.
+peer=$(seconds 'perf report -i perf.data --stdio --no-inline' 2)
+printf 'perf report --stdio --no-inline: %.2f s\n' "$peer"
+for flags in -l '-c --no-inline' -c; do
+	ours=$(seconds "opreport $flags perf.data" 3)
+	printf '%-26s %5.2f s, %5.1f times as fast (target: at least 3)\n' "opreport $flags" "$ours" \
+		"$(jq -n "$peer / $ours")"
 done
