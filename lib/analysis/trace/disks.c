@@ -45,7 +45,6 @@ static enum trace_io_op op_of(const struct trace *trace, const struct ki_block *
 	case KI_OP_READ:
 		return TRACE_READ;
 	case KI_OP_WRITE:
-		return ki_block_size_of(record)->nr_sectors ? TRACE_WRITE : TRACE_FLUSH;
 	case KI_OP_FLUSH:
 		/* Old kernels also set the flush flag on a write that is to follow a flush. */
 		return ki_block_size_of(record)->nr_sectors ? TRACE_WRITE : TRACE_FLUSH;

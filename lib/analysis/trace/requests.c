@@ -209,7 +209,8 @@ static void post_request(struct tracker *tracker, const struct connection *conne
 /* What was read and never answered is no request. */
 static void close_request(struct tracker *tracker, struct connection *connection)
 {
-	if (connection->writer && (connection->reader->selected || connection->writer->selected))
+	if (connection->reader && connection->writer &&
+	    (connection->reader->selected || connection->writer->selected))
 		post_request(tracker, connection);
 	connection->reader = connection->writer = NULL;
 }
