@@ -278,15 +278,13 @@ static void run_loop(void (*take_request)(int fd), void (*housekeeping)(void))
 
 		if (fd == listener)
 			watch(event_loop, accept(listener, NULL, NULL), 0);
-		else if (fd == results[0] && read(fd, &client, sizeof(client)) > 0)
-			answer(client);
-		else if (!take_byte(fd))
+		else if (fd == results[0] ? read(fd, &client, sizeof(client)) <= 0 : !take_byte(fd))
 			epoll_ctl(event_loop, EPOLL_CTL_DEL, fd, NULL);
 		else if (client)
 			answer(client);
 		else
 			take_request(fd);
-		if (cause->in_loop && now_ns() > due) {
+		if (housekeeping && cause->in_loop && now_ns() > due) {
 			housekeeping();
 			due = now_ns() + STALL_NS + REST_US * NS_PER_US;
 		}
