@@ -156,8 +156,9 @@ u64 recording_wall_time(const struct recording *recording, u64 time)
 	for (size_t i = manifest->runs.count; i--;) {
 		const struct manifest_run *run = &manifest->runs.items[i];
 
-		if (!i || run->start <= time)
-			return run->wall_start + (max(time, run->start) - run->start);
+		if (i && run->start > time)
+			continue;
+		return run->wall_start ? run->wall_start + max(time, run->start) - run->start : 0;
 	}
 	return 0;
 }

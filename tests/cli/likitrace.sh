@@ -187,8 +187,10 @@ test_bad_input() {
 	assert_error 'not a ki.bin file' likimerge -o merged text
 	assert_error 'LiKI trace of version 7' likitrace old
 	assert_error "nearest is 'syscall'" likitrace --types=syscalls text
-	assert_error 'not after --from' likitrace --from=2 --to=1 text
 	assert_error 'name one trace' likitrace text old
+	mkdir kept
+	tar -C kept -xf "$TOP/tests/recordings/v1/recording.tar.xz"
+	assert_error 'not after --from' likitrace --from=0.2 --to=0.1 kept/*
 	[[ ! -e merged ]] || fail "a failed merge left a file"
 }
 
