@@ -47,6 +47,9 @@ static const struct {
 	[SET_FLIGHT_RECORDER] = { "FLIGHT_RECORDER" },
 	[SET_TRACE_FORMAT] = { "TRACE_FORMAT" },
 	[SET_ARGUMENTS] = { "ARGUMENTS" },
+	[SET_TRIGGER] = { "TRIGGER", LIST },
+	[SET_MAX_INCIDENTS] = { "MAX_INCIDENTS" },
+	[SET_INCIDENT_SPACE] = { "INCIDENT_SPACE" },
 	[SET_PID] = { "PID", LIST },
 	[SET_TID] = { "TID", LIST },
 	[SET_DURATION] = { "DURATION" },
@@ -91,6 +94,10 @@ const struct option_spec recording_options[] = {
 	ROW(SET_MIN_FREE, "min-free", "SIZE", "Stop when the disk has only this much room"),
 	ROW(SET_COMPRESS, "compress", "[no]", "Compress ki.bin with zstd"),
 	ROW(SET_FLIGHT_RECORDER, "flight-recorder", "SIZE", "Keep only the latest SIZE of data"),
+	{ .help = "Incidents, with --flight-recorder" },
+	ROW(SET_TRIGGER, "trigger", "LIST", "Save one at a longer request:TIME or stall:TIME"),
+	ROW(SET_MAX_INCIDENTS, "max-incidents", "N", "Keep only the latest N (50)"),
+	ROW(SET_INCIDENT_SPACE, "incident-space", "SIZE", "Keep only the latest SIZE of them (1G)"),
 	{ 0 },
 };
 

@@ -42,6 +42,9 @@ enum setting {
 	SET_FLIGHT_RECORDER,
 	SET_TRACE_FORMAT,
 	SET_ARGUMENTS,
+	SET_TRIGGER, /* triggers.h reads these three */
+	SET_MAX_INCIDENTS,
+	SET_INCIDENT_SPACE,
 	SET_FIRST_TRANSIENT, /* the rest hold for one start and are not remembered */
 	SET_PID = SET_FIRST_TRANSIENT,
 	SET_TID,

@@ -6,7 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
-#include "control/settings.h"
+#include "control/triggers.h"
 #include "recording/ki/syscalls.h"
 #include "recording/ki/types.h"
 
@@ -289,6 +289,9 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 	case SET_FLIGHT_RECORDER:
 		return parse_size_within("--flight-recorder", text, MIN_FLIGHT_RECORDER, ~0ULL,
 					 &config->flight_recorder, err);
+	case SET_TRIGGER ... SET_INCIDENT_SPACE:
+		/* These are only checked: they concern the daemon, and not its collector. */
+		return trigger_config_take(&(struct trigger_config){ 0 }, setting, text, err);
 	case SET_PID:
 		return take_tasks("--pid", text, &config->filter.pids, err);
 	case SET_TID:
@@ -319,6 +322,9 @@ int settings_to_config(const struct settings *settings, struct collect_config *c
 		if (ret)
 			return ret;
 	}
+	if (settings_has(settings, SET_TRIGGER) && !config->trace_types &&
+	    take_trace_type("light", config, err))
+		return -EINVAL;
 	config->no_samples =
 		settings->events.count == 1 && !strcasecmp(settings->events.items[0], "none");
 	for (size_t i = 0; !config->no_samples && i < settings->events.count; i++)
