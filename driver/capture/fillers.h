@@ -4,6 +4,7 @@
 
 /* Every filler that hooks.h calls. */
 #include "block.h"
+#include "file_io.h"
 #include "socket.h"
 #include "syscall.h"
 #include "system.h"

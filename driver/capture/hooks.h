@@ -25,7 +25,11 @@
 #include <trace/events/syscalls.h>
 #include <trace/events/timer.h>
 #include <trace/events/workqueue.h>
+#include <trace/events/writeback.h>
 #include <asm/trace/irq_vectors.h>
+#if HAVE_URING_COMPLETE
+#include <trace/events/io_uring.h>
+#endif
 #endif
 
 #ifndef TRACEPOINT
@@ -96,6 +100,14 @@ FALLBACK(unix_stream_sendmsg, KI_BIT(KI_SOCKET_TRANSFER),
 	 capture_probed_transfer(c, peek(((struct socket *)ARGUMENT(0))->sk), ARGUMENT(2), KI_SOCKET_SENT))
 #endif
 
+#if !defined(__KERNEL__) || HAVE_URING_COMPLETE
+/* Linux 6.13 */
+BEFORE(io_uring_complete, capture_uring(c, request), void *ring, void *request, u64 user_data,
+       int result, unsigned int flags, u64 extra1, u64 extra2)
+TRACEPOINT(io_uring_complete, KI_BIT(KI_URING_IO), capture_uring(c, request),
+	   struct io_ring_ctx *ring, void *request, struct io_uring_cqe *entry)
+#endif
+
 /* Before Linux 5.11 the queue came first. */
 #define REQUEST_HOOK(name, types, statement)                                 \
 	BEFORE(name, statement, struct request_queue *q, struct request *rq) \
@@ -158,12 +170,18 @@ TRACEPOINT(workqueue_execute_start, KI_BIT(KI_WORKQUEUE_EXECUTE), capture_work_e
 	   struct work_struct *work)
 
 /* Folios replaced pages in Linux 5.17. */
-#define CACHE_HOOK(name, type)                                             \
-	BEFORE(name, capture_page_cache(c, type, page), struct page *page) \
-	TRACEPOINT(name, KI_BIT(type), capture_page_cache(c, type, folio), struct folio *folio)
+#define CACHE_HOOK(name, types, statement)         \
+	BEFORE(name, statement, struct page *page) \
+	TRACEPOINT(name, types, statement, struct folio *page)
 
-CACHE_HOOK(mm_filemap_add_to_page_cache, KI_CACHE_INSERT)
-CACHE_HOOK(mm_filemap_delete_from_page_cache, KI_CACHE_EVICT)
+CACHE_HOOK(mm_filemap_add_to_page_cache, KI_BIT(KI_CACHE_INSERT) | KI_BIT(KI_MAPPED_IO),
+	   capture_page_cache(c, KI_CACHE_INSERT, page); capture_mapped_io(c, page, KI_FILE_READ))
+CACHE_HOOK(mm_filemap_delete_from_page_cache, KI_BIT(KI_CACHE_EVICT),
+	   capture_page_cache(c, KI_CACHE_EVICT, page))
+#if !defined(__KERNEL__) || HAVE_FOLIO
+TRACEPOINT(writeback_dirty_folio, KI_BIT(KI_MAPPED_IO), capture_mapped_io(c, page, KI_FILE_WRITE),
+	   struct folio *page, struct address_space *mapping)
+#endif
 TRACEPOINT(mm_page_alloc, KI_BIT(KI_MM_PAGE_ALLOC),
 	   capture_page_alloc(c, page, order, (__force u32)flags, migratetype),
 	   struct page *page, unsigned int order, gfp_t flags, int migratetype)

@@ -83,10 +83,9 @@ capture_inline bool find_socket(struct descriptor *found, struct file *file)
 }
 
 /* Fills in a descriptor of zeros. Pipes are left out unless asked for: they are used so often. */
-capture_outline void descriptor_find(const struct capture *c, struct descriptor *found, u32 fd,
-				     bool pipes)
+capture_inline void file_identify(const struct capture *c, struct descriptor *found,
+				  struct file *file, bool pipes)
 {
-	struct file *file = file_of(fd);
 	struct inode *inode;
 	u32 format;
 
@@ -100,6 +99,12 @@ capture_outline void descriptor_find(const struct capture *c, struct descriptor 
 	found->file.inode = peek(inode->i_ino);
 	found->file.dev = format == S_IFBLK ? peek(inode->i_rdev) : peek(peek(inode->i_sb)->s_dev);
 	name_file(c, &found->file, file, inode, format);
+}
+
+capture_outline void descriptor_find(const struct capture *c, struct descriptor *found, u32 fd,
+				     bool pipes)
+{
+	file_identify(c, found, file_of(fd), pipes);
 }
 
 capture_inline void inet_ends_of(struct inet_ends *ends, struct sock *sk, const bool direct)

@@ -158,6 +158,21 @@ capture_outline u64 append_results(const struct capture *c, u8 *to, const struct
 	return capture_read_user(to, size, call->args[3]) ? size : 0;
 }
 
+#define NR_MMAP 9
+#define NR32_MMAP2 192
+#define MMAP_ANONYMOUS 0x20
+
+/* The hooks of a page fault see only an inode, so a file gets its name when it is mapped. */
+capture_outline void name_mapped_file(const struct capture *c, struct pt_regs *regs, bool is32bit)
+{
+	struct descriptor unused = {};
+	u64 args[6];
+
+	call_arguments(args, regs, is32bit);
+	if (!(args[3] & MMAP_ANONYMOUS) && capture_enabled(c, KI_MAPPED_IO))
+		descriptor_find(c, &unused, args[4], false);
+}
+
 capture_inline void capture_syscall_enter(const struct capture *c, struct pt_regs *regs, long id)
 {
 	struct task_struct *task = capture_current();
@@ -174,6 +189,8 @@ capture_inline void capture_syscall_enter(const struct capture *c, struct pt_reg
 	ids = task_ids(c, task);
 	if (!call_wanted(c, task, ids, nr, is32bit))
 		return;
+	if (nr == (is32bit ? NR32_MMAP2 : NR_MMAP))
+		name_mapped_file(c, regs, is32bit);
 	call.appendage = call_appendage(nr, is32bit);
 	plain = call.appendage - 1 >= KI_APPEND_LAST_ON_ENTRY;
 	r = record_begin(c, &slot, KI_SYSCALL_ENTER, ids,

@@ -58,6 +58,8 @@ enum ki_type_flag {
 	X(CALL_FUNCTION_SINGLE_EXIT, 35, "call_function_single_exit", ki_vector, "call_function", KI_IN_DEFAULT, NULL) \
 	X(TASK_EXEC, 104, "task_exec", ki_task_exec, NULL, KI_IN_DEFAULT | KI_IN_LIGHT, "old_tid:d") \
 	X(SOCKET_TRANSFER, 105, "socket_transfer", ki_socket_transfer, "socket", KI_IN_DEFAULT | KI_IN_LIGHT, NULL) \
+	X(URING_IO, 112, "uring_io", ki_file_io, "file", KI_IN_DEFAULT, NULL) \
+	X(MAPPED_IO, 113, "mapped_io", ki_file_io, "file", KI_IN_DEFAULT, NULL) \
 	X(SLEEP_CALL, 106, "sleep_call", ki_syscall_enter, NULL, KI_IN_LIGHT | KI_BY_NAME, NULL)
 /* clang-format on */
 
@@ -102,6 +104,22 @@ struct ki_socket_transfer {
 	u32 bytes;
 	u32 flags;
 	u8 addresses[]; /* the local one and the remote one, as after a system call */
+};
+
+enum ki_file_op {
+	KI_FILE_READ = 1,
+	KI_FILE_WRITE,
+	KI_FILE_SYNC,
+};
+
+/* A request that io_uring completed, or pages that a fault read in or made dirty. */
+struct ki_file_io {
+	struct ki_header h;
+	u64 inode;
+	u32 dev;
+	u32 op; /* an enum ki_file_op */
+	s32 result; /* the bytes, or a negative errno */
+	u32 pad;
 };
 
 enum ki_wake_source {

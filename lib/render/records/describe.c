@@ -199,6 +199,18 @@ static void describe_memory(struct line *line, const struct note *note)
 	}
 }
 
+static void describe_file_io(struct line *line, const struct ki_file_io *record,
+			     const struct ki_names *names)
+{
+	static const char *const ops[] = { NULL, "read", "write", "sync" };
+
+	field_text(line, "op", record->op < ARRAY_SIZE(ops) ? ops[record->op] : NULL);
+	field_dev(line, record->dev);
+	field_unsigned(line, "inode", record->inode);
+	field_text(line, "file", ki_names_inode(names, record->dev, record->inode, record->h.time));
+	field_signed(line, "result", record->result);
+}
+
 static void describe_gap(struct line *line, const struct ki_gap *gap)
 {
 	field_text(line, "cause", gap->lost ? "loss" : "damage");
@@ -282,6 +294,10 @@ static void describe_body(struct line *line, const struct note *note, const stru
 	switch (note->record->type) {
 	case KI_SOCKET_TRANSFER:
 		describe_transfer(line, (const void *)note->record);
+		break;
+	case KI_URING_IO:
+	case KI_MAPPED_IO:
+		describe_file_io(line, (const void *)note->record, names);
 		break;
 	case KI_SLEEP_CALL:
 	case KI_SYSCALL_ENTER:
