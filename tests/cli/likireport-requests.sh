@@ -138,6 +138,16 @@ test_pipelining_is_pointed_out() {
 	assert_grep 'pipelining' err
 }
 
+test_io_uring_is_pointed_out() {
+	"$WORKLOADS/trouble" uring 0 file || (($? != 77)) || skip "this kernel refuses io_uring"
+	for TYPES in '' '=light'; do
+		serve uring none
+		assert_json "$(<client.json)"' as $client | .requests[0] |
+			.count == $client.count and (.doubt | test("io_uring"))' report.json
+		assert_grep 'io_uring' err
+	done
+}
+
 # stalls CAUSE
 stalls() {
 	need_root

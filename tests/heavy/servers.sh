@@ -199,6 +199,8 @@ measure_echo() {
 test_python_with_a_thread_that_keeps_the_gil() {
 	measure_echo /usr/bin/python3 "$SERVERS/threaded.py" echo
 	assert_json ".causes[0] | .tid == $(<server.err) and .state == \"run\"" row.json
+	assert_json "[.findings[] | select(.kind | IN(\"gil\", \"lock\"))] | length == 1 and
+		(.[0] | .kind == \"gil\" and (.evidence | test(\"^python3 .$(<server.err). held\")))" report.json
 }
 
 test_java_with_pauses_of_its_collector() {
@@ -206,6 +208,17 @@ test_java_with_pauses_of_its_collector() {
 	javac -d . "$SERVERS/Collected.java"
 	measure_echo java -XX:+UseG1GC -Xmx300m Collected
 	assert_json '.causes[0].cause == "gc"' row.json
+}
+
+# The JVM logs each of its pauses, in nanoseconds.
+test_java_pauses_agree_with_its_log() {
+	need_command javac
+	need_root
+	javac -d . "$SERVERS/Collected.java"
+	operf --trace=light timeout 2 java -XX:+UseG1GC -Xmx300m -Xlog:safepoint Collected >log 2>err || true
+	likireport findings --json >report.json 2>err
+	assert_json "any(.findings[]; .kind == \"jvm_pause\" and
+		(.cost_ns / $(awk '/Total:/ { ns += $(NF - 1) } END { print ns }' log) - 1 | fabs) < 0.2)" report.json
 }
 
 run_tests "$@"

@@ -21,6 +21,7 @@
 #include <sys/un.h>
 
 #include "base/util.h"
+#include "tests/workloads/uring.h"
 
 #define CLIENTS 3
 #define REQUESTS 200 /* for each client */
@@ -227,15 +228,36 @@ static void *serve_connection(void *fd)
 	return NULL;
 }
 
-static void serve_by_threads(void)
+static void *serve_through_uring(void *fd)
+{
+	char byte;
+
+	while (uring_request(IORING_OP_RECV, *(int *)fd, &byte, 1, 0) == 1) {
+		handle();
+		uring_request(IORING_OP_SEND, *(int *)fd, &byte, 1, 0);
+	}
+	return NULL;
+}
+
+static void serve_each(void *(*serve)(void *fd))
 {
 	static int fds[CLIENTS];
 
 	for (int i = 0; i < CLIENTS; i++) {
 		fds[i] = accept(listener, NULL, NULL);
-		start_thread(serve_connection, "worker", &fds[i]);
+		start_thread(serve, "worker", &fds[i]);
 	}
 	pause();
+}
+
+static void serve_by_threads(void)
+{
+	serve_each(serve_connection);
+}
+
+static void serve_by_uring(void)
+{
+	serve_each(serve_through_uring);
 }
 
 static void serve_by_processes(void)
@@ -468,6 +490,7 @@ static const struct shape {
 	{ "loop", serve_by_loop },
 	{ "threads", serve_by_threads },
 	{ "unix", serve_by_threads, "socket" },
+	{ "uring", serve_by_uring },
 	{ "processes", serve_by_processes },
 	{ "proxy", serve_by_proxy },
 	{ "pool", serve_by_pool },

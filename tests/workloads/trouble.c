@@ -10,15 +10,21 @@
 #include <netinet/udp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/sem.h>
 #include <sys/stat.h>
 
 #include "base/util.h"
+#include "tests/workloads/uring.h"
 
 #define THREADS 3
 #define NAPS 30
 #define BLOCK 4096
+#define BLOCKS 64
+#define KEEP __attribute__((noinline))
 
 static u64 deadline;
 static const char *path;
@@ -168,16 +174,200 @@ static void flood(long index)
 		send(fd, datagram, sizeof(datagram), 0);
 }
 
+static KEEP void wait_for_replica(void)
+{
+	usleep(5000);
+	__asm__ volatile(""); /* This is no tail call. */
+}
+
+/* The first thread keeps a lock for long, and the others only pass through it. */
+static KEEP void take_turns(long index, void (*change)(bool take))
+{
+	prctl(PR_SET_NAME, index ? "waiter" : "holder");
+	while (!is_over()) {
+		change(true);
+		if (!index)
+			wait_for_replica();
+		change(false);
+		usleep(index ? 200 : 1000);
+	}
+}
+
+static pthread_rwlock_t *heap_lock;
+static sem_t gate;
+static int semaphores;
+
+static KEEP void change_heap_lock(bool take)
+{
+	require(!(take ? pthread_rwlock_wrlock : pthread_rwlock_unlock)(heap_lock), "a lock");
+}
+
+static void change_file_lock(bool take)
+{
+	static __thread int fd;
+
+	fd = fd ?: open(path, O_RDWR | O_CREAT, 0600);
+	require(!flock(fd, take ? LOCK_EX : LOCK_UN), path);
+}
+
+static void change_gate(bool take)
+{
+	require(!(take ? sem_wait : sem_post)(&gate), "a semaphore");
+}
+
+static void change_semaphore(bool take)
+{
+	require(!semop(semaphores, &(struct sembuf){ 0, take ? -1 : 1 }, 1), "semop");
+}
+
+static void remove_semaphores(void)
+{
+	semctl(semaphores, 0, IPC_RMID);
+}
+
+static void make_semaphores(void)
+{
+	semaphores = semget(IPC_PRIVATE, 1, 0600);
+	require(semaphores >= 0 && !atexit(remove_semaphores), "semget");
+	change_semaphore(false);
+}
+
+static void make_locks(void)
+{
+	heap_lock = malloc(sizeof(*heap_lock));
+	require(heap_lock && !pthread_rwlock_init(heap_lock, NULL) && !sem_init(&gate, 0, 1),
+		"a lock");
+}
+
+static void on_heap(long index)
+{
+	take_turns(index, change_heap_lock);
+}
+
+static void on_file(long index)
+{
+	take_turns(index, change_file_lock);
+}
+
+static void on_gate(long index)
+{
+	take_turns(index, change_gate);
+}
+
+static void on_semaphore(long index)
+{
+	take_turns(index, change_semaphore);
+}
+
+/* Workers that wait on a semaphore for work, which the first thread gives them. */
+static void semaphore_pool(long index)
+{
+	while (!is_over()) {
+		if (!index)
+			usleep(2000);
+		change_semaphore(index);
+	}
+	for (int i = 0; !index && i < THREADS; i++)
+		change_semaphore(false);
+}
+
+static int jobs[2];
+
+static void make_pipe(void)
+{
+	require(!pipe(jobs), "a pipe");
+}
+
+/* Idle workers queue on the lock, while its holder waits for the first thread's next job. */
+static void followers(long index)
+{
+	char job = 0;
+
+	while (!index && !is_over())
+		require(!usleep(2000) && write(jobs[1], &job, 1) == 1, "a pipe");
+	if (!index)
+		close(jobs[1]);
+	for (bool more = index; more; usleep(100)) {
+		pthread_mutex_lock(&lock);
+		more = read(jobs[0], &job, 1) == 1;
+		pthread_mutex_unlock(&lock);
+	}
+}
+
+static KEEP void commit(long index)
+{
+	int fd = open(path, O_WRONLY | O_CREAT, 0600);
+
+	while (!is_over())
+		require(write(fd, "x", 1) == 1 && !fdatasync(fd), path);
+}
+
+static KEEP void merge_results(void)
+{
+	spin(0);
+	__asm__ volatile("");
+}
+
+/* Two threads work for half of the time, and then one goes on alone. */
+static void then_serial(long index)
+{
+	u64 half = (now_ns() + deadline) / 2;
+
+	pin(index);
+	while (now_ns() < half)
+		;
+	if (!index)
+		merge_results();
+}
+
+/* Writes BLOCKS blocks, syncs them, and reads half of them back. */
+static void use_uring(long index)
+{
+	static char block[BLOCK];
+	int fd = open(path, O_RDWR | O_CREAT, 0600);
+
+	for (u64 i = 0; i < BLOCKS; i++)
+		require(uring_request(IORING_OP_WRITE, fd, block, BLOCK, i * BLOCK) == BLOCK, path);
+	require(!uring_request(IORING_OP_FSYNC, fd, NULL, 0, 0), path);
+	for (u64 i = 0; i < BLOCKS / 2; i++)
+		require(uring_request(IORING_OP_READ, fd, block, BLOCK, i * BLOCK) == BLOCK, path);
+}
+
+/* Reads all of a file that is not cached through a mapping, and then changes all of it. */
+static void use_mapping(long index)
+{
+	int fd = open(path, O_RDWR);
+	off_t size = lseek(fd, 0, SEEK_END);
+	volatile char *bytes;
+
+	require(!fsync(fd) && !posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED), path);
+	bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	require(bytes != MAP_FAILED && !close(fd), path);
+	for (off_t at = 0; at < size; at += BLOCK)
+		bytes[at] = (char)(bytes[at] + 1);
+}
+
 static const struct mode {
 	const char *name;
 	void (*run)(long index);
 	long threads;
+	void (*prepare)(void);
 } modes[] = {
 	{ "spin", spin, 1 },	       { "spin-then-sleep", spin_then_sleep, 1 },
 	{ "crowd", crowd, 2 },	       { "spread", spread, 2 },
 	{ "convoy", convoy, THREADS }, { "pool", pool, THREADS },
 	{ "look-up", look_up, 1 },     { "read", read_disk, 1 },
 	{ "chain", chain, 2 },	       { "flood", flood, 1 },
+	{ "heap-lock", on_heap, THREADS, make_locks },
+	{ "file-lock", on_file, THREADS },
+	{ "gate", on_gate, THREADS, make_locks },
+	{ "semaphore", on_semaphore, THREADS, make_semaphores },
+	{ "semaphore-pool", semaphore_pool, THREADS, make_semaphores },
+	{ "followers", followers, THREADS, make_pipe },
+	{ "commit", commit, 1 },
+	{ "then-serial", then_serial, 2 },
+	{ "uring", use_uring, 1 },
+	{ "mapping", use_mapping, 1 },
 }, *mode;
 
 static void *run_thread(void *index)
@@ -200,6 +390,8 @@ int main(int argc, char **argv)
 	}
 	deadline = now_ns() + (u64)(strtod(argv[2], NULL) * NS_PER_S);
 	path = argv[3] ?: "";
+	if (mode->prepare)
+		mode->prepare();
 	for (long i = 1; i < mode->threads; i++)
 		require(!pthread_create(&threads[i], NULL, run_thread, &indexes[i]), "a thread");
 	mode->run(0);

@@ -20,6 +20,8 @@ static void post_sleep(struct trace *trace, struct tracked_task *task, struct tr
 	sleep->role = task->call.role;
 	sleep->nr = task->call.nr;
 	sleep->args = task->call.args;
+	if (unlikely(task->is_vm_thread))
+		jvm_note_sleep(task, sleep);
 	task->pub.open_start |= task->open && sleep->start == task->pub.start;
 }
 
@@ -146,6 +148,10 @@ void account_enter(struct trace *trace, struct tracked_task *task, enum trace_st
 	task->left_idle = task->preempted = false;
 	if (state == TRACE_RUNQ)
 		task->any_idle_ns = cpus_any_idle_ns(trace);
+	if (unlikely(!task->is_listed) && state <= TRACE_RUNQ) {
+		task->is_listed = true;
+		*array_push(&trace->maybe_runnable) = task;
+	}
 }
 
 /* For a task whose death was not recorded. Its span ends where it was last known to exist. */

@@ -7,8 +7,6 @@
 #include "analysis/trace/stacks.h"
 #include "analysis/trace/state.h"
 
-#define FRAMES_NAMED 3
-
 /* The threads in which a JVM collects garbage, or holds the others at a safepoint. */
 static const char *const collector_threads[] = { "GC Thread", "G1 ",	    "VM Thread", "ZWorker",
 						 "ZDriver",   "Shenandoah", NULL };
@@ -19,10 +17,6 @@ static const char *const collector_functions[] = {
 	"garbage_collect",  "zend_gc_collect_cycles", "luaC_step",
 	"luaC_fullgc",	    "GC_try_to_collect",      NULL,
 };
-/* Their frames say little about a program's own code. */
-static const char *const system_libraries[] = { "libc.",      "libc-",	   "libm.",
-						"libpthread", "libstdc++", "libgcc",
-						"ld-",	      "[vdso",	   NULL };
 
 static const struct trace_task untraced;
 
@@ -53,14 +47,6 @@ struct ranking {
 	ARRAY(struct share) shares;
 	struct map row_places, share_places;
 };
-
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (g_str_has_prefix(name, *prefixes))
-			return true;
-	return false;
-}
 
 static u64 kind_of(const struct ranking *ranking, const struct trace_task *task)
 {
@@ -274,23 +260,6 @@ blamed_array blame_rank(const struct blame *blame, const struct blame *usual, bo
 	return causes;
 }
 
-/* Appends " in f < g < h": the innermost of the program's own functions, if the stack has any. */
-static void append_code(GString *text, const struct blamed *cause, struct symbols *symbols)
-{
-	const struct location *room[TRACE_MOST_FRAMES];
-	struct call_stack calls = trace_stack_resolve(symbols, cause->stack, room);
-	u32 user = call_stack_kernel_depth(&calls), first = user;
-
-	while (first < calls.depth &&
-	       starts_with_any(calls.frames[first]->symbol->image->name, system_libraries))
-		first++;
-	if (first == calls.depth)
-		first = user < calls.depth ? user : 0;
-	for (u32 i = first; i < calls.depth && i < first + FRAMES_NAMED; i++)
-		g_string_append_printf(text, " %s %s", i == first ? "in" : "<",
-				       symbols_label(symbols, calls.frames[i]));
-}
-
 static void append_sleep(GString *text, const struct blamed *cause, const struct ki_names *names)
 {
 	if (cause->waker)
@@ -315,6 +284,7 @@ static const char *run_phrase(enum trace_cause cause)
 char *blamed_describe(const struct blamed *cause, const struct trace_report *report)
 {
 	GString *text = g_string_new(trace_task_label(cause->task).text);
+	g_autofree char *code = trace_stack_code(report->symbols, cause->stack, false);
 
 	g_string_append_c(text, ' ');
 	if (cause->state == TRACE_RUN)
@@ -327,6 +297,7 @@ char *blamed_describe(const struct blamed *cause, const struct trace_report *rep
 		g_string_append(text, "is unaccounted for");
 	if (cause->rival)
 		g_string_append_printf(text, " behind %s", trace_task_label(cause->rival).text);
-	append_code(text, cause, report->symbols);
+	if (code)
+		g_string_append_printf(text, " in %s", code);
 	return g_string_free(text, false);
 }

@@ -43,6 +43,7 @@ void books_close(struct trace *trace)
 			close_task(trace, task);
 	}
 	disks_close(trace);
+	serial_close(trace);
 	trace->result.end = trace->now;
 }
 
@@ -186,6 +187,7 @@ void books_free_result(struct trace *trace)
 	for (size_t i = 0; i < trace->disk_list.count; i++)
 		array_free(&trace->disk_list.items[i]->pub.users);
 	findings_clear(result);
+	serial_clear(&result->serial);
 	array_free(&result->tasks);
 	array_free(&result->cpus);
 	array_free(&result->disks);
@@ -200,6 +202,8 @@ static void restart_task(struct trace *trace, struct tracked_task *task)
 	task->pub.open_start = task->pub.open_end = false;
 	memset(task->recent_calls, 0, sizeof(task->recent_calls));
 	memset(task->recent_files, 0, sizeof(task->recent_files));
+	task->faulted_file = NULL;
+	task->retried_futex = 0;
 	task->used_disk = false;
 	task->visited_cpu =
 		task->state == TRACE_RUN && filter_cpu(&trace->config.filter, task->pub.cpu);
@@ -227,6 +231,7 @@ void books_forget_dead_tasks(struct trace *trace)
 	size_t kept = 0;
 
 	disks_forget_dead_tasks(trace);
+	serial_prune(trace);
 	for (u32 i = 0; i < trace->cpu_limit; i++) {
 		if (!trace->cpus[i])
 			continue;

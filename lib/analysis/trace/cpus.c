@@ -5,6 +5,46 @@
 /* A running task has a hardclock sample every 10 ms. */
 #define MAX_SILENT_RUN_NS (100 * NS_PER_MS)
 
+static void place_cpu(struct trace *trace, struct tracked_cpu *cpu)
+{
+	const struct ki_cpu_place *place = ki_names_cpu(trace->config.names, cpu->pub.cpu);
+
+	cpu->pub.node = -1;
+	if (!place)
+		return;
+	cpu->pub.node = place->node >= 0 ? place->node : place->package;
+	for (s32 i = 0; place->core >= 0 && (u32)i < trace->cpu_limit && !cpu->sibling; i++) {
+		const struct ki_cpu_place *other = ki_names_cpu(trace->config.names, i);
+
+		if (!trace->cpus[i] || !other || other->core != place->core ||
+		    other->package != place->package)
+			continue;
+		cpu->sibling = trace->cpus[i]->sibling ?: trace->cpus[i];
+		trace->cpus[i]->sibling = cpu;
+	}
+}
+
+static bool runs_followed(const struct tracked_cpu *cpu)
+{
+	return cpu->task && cpu->task->pub.followed;
+}
+
+/* Posts the time for which the threads of a core have been busy together. */
+static void charge_core(const struct trace *trace, struct tracked_cpu *first)
+{
+	struct tracked_cpu *cpu = first;
+	unsigned int busy = 0;
+
+	do
+		busy += runs_followed(cpu);
+	while ((cpu = cpu->sibling) != first);
+	do {
+		if (busy > 1 && runs_followed(cpu))
+			cpu->pub.shared_ns += trace->now - cpu->core_mark;
+		cpu->core_mark = trace->now;
+	} while ((cpu = cpu->sibling) != first);
+}
+
 struct tracked_cpu *cpu_create(struct trace *trace, s32 number)
 {
 	struct tracked_cpu *cpu = g_new0(struct tracked_cpu, 1);
@@ -15,6 +55,7 @@ struct tracked_cpu *cpu_create(struct trace *trace, s32 number)
 	cpu->mode = MODE_UNSURE;
 	cpu->confirmed = cpu->mark = cpu->slice_start = trace->epoch;
 	cpu->fresh = true;
+	place_cpu(trace, cpu);
 	trace->cpu_limit = max(trace->cpu_limit, number + 1U);
 	return trace->cpus[number] = cpu;
 }
@@ -149,6 +190,8 @@ void cpu_close(struct trace *trace, struct tracked_cpu *cpu)
 		cpu_lose_track(trace, cpu, cpu->confirmed);
 	cpu_end_slice(trace, cpu, trace->now, 0, true);
 	cpu_close_power(trace, cpu);
+	if (cpu->sibling)
+		charge_core(trace, cpu);
 }
 
 u64 cpus_any_idle_ns(const struct trace *trace)
@@ -161,6 +204,8 @@ void cpu_occupy(struct trace *trace, struct tracked_cpu *cpu, s32 tid, struct tr
 	trace->any_idle_ns = cpus_any_idle_ns(trace);
 	trace->any_idle_mark = trace->now;
 	trace->nr_idle += !tid - !cpu->tid;
+	if (cpu->sibling)
+		charge_core(trace, cpu);
 	cpu->tid = tid;
 	cpu->task = task;
 	cpu->mode = task ? task->mode : MODE_UNSURE;

@@ -10,6 +10,8 @@
 #include <linux/close_range.h>
 #include <netinet/in.h>
 
+#define MAX_GENERATIONS 4
+
 enum file_key {
 	KEY_PATH = 1,
 	KEY_INODE,
@@ -260,6 +262,12 @@ static inline u64 post_transfer(struct trace *trace, struct tracked_task *task,
 	return ret;
 }
 
+static void post_sync(struct trace_tally *tally, u64 ns)
+{
+	tally_time(tally, ns);
+	tally->flushes++;
+}
+
 static u64 post_copy(struct trace *trace, struct tracked_task *task,
 		     const struct ki_syscall_exit *record)
 {
@@ -305,6 +313,60 @@ void files_enter(struct trace *trace, struct tracked_task *task,
 		count_transfer(&tally->io, op == IOCB_CMD_PWRITE || op == IOCB_CMD_PWRITEV,
 			       vectored ? 0 : iocbs[i].nbytes);
 	}
+}
+
+/*
+ * The request was in flight for as long as the task has now been in io_uring_enter or, if it is one
+ * of io_uring's workers, since it was given the work.
+ */
+static u64 uring_wait_ns(const struct trace *trace, struct tracked_task *task)
+{
+	u64 since = max(task->call.start, task->uring_charged ?: task->pub.start);
+	bool waited =
+		call_role(task) == KI_ROLE_URING || g_str_has_prefix(task->pub.comm, "iou-wrk");
+
+	task->uring_charged = trace->now;
+	return waited ? trace->now - since : 0;
+}
+
+void files_take_io(struct trace *trace, struct tracked_task *task, const struct ki_file_io *record)
+{
+	struct trace_tally *tally =
+		tally_of(trace, task, TALLY_FILE, file_of_inode(trace, record->dev, record->inode));
+	u64 ns = record->h.type == KI_URING_IO ? uring_wait_ns(trace, task) : 0;
+
+	if (!task->pub.followed)
+		task_follow(trace, task);
+	if (record->h.type == KI_MAPPED_IO)
+		task->faulted_file = tally;
+	if (record->op == KI_FILE_SYNC) {
+		post_sync(tally, ns);
+		return;
+	}
+	tally_time(tally, ns);
+	if (record->result < 0)
+		tally->errors++;
+	else
+		count_transfer(&tally->io, record->op == KI_FILE_WRITE, record->result);
+}
+
+const char *descriptor_path(const struct trace *trace, const struct tracked_task *task, u32 fd)
+{
+	/* A descriptor that a process did not open is inherited. */
+	for (int generation = 0; task && task->process && generation < MAX_GENERATIONS;
+	     generation++) {
+		const struct trace_file *file = map_get_pointer(&task->process->descriptors, fd);
+		const struct ki_open_file *open =
+			ki_names_fd(trace->config.names, task->pub.pid, (s32)fd);
+
+		if (file && file->path)
+			return file->path;
+		if (open)
+			return open->name;
+		task = task->pub.parent ? container_of(task->pub.parent, struct tracked_task, pub) :
+					  NULL;
+	}
+	return NULL;
 }
 
 void descriptors_forget(struct tracked_process *process, u32 first, u32 last)
@@ -360,8 +422,8 @@ u64 files_exit(struct trace *trace, struct tracked_task *task, const struct ki_s
 	case KI_ROLE_COPY:
 		return post_copy(trace, task, record);
 	case KI_ROLE_SYNC:
-		tally_time(tally_of_file(trace, task, file_of_call(trace, task, record)),
-			   trace->now - task->call.start);
+		post_sync(tally_of_file(trace, task, file_of_call(trace, task, record)),
+			  trace->now - task->call.start);
 		return 0;
 	default:
 		if (ret >= 0)

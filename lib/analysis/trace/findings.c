@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What in the result deserves attention first. docs/trace-reports.md lists the thresholds. */
+/* What in the result deserves attention first. docs/findings.md lists the thresholds. */
+#include "analysis/trace/findings.h"
+
+#include <sched.h>
+
+#include "analysis/trace/locks.h"
 #include "analysis/trace/state.h"
 
-/* Less lost time than this is never a finding, however short the trace. */
-#define MIN_COST_NS (50 * NS_PER_MS)
 #define MAX_OF_A_KIND 3
 
 #define CROWDED_SHARE 0.25
 #define IDLE_ELSEWHERE_SHARE 0.5
 #define THROTTLED_SHARE 0.1
 #define THROTTLED_TIMES 3
-#define LOCK_SHARE 0.25
-#define LOCK_WAITS 20
+#define DELAY_NS (100 * NS_PER_MS)
+#define DELAY_SHARE 0.05
+#define NORMAL_PRIORITY 120
 #define SLOW_IO_MEAN_NS (20 * NS_PER_MS)
 #define SLOW_IO_TAIL_NS (200 * NS_PER_MS)
+#define SLOW_IO_STUCK_NS NS_PER_S
 #define SLOW_IO_SHARE 0.1
 #define SLOW_IO_REQUESTS 5
+#define REQUEUES 100
+#define REQUEUE_SHARE 0.5
 #define STORM_HARD_SHARE 0.1
 #define STORM_HARD_RATE 5000
 #define STORM_SHARE 0.3
@@ -25,9 +32,8 @@
 #define FAILED_SHARE 0.5
 #define POLLED_CALLS 10000
 #define POLLED_SHARE 0.95
+#define SPIN_SHARE 0.1
 #define STEAL_SHARE 0.25
-
-#define say g_strdup_printf
 
 static void finding_free(struct trace_finding *finding)
 {
@@ -47,11 +53,6 @@ static void add(struct trace *trace, const char *kind, u64 cost_ns, char *text, 
 static u64 span_of(const struct trace *trace)
 {
 	return trace_span(&trace->result);
-}
-
-static bool is_costly(u64 ns, double share, u64 whole_ns)
-{
-	return ns >= MIN_COST_NS && ns >= share * whole_ns;
 }
 
 static double per_second(const struct trace *trace, u64 count)
@@ -158,22 +159,6 @@ static void find_throttling(struct trace *trace, const struct trace_container *c
 	    say("containers tasks --tid=%d", worst->tid));
 }
 
-/* On a lock, those who wait later wake the next. Idle workers only wait; a barrier wakes all. */
-static void find_convoy(struct trace *trace, const struct trace_tally *lock)
-{
-	if (!lock->of.futex || !lock->top_task || lock->lock.contenders < 2 ||
-	    lock->count < LOCK_WAITS || lock->lock.woken > lock->lock.wakes ||
-	    !is_costly(lock->total_ns, LOCK_SHARE, span_of(trace)))
-		return;
-	add(trace, "lock", lock->total_ns,
-	    say("Lock convoy: %llu tasks take turns at the lock at 0x%llx, and waited %s in all.",
-		lock->lock.contenders, lock->of.futex->address, format_ns(lock->total_ns).text),
-	    say("%llu waits, of %s on average and %s at most. %s waited longest.", lock->count,
-		format_ns(lock->total_ns / lock->count).text, format_ns(lock->max_ns).text,
-		trace_task_label(lock->top_task).text),
-	    say("why --tid=%d", lock->top_task->tid));
-}
-
 static void find_slow_io(struct trace *trace, const struct trace_disk *disk)
 {
 	struct trace_disk_op all = trace_disk_total(disk);
@@ -181,17 +166,26 @@ static void find_slow_io(struct trace *trace, const struct trace_disk *disk)
 	u64 tail_ns = histogram_percentile(&all.service, 99);
 	struct figure dev = trace_dev_text(disk->dev);
 
+	if (disk->requeues >= REQUEUES && disk->requeues >= REQUEUE_SHARE * count &&
+	    is_costly(all.queue.total, SLOW_IO_SHARE, span_of(trace)))
+		add(trace, "requeues", min(all.queue.total, span_of(trace)),
+		    say("Disk %s turns requests away, and they queue again. Check its queue depth.",
+			disk->name ?: dev.text),
+		    say("%llu requeues for %llu requests, which queued for %s in all.",
+			disk->requeues, count, format_ns(all.queue.total).text),
+		    say("disks --dev=%s", dev.text));
 	if (count < SLOW_IO_REQUESTS || !is_costly(total_ns, SLOW_IO_SHARE, span_of(trace)) ||
-	    (total_ns / count < SLOW_IO_MEAN_NS && tail_ns < SLOW_IO_TAIL_NS))
+	    (total_ns / count < SLOW_IO_MEAN_NS && tail_ns < SLOW_IO_TAIL_NS &&
+	     all.service.max < SLOW_IO_STUCK_NS))
 		return;
 	add(trace, "slow_io", min(total_ns, disk->busy_ns ?: total_ns),
 	    say("Slow I/O on disk %s: a request takes %s on average.", disk->name ?: dev.text,
 		format_ns(total_ns / count).text),
 	    say("%llu requests spent %s in the queue and %s in the device, on average; the 99th "
-		"percentile there is %s. Up to %llu were in flight.",
+		"percentile there is %s, and the longest %s. Up to %llu were in flight.",
 		count, format_ns(all.queue.total / count).text,
 		format_ns(all.service.total / count).text, format_ns(tail_ns).text,
-		disk->max_in_flight),
+		format_ns(all.service.max).text, disk->max_in_flight),
 	    say("disks --dev=%s", dev.text));
 }
 
@@ -237,6 +231,53 @@ static void find_failures(struct trace *trace, const struct trace_task *task,
 		calls->count, ki_errno_name(calls->last_error) ?: "an unknown error",
 		format_ns(cost_ns).text),
 	    say("syscalls --tid=%d --sort=errors", task->tid));
+}
+
+/* A task that has work to do makes other calls between its polls. */
+static void find_polling(struct trace *trace, const struct trace_task *task,
+			 const struct trace_tally *calls)
+{
+	char name[24];
+
+	if (ki_syscall_role(calls->of.is32bit, calls->of.nr) != KI_ROLE_POLL ||
+	    calls->count < POLLED_CALLS || calls->call.sleep_ns > SPIN_SHARE * calls->total_ns ||
+	    calls->count < POLLED_SHARE * trace_tallies_count(task->tallies[TALLY_SYSCALL]) ||
+	    !is_costly(calls->total_ns, SPIN_SHARE, span_of(trace)))
+		return;
+	add(trace, "polling", calls->total_ns,
+	    say("Busy polling: %s calls %s over and over, without waiting. Check its timeout.",
+		trace_task_label(task).text,
+		ki_syscall_name(name, calls->of.is32bit, calls->of.nr)),
+	    say("%llu calls, %.0f a second, took %s.", calls->count,
+		per_second(trace, calls->count), format_ns(calls->total_ns).text),
+	    say("syscalls profile --tid=%d", task->tid));
+}
+
+/* One long wait for a CPU, where no CPU is crowded on the whole. A niced task has asked for it. */
+static void find_delay(struct trace *trace)
+{
+	const struct trace_result *result = &trace->result;
+	const struct trace_task *worst = NULL;
+	const struct trace_tally *rival;
+
+	for (size_t i = 0; i < result->tasks.count; i++) {
+		const struct trace_task *task = result->tasks.items[i];
+
+		if (task->runq_max_ns >= DELAY_NS && task->prio <= NORMAL_PRIORITY &&
+		    task->policy != SCHED_IDLE && task->held_ns < task->runq_max_ns &&
+		    (!worst || task->runq_max_ns > worst->runq_max_ns))
+			worst = task;
+	}
+	if (!worst || !is_costly(worst->runq_max_ns, DELAY_SHARE, span_of(trace)))
+		return;
+	rival = longest(worst->tallies[TALLY_RIVAL]);
+	add(trace, "runq_delay", worst->runq_max_ns,
+	    say("%s once waited %s for a CPU. Check for real-time tasks and CPU affinity.",
+		trace_task_label(worst).text, format_ns(worst->runq_max_ns).text),
+	    say("It queued for %s in all%s%s.", format_ns(worst->state_ns[TRACE_RUNQ]).text,
+		rival ? ", longest behind " : "",
+		rival ? trace_task_label(rival->of.task).text : ""),
+	    say("tasks --tid=%d", worst->tid));
 }
 
 static void find_steal(struct trace *trace, const struct trace_cpu *cpu)
@@ -287,15 +328,17 @@ void findings_make(struct trace *trace)
 	find_crowding(trace);
 	for (size_t i = 0; i < result->containers.count; i++)
 		find_throttling(trace, &result->containers.items[i]);
-	tally_for_each(result->totals[TALLY_FUTEX], lock)
-		find_convoy(trace, lock);
+	if (!result->findings.count)
+		find_delay(trace);
 	for (size_t i = 0; i < result->disks.count; i++)
 		find_slow_io(trace, result->disks.items[i]);
 	for (size_t i = 0; i < result->irqs.count; i++)
 		find_storm(trace, result->irqs.items[i]);
 	for (size_t i = 0; i < result->tasks.count; i++)
-		tally_for_each(result->tasks.items[i]->tallies[TALLY_SYSCALL], calls)
+		tally_for_each(result->tasks.items[i]->tallies[TALLY_SYSCALL], calls) {
 			find_failures(trace, result->tasks.items[i], calls);
+			find_polling(trace, result->tasks.items[i], calls);
+		}
 	for (size_t i = 0; i < result->cpus.count; i++)
 		find_steal(trace, result->cpus.items[i]);
 	rank(result);
@@ -305,6 +348,35 @@ void trace_add_finding(struct trace_result *result, const struct trace_finding *
 {
 	*array_push(&result->findings) = *finding;
 	rank(result);
+}
+
+void findings_add(struct trace_report *report, struct trace_finding finding)
+{
+	trace_add_finding((struct trace_result *)report->result, &finding);
+}
+
+void findings_drop(struct trace_report *report, const char *kind)
+{
+	struct trace_result *result = (struct trace_result *)report->result;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < result->findings.count; i++)
+		if (strcmp(result->findings.items[i].kind, kind))
+			result->findings.items[kept++] = result->findings.items[i];
+		else
+			finding_free(&result->findings.items[i]);
+	result->findings.count = kept;
+}
+
+void findings_make_named(struct trace_report *report)
+{
+	lock_array locks = locks_gather(report, NULL);
+
+	locks_make_findings(&locks, report);
+	locks_free(&locks);
+	kernel_costs_make_findings(report);
+	jvm_make_findings(report);
+	serial_make_finding(report);
 }
 
 void findings_clear(struct trace_result *result)

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "analysis/trace/findings.h"
 #include "analysis/trace/sample_log.h"
 #include "analysis/trace/wait_stacks.h"
 #include "base/must.h"
@@ -285,6 +286,7 @@ void trace_report_assess(struct trace_report *report)
 	const struct trace_result *result = report->result;
 	struct trust *trust = report->trust;
 
+	findings_make_named(report);
 	if (!report->msr_counters)
 		report->msr_counters = counters_that_moved(result);
 	if (!(result->types & KI_BIT(KI_SCHED_SWITCH)))

@@ -33,7 +33,7 @@ int trace_load_alone(struct trace_report **report, struct input *input,
 		     const struct trace_observer *observer, struct err *err);
 void trace_report_free(struct trace_report *report);
 
-/* Adds what the result itself shows: what the trace cannot tell, and which counters counted. */
+/* Adds the findings that need names, what the trace cannot tell, and which counters counted. */
 void trace_report_assess(struct trace_report *report);
 
 /* Where the CPUs were busy, and the same for one task: lists of tallies of stacks. */

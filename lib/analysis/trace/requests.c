@@ -2,6 +2,7 @@
 /* Finds each request among a connection's transfers, and what it waited for. */
 #include "analysis/trace/requests.h"
 
+#include "analysis/trace/findings.h"
 #include "analysis/trace/state.h"
 
 /* After so many steps of work on a bucket, one more request is skipped for each one explained. */
@@ -472,7 +473,6 @@ char *request_command(const struct request *request)
 {
 	u64 end = request->start + request->ns;
 
-	return g_strdup_printf("why --tid=%d --from=mono:%llu.%09llu --to=mono:%llu.%09llu",
-			       request->task->tid, request->start / NS_PER_S,
-			       request->start % NS_PER_S, end / NS_PER_S, end % NS_PER_S);
+	return say("why --tid=%d " WINDOW_FORMAT, request->task->tid,
+		   WINDOW_VALUES(request->start, end));
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/histogram.h"
 #include "analysis/profile/profile.h"
+#include "base/map.h"
 #include "base/units.h"
 
 enum trace_state {
@@ -65,6 +66,7 @@ enum trace_tally_kind {
 	TALLY_SOCKET, /* also a file */
 	TALLY_DISK,
 	TALLY_FUTEX, /* count and total_ns are of waits */
+	TALLY_LOCK, /* the same, of a file lock or a System V semaphore */
 	TALLY_CACHE, /* file */
 	TALLY_KINDS,
 };
@@ -89,7 +91,7 @@ struct trace_tally {
 		u64 sums[5]; /* all of the members below, for adding them up */
 		struct {
 			struct trace_io_totals io;
-			u64 flushes;
+			u64 flushes; /* for a file, calls of fsync and the like */
 		};
 		struct {
 			u64 runq_ns, sleep_ns, unknown_ns, bytes;
@@ -101,6 +103,7 @@ struct trace_tally {
 		struct {
 			u64 wakes, woken, retries;
 			u64 contenders; /* tasks that both waited and woke others */
+			u64 held_ns; /* the sleeps that the wakes ended */
 		} lock;
 		struct {
 			u64 inserts, evictions;
@@ -140,6 +143,12 @@ struct trace_task {
 	u64 runq_waits, runq_max_ns;
 	u64 sleeps, preemptions, migrations;
 	u64 vm_pages, rss_pages, pages_freed;
+	/* Only of a JVM's VM thread: the times that it stopped the program. */
+	struct trace_pauses {
+		u64 count, total_ns, max_ns;
+		u64 longest_end;
+		u64 waited_ns, counted_ns; /* for its helpers; of that and its time awake */
+	} pauses;
 	u64 msr_ns; /* the run time that msr covers */
 	struct ki_msr msr;
 	struct trace_tally *tallies[TALLY_KINDS]; /* lists */
@@ -149,9 +158,12 @@ struct trace_task {
 
 struct trace_cpu {
 	s32 cpu;
+	s32 node; /* else its package, which mostly is one; else -1 */
 	u64 records, lost;
 	u64 mode_ns[TRACE_MODES]; /* adds up to the length of the trace */
 	u64 switches, migrations_in, migrations_out;
+	u64 migrations_across; /* those in that came from another node */
+	u64 shared_ns; /* in which it and another thread of its core both ran followed tasks */
 	struct histogram runq; /* the waits of the selected tasks that then ran here */
 	u64 crowded_ns; /* the part of those waits in which this CPU was busy */
 	u64 idle_elsewhere_ns; /* the part of that in which another was idle */
@@ -192,9 +204,20 @@ struct trace_file {
 	const char *protocol;
 };
 
+enum trace_lock_type {
+	LOCK_FUTEX,
+	LOCK_FILE,
+	LOCK_SEMAPHORE,
+};
+
+/* A futex, or one of the kernel's locks that programs use in the same way. */
 struct trace_futex {
-	s32 pid;
-	u64 address;
+	s32 pid; /* 0 if it is shared */
+	enum trace_lock_type type;
+	u64 address; /* of a file lock, the descriptor; of a semaphore, the id of its set */
+	const char *path; /* of a file lock, or NULL */
+	s64 mutex_votes; /* the waits that were made as for a mutex, less the others */
+	bool has_contender;
 	const struct trace_stack *stack; /* of the longest wait, or NULL */
 	u64 longest_ns;
 	u32 last_waker; /* a task's id, with the time; only where calls are not traced */
@@ -222,6 +245,13 @@ struct trace_container {
 	struct trace_io_totals disk;
 };
 
+/* A stretch of time in which one task at a time was runnable. */
+struct trace_serial {
+	u64 start, end;
+	u64 alone_ns; /* the rest is brief exceptions */
+	struct map tasks, stacks; /* the weights of those that ran, by address */
+};
+
 struct trace_finding {
 	const char *kind; /* runq, throttled, lock, slow_io, irq_storm, errors, steal, ... */
 	u64 cost_ns; /* the time at stake, by which findings are ranked */
@@ -247,6 +277,8 @@ struct trace_result {
 	ARRAY(struct trace_irq *) irqs;
 	ARRAY(struct trace_container) containers;
 	struct trace_tally *totals[TALLY_KINDS]; /* lists; wakers, wakees and rivals have none */
+	struct trace_serial serial; /* the longest */
+	u64 parallel_ns, width; /* how long several CPUs were in use, and the most at once */
 	ARRAY(struct trace_finding) findings; /* the costliest first */
 };
 

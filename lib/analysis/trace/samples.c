@@ -59,6 +59,7 @@ const struct trace_task *trace_clock_sample(struct trace *trace, u64 time,
 		trace_notify(
 			trace, sample,
 			(&(struct trace_sample){ &task->pub, time, is_time ? weight : 0, stack }));
+	serial_take_sample(trace, task, time, stack);
 	if (!filter_cpu(&trace->config.filter, sample->cpu))
 		return &task->pub;
 	tally = tally_of(trace, task, TALLY_SAMPLE, stack);
@@ -120,6 +121,7 @@ void samples_take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 		trace_notify(trace, tick, &tick);
 	if (task->pub.followed && !trace->config.has_samples)
 		trace_notify(trace, sample, &tick);
+	serial_take_sample(trace, task, trace->now, trace->config.has_samples ? NULL : stack);
 	if (trace->config.samples_tell_modes && trace->in_window && cpu->task && stack)
 		count_tick(trace, cpu, stack);
 }

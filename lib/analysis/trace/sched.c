@@ -21,6 +21,8 @@ void sched_start_running(struct trace *trace, struct tracked_cpu *cpu, struct tr
 		task->pub.migrations++;
 		trace->cpus[task->pub.cpu]->pub.migrations_out += task->pub.selected;
 		cpu->pub.migrations_in += task->pub.selected;
+		cpu->pub.migrations_across +=
+			task->pub.selected && trace->cpus[task->pub.cpu]->pub.node != cpu->pub.node;
 	}
 	task->pub.cpu = cpu->pub.cpu;
 	task->woken_running = 0;
@@ -321,6 +323,27 @@ static u64 end_sleep(struct trace *trace, struct tracked_cpu *cpu, struct tracke
 	return account_close(trace, task, &sleep);
 }
 
+/* Adds a sleep to what it was for: a lock, or a mapped file. waker may be NULL. */
+static void charge_sleep(struct trace *trace, struct tracked_task *task, struct tracked_task *waker,
+			 u64 ns)
+{
+	if (!task->call.active && !task->blocked)
+		task->uring_charged = trace->now;
+	if (ki_role_is_futex(task->call.role)) {
+		if (task->described && !trace_tells_modes(&trace->result))
+			futex_end_sleep(trace, task, waker, ns);
+		else if (waker && ki_role_is_futex(call_role(waker)))
+			waker->ended_ns += ns;
+	} else if (task->call.nr < 0) {
+		if (task->blocked && task->faulted_file) {
+			task->faulted_file->total_ns += ns;
+			task->faulted_file->max_ns = max(task->faulted_file->max_ns, ns);
+		}
+	} else if (waker) {
+		lock_end_sleep(trace, task, waker, ns);
+	}
+}
+
 void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_wakeup *record)
 {
 	struct tracked_task *task =
@@ -343,8 +366,8 @@ void sched_wakeup(struct trace *trace, struct tracked_cpu *cpu, const struct ki_
 		/* A task that has just been made has not slept. */
 		if (task->seen || task->open)
 			slept = end_sleep(trace, cpu, task, record);
-		if (task->described && slept && !trace_tells_modes(&trace->result))
-			futex_end_sleep(trace, task, waker, slept);
+		if (slept)
+			charge_sleep(trace, task, waker, slept);
 		account_enter(trace, task, TRACE_RUNQ);
 		task->queue_cpu = target_cpu;
 	}

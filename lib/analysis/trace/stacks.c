@@ -5,6 +5,10 @@
 #include "analysis/trace/state.h"
 #include "base/must.h"
 
+#define FRAMES_NAMED 3
+/* Callers are left out of a longer phrase. */
+#define CODE_WIDTH 80
+
 struct call_stack trace_stack_resolve(struct symbols *symbols, const struct trace_stack *stack,
 				      const struct location *room[TRACE_MOST_FRAMES])
 {
@@ -43,6 +47,44 @@ void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
 		frames->names[i] = symbols_label(symbols, calls.frames[i]);
 	if (calls.truncated || frames->count < calls.depth)
 		frames->names[frames->count++] = CALL_STACK_TRUNCATED;
+}
+
+bool starts_with_any(const char *name, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (g_str_has_prefix(name, *prefixes))
+			return true;
+	return false;
+}
+
+char *trace_stack_code(struct symbols *symbols, const struct trace_stack *stack, bool only_own)
+{
+	/* Their frames say little about a program's own code. */
+	static const char *const system_libraries[] = { "libc.",      "libc-",	   "libm.",
+							"libpthread", "libstdc++", "libgcc",
+							"ld-",	      "[vdso",	   NULL };
+	const struct location *room[TRACE_MOST_FRAMES];
+	struct call_stack calls = trace_stack_resolve(symbols, stack, room);
+	u32 user = call_stack_kernel_depth(&calls), first = user;
+	GString *text;
+
+	while (first < calls.depth &&
+	       starts_with_any(calls.frames[first]->symbol->image->name, system_libraries))
+		first++;
+	if (!calls.depth || (first == calls.depth && only_own))
+		return NULL;
+	if (first == calls.depth)
+		first = user < calls.depth ? user : 0;
+	text = g_string_new(symbols_label(symbols, calls.frames[first]));
+	for (u32 i = first + 1; i < calls.depth && i < first + FRAMES_NAMED; i++) {
+		const char *name = symbols_label(symbols, calls.frames[i]);
+
+		if (text->len + strlen(name) > CODE_WIDTH ||
+		    (calls.frames[i]->symbol->is_outermost && strcmp(name, "main")))
+			break;
+		g_string_append_printf(text, " < %s", name);
+	}
+	return g_string_free(text, false);
 }
 
 static const struct trace_stack *stack_of(const struct trace_tally *tally, int kind)

@@ -27,6 +27,15 @@ void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
 		     const struct trace_stack *stack);
 
 /*
+ * "f < g < h": the innermost of the program's own functions. If the stack has none, those that it
+ * does have, or with only_own NULL. Free it.
+ */
+char *trace_stack_code(struct symbols *symbols, const struct trace_stack *stack, bool only_own);
+
+/* The list of prefixes ends with NULL. */
+bool starts_with_any(const char *name, const char *const *prefixes);
+
+/*
  * Binaries are opened on first need, but a report starts with its warnings. This names stacks ahead
  * of time, and adds what is wrong with their binaries to the report's trust. kinds has a bit for
  * each enum trace_tally_kind that is wanted; those without stacks must be left out.

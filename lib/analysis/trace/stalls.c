@@ -5,10 +5,7 @@
  */
 #include "analysis/trace/stalls.h"
 
-#include <linux/futex.h>
-
-#include "base/must.h"
-#include "recording/ki/syscalls.h"
+#include "analysis/trace/state.h"
 
 #define MIN_STALL_NS (5 * NS_PER_MS)
 #define STALL_FACTOR 10
@@ -18,8 +15,6 @@
 #define OCTAVES 48
 /* A condition variable sleeps on either of two words, which lie close together. */
 #define FUTEX_GRAIN 64
-/* The value of a mutex that has waiters, in glibc, Rust and others. */
-#define MUTEX_CONTENDED 2
 
 struct lengths {
 	u64 count;
@@ -91,15 +86,6 @@ static bool is_habitual(struct habit *habit, struct site here)
 	return 2 * ++site->count >= top_count(habit);
 }
 
-static bool waits_for_mutex(const struct trace_interval *sleep)
-{
-	int command = (int)sleep->args[1] & FUTEX_CMD_MASK;
-
-	return sleep->role == KI_ROLE_FUTEX &&
-	       ((command == FUTEX_WAIT && (u32)sleep->args[2] == MUTEX_CONTENDED) ||
-		command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2);
-}
-
 static bool waits_for_work(struct habit *habit, const struct trace_interval *sleep)
 {
 	struct site site = { .nr = sleep->nr };
@@ -107,7 +93,7 @@ static bool waits_for_work(struct habit *habit, const struct trace_interval *sle
 
 	if (sleep->open_ended)
 		return true;
-	if (sleep->blocked || waits_for_mutex(sleep))
+	if (sleep->blocked || futex_waits_for_mutex(sleep->role, sleep->args))
 		return false;
 	if (ki_role_is_futex(sleep->role))
 		site.futex = sleep->args[0] / FUTEX_GRAIN;

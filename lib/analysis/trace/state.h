@@ -74,6 +74,8 @@ struct tracked_task {
 	bool blocked; /* the sleep is uninterruptible */
 	bool left_idle; /* it was preempted, yet nothing else ran */
 	bool is_kernel;
+	bool is_vm_thread; /* the one that stops a JVM */
+	bool is_listed; /* in the trace's list of tasks that may be runnable */
 	bool described; /* a KI_SLEEP_CALL has filled in `call` for its coming or present sleep */
 	bool sends_on_loopback; /* it has written to a socket whose peer is on this machine */
 	bool is_remnant; /* of a first thread that another's exec has replaced; never reported */
@@ -93,6 +95,10 @@ struct tracked_task {
 	u64 exited; /* the time of its exit among the task events, or 0 */
 	u64 io_completed; /* when its latest disk request completed, on io_dev */
 	u32 io_dev;
+	u64 ended_ns; /* the sleeps that it has ended since its latest futex call */
+	u64 retried_futex, retry_since; /* of its latest waits, while they time out */
+	u64 uring_charged; /* its time before this is charged to no further io_uring request */
+	struct trace_tally *faulted_file; /* the latest that a page fault of its did I/O on */
 };
 
 struct trace_period {
@@ -142,6 +148,8 @@ struct tracked_cpu {
 	ARRAY(struct trace_period) gaps;
 	ARRAY(struct cpu_slice) slices; /* since it was last idle */
 	struct pending_flush flush;
+	struct tracked_cpu *sibling; /* a ring of the threads of its core; NULL if it is alone */
+	u64 core_mark; /* shared_ns is posted up to here */
 	struct mode_samples mode_samples[TRACE_SYSTEM + 1];
 	struct trace_cpu pub;
 };
@@ -198,6 +206,10 @@ struct trace {
 	u64 blind_until; /* the latest end of any gap or pause */
 
 	ARRAY(struct tracked_task *) tasks;
+	ARRAY(struct tracked_task *) maybe_runnable; /* all that are, and some that were */
+	struct trace_serial serial; /* the present stretch */
+	u64 last_census;
+	const struct tracked_task *lone_task; /* the only runnable one then, or NULL */
 	struct tracked_task nobody; /* what interrupts and the idle loop do is tallied here */
 	struct tracked_task untraced; /* stands for rivals that a filtered trace does not show */
 	struct map tids, pids;
@@ -394,6 +406,11 @@ static inline enum ki_role call_role(const struct tracked_task *task)
 }
 
 /* futexes.c */
+/* Whether a futex() call with these arguments waits for a mutex. */
+bool futex_waits_for_mutex(enum ki_role role, const u64 *args);
+/* A task has ended a sleep, which may have been for a file lock or a semaphore. */
+void lock_end_sleep(struct trace *trace, struct tracked_task *task, struct tracked_task *waker,
+		    u64 ns);
 void futex_exit(struct trace *trace, struct tracked_task *task, s64 ret);
 /* Stands in for that where calls are not traced. waker may be NULL. */
 void futex_end_sleep(struct trace *trace, struct tracked_task *task, struct tracked_task *waker,
@@ -405,6 +422,9 @@ void files_enter(struct trace *trace, struct tracked_task *task,
 u64 files_exit(struct trace *trace, struct tracked_task *task,
 	       const struct ki_syscall_exit *record);
 struct tracked_file *file_of_inode(struct trace *trace, u32 dev, u64 inode);
+void files_take_io(struct trace *trace, struct tracked_task *task, const struct ki_file_io *record);
+/* NULL if it is not known. */
+const char *descriptor_path(const struct trace *trace, const struct tracked_task *task, u32 fd);
 void descriptors_forget(struct tracked_process *process, u32 first, u32 last);
 void descriptors_name(struct trace *trace, const struct tracked_process *process);
 
@@ -425,6 +445,17 @@ void disks_free(struct trace *trace);
 void samples_take_hardclock(struct trace *trace, struct tracked_cpu *cpu,
 			    const struct ki_hardclock *record);
 void samples_split_modes(struct trace *trace);
+
+/* jvm.c. The VM thread's sleep has just been posted. */
+void jvm_note_sleep(struct tracked_task *task, const struct trace_interval *sleep);
+
+/* serial.c. Each sample is a chance to count the runnable tasks. stack may be NULL. */
+void serial_take_sample(struct trace *trace, const struct tracked_task *task, u64 time,
+			const struct trace_stack *stack);
+void serial_close(struct trace *trace);
+void serial_clear(struct trace_serial *serial);
+/* Drops from maybe_runnable the tasks that are not. */
+void serial_prune(struct trace *trace);
 
 /* findings.c */
 void findings_make(struct trace *trace);

@@ -50,6 +50,7 @@ void task_rename(struct trace *trace, struct tracked_task *task, const char *com
 	if (!*comm || !strncmp(task->pub.comm, comm, KI_COMM_LEN))
 		return;
 	snprintf(task->pub.comm, sizeof(task->pub.comm), "%.*s", KI_COMM_LEN, comm);
+	task->is_vm_thread = !strcmp(task->pub.comm, "VM Thread");
 	task_select(trace, task);
 }
 

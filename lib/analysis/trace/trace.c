@@ -46,6 +46,8 @@ void trace_free(struct trace *trace)
 	map_free(&trace->disks);
 	map_free(&trace->cgroups);
 	array_free(&trace->tasks);
+	array_free(&trace->maybe_runnable);
+	serial_clear(&trace->serial);
 	array_free(&trace->lossy_cpus);
 	array_free(&trace->pauses);
 	array_free(&trace->irq_list);
@@ -186,6 +188,11 @@ static void take_other(struct trace *trace, struct tracked_cpu *cpu, const struc
 	case KI_SOCKET_TRANSFER:
 		if (record->tid > 0 && cpu->task)
 			transfer_record(trace, cpu, (const void *)record);
+		break;
+	case KI_URING_IO:
+	case KI_MAPPED_IO:
+		if (record->tid > 0 && cpu->task && !trace->config.states_only)
+			files_take_io(trace, cpu->task, (const void *)record);
 		break;
 	case KI_SLEEP_CALL:
 		if (record->tid > 0 && cpu->task && !cpu->task->call.active)

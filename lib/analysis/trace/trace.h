@@ -82,6 +82,13 @@ struct trace_transfer {
 	bool by_uring;
 };
 
+/* A wait for what looks like a lock has just ended. It includes earlier tries that timed out. */
+struct trace_lock_wait {
+	const struct trace_task *task;
+	const struct trace_futex *lock;
+	u64 start, end;
+};
+
 /* A sample of a running task. */
 struct trace_sample {
 	const struct trace_task *task;
@@ -101,6 +108,7 @@ struct trace_observer {
 	void (*io)(void *context, const struct trace_io *io);
 	void (*call)(void *context, const struct trace_call *call);
 	void (*transfer)(void *context, const struct trace_transfer *transfer);
+	void (*lock_wait)(void *context, const struct trace_lock_wait *wait);
 	void (*sample)(void *context, const struct trace_sample *sample);
 	/* The hardclock's ticks, which `sample` gets too if the recording has no samples. */
 	void (*tick)(void *context, const struct trace_sample *tick);

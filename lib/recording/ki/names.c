@@ -33,6 +33,7 @@ void ki_names_free(struct ki_names *names)
 	array_free(&names->files);
 	array_free(&names->inodes);
 	array_free(&names->containers);
+	array_free(&names->volume_parts);
 	map_free(&names->task_by_tid);
 	map_free(&names->file_by_fd);
 	map_free(&names->cgroups);
@@ -159,6 +160,12 @@ const char *ki_names_irq_pci(const struct ki_names *names, int irq)
 	return names ? map_get_pointer(&names->irq_pci, irq) : NULL;
 }
 
+size_t ki_names_volume_parts(const struct ki_names *names, const struct ki_volume_part **parts)
+{
+	*parts = names ? names->volume_parts.items : NULL;
+	return names ? names->volume_parts.count : 0;
+}
+
 const struct ki_cpu_place *ki_names_cpu(const struct ki_names *names, int cpu)
 {
 	return names && cpu >= 0 && cpu < KI_MAX_CPUS && names->has_cpu[cpu] ? &names->cpus[cpu] :
@@ -238,6 +245,8 @@ void ki_names_add_cpu(struct ki_names *names, long cpu, int node)
 {
 	if (cpu < 0 || cpu >= KI_MAX_CPUS)
 		return;
+	if (!names->has_cpu[cpu])
+		names->cpus[cpu].package = names->cpus[cpu].core = -1;
 	names->has_cpu[cpu] = true;
 	names->cpus[cpu].node = node;
 }

@@ -11,6 +11,7 @@
 struct ki_task_name {
 	s32 pid;
 	const char *name; /* the program's base name, or a kernel thread's name */
+	s32 parent; /* a process id; 0 or less if not known */
 };
 
 /* As of the moment that lsof.TAG was taken: after the trace, in LinuxKI's. */
@@ -21,8 +22,15 @@ struct ki_open_file {
 	u64 inode;
 };
 
+/* Each is -1 if it is not known. */
 struct ki_cpu_place {
-	int node; /* -1 if not known: only LinuxKI's mpsched.TAG says */
+	int node; /* from mpsched.TAG */
+	int package, core; /* from cpuinfo.TAG */
+};
+
+/* A device-mapper or RAID device, and one of the disks below it. */
+struct ki_volume_part {
+	u32 volume, disk;
 };
 
 struct ki_names;
@@ -60,6 +68,9 @@ bool ki_names_find_disk(const struct ki_names *names, const char *name, u32 *dev
 /* The PCI device behind a disk or an interrupt: "0000:00:04.0 Virtio block device". */
 const char *ki_names_disk_pci(const struct ki_names *names, u32 dev);
 const char *ki_names_irq_pci(const struct ki_names *names, int irq);
+
+/* Returns how many there are. */
+size_t ki_names_volume_parts(const struct ki_names *names, const struct ki_volume_part **parts);
 
 /* NULL for a CPU that no side file lists. */
 const struct ki_cpu_place *ki_names_cpu(const struct ki_names *names, int cpu);

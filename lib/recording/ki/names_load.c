@@ -59,6 +59,7 @@ bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task)
 	/* Of UID PID PPID LWP C NLWP STIME TTY TIME CMD. */
 	enum {
 		PID = 1,
+		PPID = 2,
 		LWP = 3,
 		CMD = 9
 	};
@@ -68,6 +69,7 @@ bool ki_parse_ps_line(char *line, s32 *tid, struct ki_task_name *task)
 		columns[i] = take_word(&line);
 	*tid = leading_number(columns[LWP]);
 	task->pid = leading_number(columns[PID]);
+	task->parent = leading_number(columns[PPID]);
 	if (task->pid < 0 || *tid < 0 || !*line)
 		return false;
 	task->name = ki_cut_program_name(line);
@@ -232,9 +234,48 @@ static void parse_pci(struct ki_names *names, char *line, struct section *sectio
 static void parse_cpuinfo(struct ki_names *names, char *line, struct section *section)
 {
 	const char *key = strsep(&line, ":");
+	long number = line ? leading_number(take_word(&line)) : -1;
+	struct ki_cpu_place *place;
 
-	if (line && !strncmp(key, "processor", strlen("processor")))
-		ki_names_add_cpu(names, leading_number(take_word(&line)), -1);
+	if (!strncmp(key, "processor", strlen("processor"))) {
+		section->number = number;
+		ki_names_add_cpu(names, number, -1);
+	}
+	if (!ki_names_cpu(names, section->number))
+		return;
+	place = &names->cpus[section->number];
+	if (!strncmp(key, "physical id", strlen("physical id")))
+		place->package = number;
+	else if (!strncmp(key, "core id", strlen("core id")))
+		place->core = number;
+}
+
+static void add_volume_part(struct ki_names *names, u32 volume, u32 disk)
+{
+	struct ki_volume_part *part = volume && disk ? array_add(&names->volume_parts) : NULL;
+
+	if (part)
+		*part = (struct ki_volume_part){ volume, disk };
+}
+
+/* MAJOR:MINOR of a volume, and of a disk below it. */
+static void parse_volumes(struct ki_names *names, char *line, struct section *section)
+{
+	u32 volume = parse_dev(take_word(&line));
+
+	add_volume_part(names, volume, parse_dev(take_word(&line)));
+}
+
+/* `multipath -l`: a map's name starts a line, and each path reads "|- 1:0:0:1 sdb 8:16 ...". */
+static void parse_multipath(struct ki_names *names, char *line, struct section *section)
+{
+	char dev[24];
+	u32 map;
+
+	if (strstr(line, " dm-"))
+		section->number = ki_names_find_disk(names, take_word(&line), &map) ? map : 0;
+	else if (sscanf(line, "%*[ |`-]%*9u:%*9u:%*9u:%*9u %*s %23s", dev) == 1)
+		add_volume_part(names, section->number, parse_dev(dev));
 }
 
 /* A row a node: its number, then its CPUs. */
@@ -319,6 +360,8 @@ struct ki_names *ki_names_load(const struct recording *recording)
 		{ "pci", parse_pci },
 		{ "cpuinfo", parse_cpuinfo },
 		{ "mpsched", parse_mpsched },
+		{ "volumes", parse_volumes },
+		{ "multipath-l", parse_multipath },
 	};
 	struct ki_names *names = ki_names_new(&recording->manifest);
 

@@ -33,6 +33,7 @@ struct ki_names {
 	struct map file_by_fd;
 	ARRAY(struct ki_inode_name) inodes; /* sorted */
 	ARRAY(struct ki_container) containers;
+	ARRAY(struct ki_volume_part) volume_parts;
 	struct map cgroups;
 	struct map disks;
 	struct map disk_pci;

@@ -5,6 +5,7 @@
  */
 #include "render/trace/page.h"
 
+#include "analysis/trace/locks.h"
 #include "recording/ki/syscalls.h"
 
 static void cells_times(struct row *row, const struct trace_tally *tally)
@@ -199,8 +200,11 @@ void fill_futex(struct row *row, const void *item)
 static void fill_futex_total(struct row *row, const void *item)
 {
 	const struct trace_tally *calls = item;
+	g_autofree char *symbol =
+		row_wants(row, "symbol") ? futex_symbol(page_of(row)->report, calls) : NULL;
 
 	fill_futex(row, calls);
+	cell_text(row, "symbol", "SYMBOL", symbol);
 	cell_count(row, "tasks", "TASKS", calls->tasks);
 	cell_count(row, "contenders", NULL, calls->lock.contenders);
 	cells_top_task(row, calls);
@@ -220,4 +224,5 @@ static void section_futexes(struct row *row)
 	page_tallies(row, &table, page_of(row)->result->totals[TALLY_FUTEX]);
 }
 
-const struct trace_section futexes_section = { "futexes", section_futexes, 1 << TALLY_FUTEX };
+const struct trace_section futexes_section = { "futexes", section_futexes, 1 << TALLY_FUTEX,
+					       .is_minor = true };

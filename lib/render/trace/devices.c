@@ -119,7 +119,9 @@ static void section_cpus(struct row *row)
 	const struct trace_result *result = page_of(row)->result;
 
 	/* Their own order reads best, as long as all of them fit. */
-	if (result->cpus.count <= (page_of(row)->view->table.top ?: table.text_rows))
+	if (result->cpus.count <= (page_of(row)->view->table.top ?:
+					   page_of(row)->brief	 ? OVERVIEW_ROWS :
+								   CPU_ROWS))
 		table.sort = "cpu";
 	page_list(row, &table, result->cpus.items, result->cpus.count);
 }
@@ -158,7 +160,7 @@ static void section_irqs(struct row *row)
 	page_list(row, &table, result->irqs.items, result->irqs.count);
 }
 
-const struct trace_section irqs_section = { "irqs", section_irqs };
+const struct trace_section irqs_section = { "irqs", section_irqs, .is_minor = true };
 
 void cells_requests(struct row *row, const struct trace_tally *requests)
 {

@@ -48,8 +48,12 @@ void page_open(struct row *row)
 
 void page_list(struct row *row, const struct table *table, const void *items, size_t count)
 {
+	struct table shown = *table;
+
+	if (page_of(row)->brief)
+		shown.text_rows = OVERVIEW_ROWS;
 	if (count || !page_of(row)->brief)
-		row_list(row, table, items, count);
+		row_list(row, &shown, items, count);
 }
 
 static bool is_wanted(struct row *row, const struct table *table)
@@ -158,14 +162,6 @@ void cells_io(struct row *row, const struct trace_io_totals *io)
 	cell_bytes(row, "read_bytes", "READ", io->read_bytes);
 	cell_count(row, "writes", "WRITES", io->writes);
 	cell_bytes(row, "write_bytes", "WRITTEN", io->write_bytes);
-}
-
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (!strncmp(name, *prefixes, strlen(*prefixes)))
-			return true;
-	return false;
 }
 
 /* Appends the innermost frames of one part of a stack, less those that every stack has. */

@@ -12,6 +12,8 @@
 #define SECTION_ROWS 15
 #define STACK_ROWS 8
 #define NESTED_ROWS 8
+/* The overview has no more of any list. */
+#define OVERVIEW_ROWS 4
 
 struct trace_page {
 	const struct trace_view *view;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "recording/ki/types.h"
 
-#define FINDINGS_ON_A_SCREEN 5
+#define FINDINGS_ON_A_SCREEN 4
 #define MAX_TYPOS 2
 #define NAMES_A_LINE 7
 
@@ -39,8 +39,8 @@ static void section_findings(struct row *row)
 		if (flaw.is_grave)
 			row_note(row, "  None, but that proves little: %s.", flaw.text);
 		else
-			row_note(row, "  None: no crowded CPU, throttling, lock convoy, slow I/O, "
-				      "interrupt storm or failing calls.");
+			row_note(row, "  None: no slow requests, contended lock, crowded CPU, "
+				      "throttling, slow I/O or lack of memory.");
 		table.title = NULL;
 	}
 	row_list(row, &table, result->findings.items, result->findings.count);
@@ -97,7 +97,7 @@ static void section_records(struct row *row)
 		page_list(row, &table, types, count);
 }
 
-const struct trace_section records_section = { "records", section_records };
+const struct trace_section records_section = { "records", section_records, .is_minor = true };
 
 #define SECTION_ROW(name) &name##_section,
 
@@ -139,7 +139,11 @@ char *trace_section_names(void)
 
 static bool has_section(const struct trace_view *view, size_t index)
 {
-	return view->sections ? view->sections >> index & 1 : !sections[index]->analysis;
+	if (view->sections)
+		return view->sections >> index & 1;
+	if (sections[index]->is_minor && view->table.format == TABLE_TEXT)
+		return false;
+	return !sections[index]->analysis && !sections[index]->only_by_name;
 }
 
 static u32 stacks_shown(const struct trace_view *view)
@@ -236,9 +240,10 @@ static void fill_report(struct row *row, const void *item)
 			sections[i]->fill(row);
 	}
 	if (page_of(row)->brief)
-		row_heading(row,
-			    "For more: likireport requests, stalls, critical-path, tasks or disks; "
-			    "why --tid=N; --top=N.");
+		row_heading(
+			row,
+			"For more, name a section: requests, stalls, critical-path, locks, tasks "
+			"or another in --help.");
 }
 
 int trace_render(FILE *out, const struct trace_view *view, const struct trace_report *report,

@@ -25,6 +25,8 @@ struct trace_section {
 	u32 stacks; /* a bit for each kind of tally whose stacks it shows */
 	/* With one, the section is printed only when named. fill finds its state in the page. */
 	const struct section_analysis *analysis;
+	bool only_by_name; /* the same, for one without */
+	bool is_minor; /* the overview in text leaves it out */
 };
 
 /* In the order in which they are printed. */
@@ -33,12 +35,16 @@ struct trace_section {
 	X(requests)       \
 	X(stalls)         \
 	X(critical_path)  \
+	X(locks)          \
 	X(tasks)          \
+	X(processes)      \
 	X(cpus)           \
+	X(topology)       \
 	X(waits)          \
 	X(profile)        \
 	X(syscalls)       \
 	X(disks)          \
+	X(volumes)        \
 	X(files)          \
 	X(sockets)        \
 	X(futexes)        \

@@ -300,14 +300,6 @@ static void fill_allocation(struct row *row, const void *item)
 	cell_stack(row, pages->of.stack);
 }
 
-static bool tells_sizes(const struct trace_result *result)
-{
-	for (size_t i = 0; i < result->tasks.count; i++)
-		if (result->tasks.items[i]->vm_pages)
-			return true;
-	return false;
-}
-
 static void section_memory(struct row *row)
 {
 	static const struct table tasks = {
@@ -334,15 +326,15 @@ static void section_memory(struct row *row)
 	};
 	const struct trace_result *result = page_of(row)->result;
 
-	if (!page_of(row)->brief || tells_sizes(result))
-		page_list(row, &tasks, result->tasks.items, result->tasks.count);
+	page_list(row, &tasks, result->tasks.items, result->tasks.count);
 	page_tallies(row, &cache, result->totals[TALLY_CACHE]);
 	page_stacks(row, &stacks, result->totals[TALLY_ALLOCATION], TRACE_MOST_FRAMES);
-	if (!page_of(row)->brief && !page_traced(row, KI_MM_PAGE_ALLOC))
+	if (!page_traced(row, KI_MM_PAGE_ALLOC))
 		row_note(row, "  Allocations are recorded with --trace=all.");
 }
 
-const struct trace_section memory_section = { "memory", section_memory, 1 << TALLY_ALLOCATION };
+const struct trace_section memory_section = { "memory", section_memory, 1 << TALLY_ALLOCATION,
+					      .is_minor = true };
 
 static void fill_container(struct row *row, const void *item)
 {
