@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/driver/driver.h"
+#include "cli/common/incident_list.h"
 #include "cli/common/trace_cost.h"
 #include "control/check.h"
 #include "control/remembered.h"
@@ -48,7 +49,8 @@ static const struct option_spec own_options[] = {
 	{ ACTION_LIST_EVENTS, 'l', "list-events", NULL, "List the events" },
 	{ ACTION_CHECK, 0, "check", NULL, "Say what this machine and user can record" },
 	{ ACTION_SELF_TEST, 0, "self-test", NULL, "Check the counters against a known loop" },
-	{ OPT_STATUS, 0, "status", NULL, "Show the daemon's state and the settings" },
+	{ OPT_STATUS, 0, "status", NULL,
+	  "Show the daemon's state, the settings and the incidents" },
 	{ OPTION_HELP, '?', "help", NULL, "Show this help" },
 	{ OPTION_VERSION, 'v', "version", NULL, "Show the version" },
 	{ .help = "OProfile's settings" },
@@ -297,6 +299,7 @@ static int print_status(struct call *call, struct err *err)
 	text_put(stdout, call->session_dir);
 	putchar('\n');
 	settings_print(running ? &call->remembered.present : &call->remembered.next, stdout);
+	incidents_print(stdout, call->session_dir, 0);
 	if (!collecting)
 		return 0;
 	fputs("Using: ", stdout);

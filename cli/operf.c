@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <poll.h>
 
+#include "cli/common/incident_list.h"
 #include "cli/common/trace_cost.h"
 #include "control/client.h"
 #include "control/command.h"
@@ -56,6 +57,7 @@ struct job {
 	struct client client;
 	int signal_fd;
 	int signals_passed;
+	u32 last_incident; /* before this recording */
 };
 
 static int want_stacks(struct settings *settings, struct err *err)
@@ -153,6 +155,8 @@ static int start(struct job *job, struct err *err)
 	job->signal_fd = command_catch_signals(err);
 	if (job->signal_fd < 0)
 		return job->signal_fd;
+	if (settings_has(&job->settings, SET_TRIGGER))
+		job->last_incident = incidents_last_number(job->settings.values[SET_SESSION_DIR]);
 	ret = client_launch(&job->client, job->settings.values[SET_SESSION_DIR], true, err);
 	if (!ret)
 		ret = client_send_settings(&job->client, request, &job->settings, err);
@@ -184,7 +188,10 @@ static void summarize(const struct job *job)
 	fprintf(stderr, "operf: %llu samples", status->totals.samples);
 	if (status->flags & DAEMON_TRACING)
 		fprintf(stderr, " and %llu trace records", status->totals.trace_records);
-	fputs(" recorded\nProfiling done.\n", stderr);
+	fputs(" recorded\n", stderr);
+	if (settings_has(&job->settings, SET_TRIGGER))
+		incidents_print(stderr, job->settings.values[SET_SESSION_DIR], job->last_incident);
+	fputs("Profiling done.\n", stderr);
 }
 
 /* A command is waited for even when its recording has stopped, or the daemon has died. */

@@ -10,6 +10,7 @@
 
 enum {
 	OPT_START = OPTION_FIRST,
+	OPT_PREFER_DAEMONRC,
 	OPT_FOR_OPCONTROL,
 	OPT_FOR_OPERF
 };
@@ -19,6 +20,10 @@ static const struct option_spec own_options[] = {
 	  "Where to record (daemonrc's, or " SESSION_DIR_SYSTEM ")" },
 	{ OPT_START, 0, "start", NULL,
 	  "Collect at once, with daemonrc's settings and those below" },
+	{ OPT_PREFER_DAEMONRC, 0, "prefer-daemonrc", NULL,
+	  "Use the options below only where daemonrc has no setting" },
+	{ SETTING_OPTION(SET_CALLGRAPH), 0, "callgraph", "DEPTH",
+	  "Record stacks of up to DEPTH frames" },
 	{ OPT_FOR_OPCONTROL, 0, "for-opcontrol" },
 	{ OPT_FOR_OPERF, 0, "for-operf" },
 	{ 0 },
@@ -36,7 +41,7 @@ static const struct tool opkid = {
 
 struct arguments {
 	struct settings typed;
-	bool start;
+	bool start, prefer_daemonrc;
 	int launcher; /* OPT_FOR_OPCONTROL, OPT_FOR_OPERF or 0 */
 };
 
@@ -50,6 +55,8 @@ static int take_option(void *context, int id, const struct options *options, str
 		return settings_take_option(&arguments->typed, id, options->value, err);
 	if (id == OPT_START)
 		arguments->start = true;
+	else if (id == OPT_PREFER_DAEMONRC)
+		arguments->prefer_daemonrc = true;
 	else
 		arguments->launcher = id;
 	return 0;
@@ -105,7 +112,18 @@ static int serve_tool(const struct arguments *arguments, struct err *err)
 	return 0;
 }
 
-static int serve_alone(const struct arguments *arguments, struct err *err)
+/* opcontrol writes OProfile's keys whether or not they were set, with 0 for the default. */
+static void drop_overruled(struct settings *typed, const struct settings *remembered)
+{
+	for (enum setting setting = 0; setting < SET_FIRST_TRANSIENT; setting++) {
+		const char *value = remembered->values[setting];
+
+		if (value && (setting >= SET_TRACE || strcmp(value, "0")))
+			typed->typed[setting] = false;
+	}
+}
+
+static int serve_alone(struct arguments *arguments, struct err *err)
 {
 	__cleanup(settings_free) struct settings settings = { 0 };
 	__auto_dir struct dir home = DIR_CLOSED;
@@ -114,6 +132,8 @@ static int serve_alone(const struct arguments *arguments, struct err *err)
 
 	if (!ret)
 		ret = daemonrc_load(&settings, &home, DAEMONRC, err);
+	if (!ret && arguments->prefer_daemonrc)
+		drop_overruled(&arguments->typed, &settings);
 	if (!ret)
 		ret = settings_apply(&settings, &arguments->typed, err);
 	if (ret)

@@ -4,8 +4,7 @@
 #include <fnmatch.h>
 
 #include "collect/perf/access.h"
-#include "daemon/trace_writer.h"
-#include "daemon/writer.h"
+#include "daemon/incidents.h"
 #include "recording/recording.h"
 
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
@@ -33,6 +32,7 @@ struct run {
 	struct collector *collector;
 	struct writer writer;
 	struct trace_writer trace;
+	struct incidents incidents;
 
 	bool started;
 	bool broken; /* a source has failed, and may not be asked to finish */
@@ -45,7 +45,10 @@ struct run {
 
 static int take_record(struct sink *sink, const struct rec_header *record, struct err *err)
 {
-	writer_put(&container_of(sink, struct run, sink)->writer, record);
+	struct run *run = container_of(sink, struct run, sink);
+
+	incidents_see_task(&run->incidents, record);
+	writer_put(&run->writer, record);
 	return 0;
 }
 
@@ -59,6 +62,7 @@ static int take_chunk(struct sink *sink, u32 cpu, const struct ki_chunk *chunk, 
 	struct run *run = container_of(sink, struct run, sink);
 	int ret = trace_writer_put(&run->trace, cpu, chunk, err);
 
+	incidents_put(&run->incidents, cpu, chunk);
 	if (!ret && run->config.max_size && recording_size(run) >= run->config.max_size)
 		return SINK_IS_FULL;
 	return ret;
@@ -247,7 +251,14 @@ static int read_settings(struct run *run, const struct settings *settings, struc
 
 	if (!ret && run->config.no_samples && !run->config.trace_types)
 		return fail(err, -EINVAL, "with no event there is nothing to record; add --trace");
-	return ret;
+	return ret ?: incidents_configure(&run->incidents, settings, &run->config, err);
+}
+
+static int open_incidents(struct run *run, struct err *err)
+{
+	struct incident_source source = { run->session, &run->dir, &run->manifest, &run->trace };
+
+	return incidents_open(&run->incidents, &source, &run->writer, &run->sink, err);
 }
 
 static int open_writer(struct run *run, struct err *err)
@@ -293,13 +304,16 @@ int run_open(struct run **result, const struct session *session, const struct se
 				     err);
 	if (!ret)
 		ret = trace_writer_open(&run->trace, &run->dir, &run->config, &run->sink, err);
+	if (!ret) {
+		warn_of_idle_options(run);
+		describe_settings(run, settings);
+		collector_describe(run->collector);
+		ret = open_incidents(run, err);
+	}
 	if (ret) {
 		run_close(run, NULL, &ignored);
 		return ret;
 	}
-	warn_of_idle_options(run);
-	describe_settings(run, settings);
-	collector_describe(run->collector);
 	*result = run;
 	return 0;
 }
@@ -424,7 +438,7 @@ static u64 flight_share(const struct run *run)
 
 static int flush(struct run *run, struct err *err)
 {
-	u64 share = flight_share(run);
+	u64 share = flight_share(run), began = now_ns();
 	int ret = collector_flush(run->collector, err);
 
 	run->next_flush = now_ns() + FLUSH_INTERVAL_NS;
@@ -437,6 +451,8 @@ static int flush(struct run *run, struct err *err)
 		ret = collector_snapshot(run->collector, err);
 		collector_cpu_time(run->collector, &writer_newest(&run->writer)->cpu_time);
 	}
+	if (!ret)
+		incidents_step(&run->incidents, began);
 	if (ret || ++run->flushes % FLUSHES_PER_SAVE)
 		return ret;
 	return save_manifest(run, err);
@@ -576,6 +592,7 @@ static int finish(struct run *run, struct source_totals *totals, struct err *err
 	trace_writer_finish(&run->trace, room_for_dump(run), &run->sink);
 	writer_finish(&run->writer, &run->sink);
 	update_manifest(run);
+	incidents_finish(&run->incidents, manifest->stopped_at);
 	if (totals)
 		*totals = run_totals(run);
 	collector_close(take_ptr(run->collector));
@@ -588,6 +605,7 @@ int run_close(struct run *run, struct source_totals *totals, struct err *err)
 	int ret = run->started ? finish(run, totals, err) : 0;
 
 	collector_close(run->collector);
+	incidents_close(&run->incidents);
 	trace_writer_close(&run->trace);
 	writer_close(&run->writer);
 	if (run->is_draft)

@@ -192,7 +192,7 @@ static bool exists(const struct session *session, const char *name)
 	return !faccessat(session->samples.fd, name, F_OK, AT_SYMLINK_NOFOLLOW);
 }
 
-static int move(const struct session *session, const char *from, const char *to, struct err *err)
+int session_rename(const struct session *session, const char *from, const char *to, struct err *err)
 {
 	if (renameat(session->samples.fd, from, session->samples.fd, to))
 		return fail_errno(err, "cannot rename %s/%s to %s", session->samples.path, from,
@@ -201,7 +201,7 @@ static int move(const struct session *session, const char *from, const char *to,
 }
 
 /* Renamed first, so that no reader ever meets half a recording. */
-static int discard(const struct session *session, const char *name, struct err *err)
+int session_discard(const struct session *session, const char *name, struct err *err)
 {
 	int ret;
 
@@ -209,7 +209,7 @@ static int discard(const struct session *session, const char *name, struct err *
 		return 0;
 	ret = dir_remove(&session->samples, TRASH_NAME, err);
 	if (!ret)
-		ret = move(session, name, TRASH_NAME, err);
+		ret = session_rename(session, name, TRASH_NAME, err);
 	return ret ?: dir_remove(&session->samples, TRASH_NAME, err);
 }
 
@@ -245,11 +245,11 @@ int session_adopt_draft(const struct session *session, const char *old_name, str
 	int ret = 0;
 
 	if (session_has_current(session)) {
-		ret = discard(session, old_name, err);
+		ret = session_discard(session, old_name, err);
 		if (!ret)
-			ret = move(session, SESSION_CURRENT, old_name, err);
+			ret = session_rename(session, SESSION_CURRENT, old_name, err);
 	}
-	return ret ?: move(session, DRAFT_NAME, SESSION_CURRENT, err);
+	return ret ?: session_rename(session, DRAFT_NAME, SESSION_CURRENT, err);
 }
 
 int session_check_name(const struct session *session, const char *name, struct err *err)
@@ -266,10 +266,11 @@ int session_check_name(const struct session *session, const char *name, struct e
 
 int session_save(const struct session *session, const char *name, struct err *err)
 {
-	return session_has_current(session) ? move(session, SESSION_CURRENT, name, err) : 0;
+	return session_has_current(session) ? session_rename(session, SESSION_CURRENT, name, err) :
+					      0;
 }
 
 int session_reset(const struct session *session, struct err *err)
 {
-	return discard(session, SESSION_CURRENT, err);
+	return session_discard(session, SESSION_CURRENT, err);
 }

@@ -27,6 +27,11 @@ void session_drop_draft(const struct session *session);
 /* Makes the draft current. The old current recording, if there is one, replaces `old_name`. */
 int session_adopt_draft(const struct session *session, const char *old_name, struct err *err);
 
+int session_rename(const struct session *session, const char *from, const char *to,
+		   struct err *err);
+/* Deletes a recording, if there is one of that name. */
+int session_discard(const struct session *session, const char *name, struct err *err);
+
 int session_check_name(const struct session *session, const char *name, struct err *err);
 int session_save(const struct session *session, const char *name, struct err *err);
 int session_reset(const struct session *session, struct err *err);

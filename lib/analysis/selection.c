@@ -7,6 +7,7 @@
 #include "analysis/input_import.h"
 #include "base/text.h"
 #include "base/must.h"
+#include "recording/incident.h"
 
 enum tag_kind {
 	TAG_NAMES,
@@ -110,6 +111,10 @@ int selection_add(struct selection *selection, const char *word, struct err *err
 
 	if (g_file_test(archived, G_FILE_TEST_IS_DIR) && *word) {
 		must(name_list_add(&selection->archives, word));
+		return 0;
+	}
+	if (incident_number(word) && !g_file_test(word, G_FILE_TEST_EXISTS)) {
+		must(name_list_add(&selection->sessions, word));
 		return 0;
 	}
 	if (is_recording(word) || (selection->for_trace && !names_session)) {

@@ -52,7 +52,7 @@ test_installed_tools_work_without_the_checkout() {
 		records_and_reports "$prefix"
 		builds_against_the_libraries "$prefix"
 	done
-	assert_grep '^ExecStart=/usr/bin/opkid --start$' unpacked/lib/systemd/system/opki.service
+	assert_grep '^ExecStart=/usr/bin/opkid --start --prefer-daemonrc ' unpacked/lib/systemd/system/opki.service
 
 	# The packaged sources are enough to build the driver, by the command that DKMS runs.
 	kernel_source_dir=$("$TOP/tests/guest/kernel" 6.12)/build
