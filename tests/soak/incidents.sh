@@ -94,4 +94,57 @@ test_a_server_under_the_flight_recorder() {
 	echo "# $PLANTED planted; the last is incident.$INCIDENT" >>"$FIGURES"
 }
 
+test_a_storm_is_bounded_in_rate() {
+	local began=$SECONDS
+
+	need_trace
+	start_redis
+	redis_load 0.01
+	start_daemon --pid="$SERVER" --flight-recorder=8M --trigger=request:1us --trace-format=compact
+	wait_until test -e $SESSIONS/incident.7
+	assert_between $((SECONDS - began)) 20 300 "seconds for a burst of 5 and 2 more"
+	# The save that waited covers the events in between.
+	assert_between "$(event_of 7 | jq .count)" 200 2000 events
+}
+
+test_the_recording_does_not_depend_on_the_watcher() {
+	local watcher
+
+	need_trace
+	start_redis
+	start_daemon --pid="$SERVER" --trace --flight-recorder=8M --trigger=stall:1h,request:400ms
+	watcher=$(pgrep -P "$DAEMON" -x opki-watch)
+	kill -STOP "$watcher"
+	redis-benchmark -p "$PORT" -c 10 -n 50000 -t get -q >/dev/null
+	wait_until grep -q 'trigger fell behind' $MANIFEST
+	kill -CONT "$watcher"
+	sleep 2
+	redis debug sleep 0.5 >/dev/null
+	wait_until find_incident 0 5e8
+	kill -9 "$watcher"
+	wait_until grep -q 'trigger no longer fires' $MANIFEST
+	control --status >status 2>err
+	assert_grep '^Since the start: .* trace records \(0 lost\)$' status
+}
+
+test_a_daemon_that_is_killed_in_mid_save_leaves_no_part() {
+	need_trace
+	start_redis
+	redis_load 0.01
+	start_daemon --pid="$SERVER" --flight-recorder=8M --trigger=request:1us
+	wait_until test -e $SESSIONS/incident.1
+	# The draft lasts for some milliseconds, so this cannot pause between its looks.
+	until [[ -e $SESSIONS/.incident ]]; do
+		[[ ! -e $SESSIONS/incident.7 ]] || skip "no save was slow enough to catch"
+	done
+	kill -9 "$DAEMON"
+	wait_until has_ended "$DAEMON"
+	start_daemon --pid="$SERVER" --trigger=request:1h
+	[[ ! -e $SESSIONS/.incident ]] || fail "the draft was left"
+	for INCIDENT in $(incident_numbers); do
+		assert_status 0 likireport "incident.$INCIDENT" --json
+		assert_json .trust.complete out
+	done
+}
+
 run_tests "$@"
