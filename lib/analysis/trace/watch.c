@@ -292,7 +292,8 @@ void watch_advance(struct watch *watch, u64 time)
 		return;
 	}
 	analysis_advance(watch->next, time);
-	if (time - watch->next->began < watch->overlap_ns)
+	/* In a storm of forks, the overlap itself must not fill the memory. */
+	if (time - watch->next->began < watch->overlap_ns && watch->next->tasks < MAX_NEW_TASKS)
 		return;
 	analysis_free(current);
 	watch->current = take_ptr(watch->next);
