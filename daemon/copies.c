@@ -33,6 +33,7 @@ int copies_start(struct copies *copies, const struct copy_terms *terms, struct e
 	int ret = copy_vdso(copies->dir, err);
 
 	copies->started = time(NULL);
+	copies->runtimes = (struct runtimes){ copies->unwinder, terms->collector, terms->sink };
 	if (!ret)
 		ret = copier_start(&copies->copier, copies->dir, terms->budget, terms->min_free,
 				   err);
@@ -113,12 +114,25 @@ static bool is_system_file(const char *path)
 	return false;
 }
 
+static u64 file_key(const struct rec_mmap *mapping)
+{
+	struct copy_name name = binary_copy_name(mapping);
+	u64 key = 0;
+
+	for (const char *at = name.text; *at; at++)
+		key = hash_mix(key, *at);
+	for (const char *at = mapping->path; *at; at++)
+		key = hash_mix(key, *at);
+	return key;
+}
+
 static void keep_binary(struct copies *copies, const struct rec_mmap *mapping, int fd)
 {
 	struct copy_job job = { COPY_NOW, binary_copy_name(mapping), fd, .directory = -1 };
 
 	if (copies->unwinder)
 		unwind_client_lend_file(copies->unwinder, mapping, fd);
+	runtimes_see_file(&copies->runtimes, file_key(mapping), mapping, fd);
 	if (!fstat(fd, &job.seen) && mapped_file_is_at_path(mapping, fd) &&
 	    (is_system_file(mapping->path) || job.seen.st_size > MODEST_SIZE))
 		job.path = strdup(mapping->path);
@@ -135,18 +149,6 @@ static void keep_jitdump(struct copies *copies, const struct rec_mmap *mapping, 
 		unwind_client_lend_file(copies->unwinder, mapping, fd);
 	snprintf(job.name.text, sizeof(job.name.text), COPY_JITDUMP_FORMAT, job.pid);
 	copier_add(copies->copier, &job);
-}
-
-static u64 file_key(const struct rec_mmap *mapping)
-{
-	struct copy_name name = binary_copy_name(mapping);
-	u64 key = 0;
-
-	for (const char *at = name.text; *at; at++)
-		key = hash_mix(key, *at);
-	for (const char *at = mapping->path; *at; at++)
-		key = hash_mix(key, *at);
-	return key;
 }
 
 static bool recall_digests(const struct copies *copies, u64 key, struct rec_mmap *mapping)
@@ -227,8 +229,10 @@ void copies_see_mapping(struct copies *copies, union mmap_buffer *buffer)
 
 	if (!strcmp(mapping->path, "[vdso]"))
 		see_vdso(copies, mapping);
-	else if (!strcmp(mapping->path, "[vsyscall]") || (has_path && see_file(copies, mapping)))
+	else if (!strcmp(mapping->path, "[vsyscall]"))
 		return;
+	else if (has_path && see_file(copies, mapping))
+		runtimes_see_mapping(&copies->runtimes, file_key(mapping), mapping);
 	else if (may_be_moved_code(copies, mapping) && moved_code_restore(buffer))
 		see_file(copies, mapping);
 	else
@@ -239,6 +243,7 @@ void copies_see_task(struct copies *copies, const struct rec_header *record)
 {
 	const struct rec_fork *fork = (const void *)record;
 
+	runtimes_see_task(&copies->runtimes, record);
 	if (record->type != REC_FORK || record->pid != record->tid)
 		return;
 	copies->parents[record->pid % PARENT_SLOTS] = fork->parent_pid;
@@ -260,4 +265,5 @@ void copies_finish(struct copies *copies, struct sink *sink)
 	map_free(&copies->files);
 	map_free(&copies->digests);
 	map_free(&copies->compilers);
+	runtimes_free(&copies->runtimes);
 }

@@ -6,7 +6,7 @@
 #include "collect/snapshot.h"
 #include "daemon/copier.h"
 #include "daemon/kallsyms.h"
-#include "daemon/unwind_client.h"
+#include "daemon/runtimes.h"
 
 #define PARENT_SLOTS 4096
 
@@ -16,6 +16,8 @@ struct copy_terms {
 	u64 min_free;
 	bool samples_kernel;
 	const char *trace_tag; /* NULL without a trace */
+	struct collector *collector; /* is told of the runtimes that are found */
+	struct sink *sink; /* for warnings */
 };
 
 struct copies {
@@ -29,6 +31,7 @@ struct copies {
 		compilers; /* how many mappings of code that is in no file each process has made */
 	s32 parents[PARENT_SLOTS]; /* of recent processes, by pid; only a hint */
 	struct kernel_copy kernel;
+	struct runtimes runtimes;
 	bool has_vdso[2]; /* by whether it is the 64-bit one: saved, and lent to the unwinder */
 };
 

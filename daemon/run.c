@@ -338,6 +338,8 @@ int run_start(struct run *run, struct err *err)
 		.min_free = config->min_free,
 		.samples_kernel = collector_samples_kernel(run->collector),
 		.trace_tag = trace_writer_tag(&run->trace),
+		.collector = run->collector,
+		.sink = &run->sink,
 	};
 	int ret = check_descriptors(run, err) ?: set_room_aside(&run->dir, err);
 

@@ -8,8 +8,10 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "collect/snapshot.h"
 #include "control/protocol.h"
 #include "daemon/privilege.h"
+#include "daemon/unwinder/lending.h"
 
 #define PIPE_SIZE (1 << 20)
 #define LENT_FILES_BUFFER (8 << 20)
@@ -90,7 +92,7 @@ static void deliver_as_cut(struct unwind_client *client, const struct rec_sample
 
 	copy->h.flags |= REC_SAMPLE_TRUNCATED;
 	client->missed++;
-	client->deliver(client->context, copy);
+	client->deliver(client->context, &copy->h);
 }
 
 static void give_up(struct unwind_client *client)
@@ -215,6 +217,15 @@ void unwind_client_lend_file(struct unwind_client *client, const struct rec_mmap
 		sendmsg(client->fds[FILES], &packet, MSG_NOSIGNAL);
 }
 
+void unwind_client_lend_memory(struct unwind_client *client, const struct rec_mmap *mapping, int fd)
+{
+	union mmap_buffer marked;
+
+	memcpy(&marked, mapping, mapping->h.size);
+	marked.mmap.h.flags = LENDS_MEMORY;
+	unwind_client_lend_file(client, &marked.mmap, fd);
+}
+
 static void send_queued(struct unwind_client *client)
 {
 	size_t size = queue_size(&client->unsent);
@@ -261,18 +272,19 @@ static bool answers(const struct rec_sample *answer, const struct rec_sample *as
 
 static bool deliver_received(struct unwind_client *client)
 {
-	while (queue_size(&client->received) >= sizeof(struct rec_sample)) {
-		struct rec_sample *answer = queue_front(&client->received);
+	while (queue_size(&client->received) >= sizeof(struct rec_header)) {
+		const struct rec_header *answer = queue_front(&client->received);
 		const struct rec_sample *asked = queue_front(&client->owed);
+		bool is_aside = answer->type == REC_FRAME || answer->type == REC_WARNING;
 
-		if (answer->h.size > REC_MAX_SIZE || !queue_size(&client->owed))
+		if (answer->size > REC_MAX_SIZE || !queue_size(&client->owed))
 			return false;
-		if (answer->h.size > queue_size(&client->received))
+		if (answer->size > queue_size(&client->received))
 			break;
-		if (!answers(answer, asked))
+		if (is_aside ? !rec_is_valid(answer) : !answers((const void *)answer, asked))
 			return false;
-		client->received.taken += answer->h.size;
-		client->owed.taken += asked->h.size;
+		client->received.taken += answer->size;
+		client->owed.taken += is_aside ? 0 : asked->h.size;
 		client->deliver(client->context, answer);
 	}
 	return true;

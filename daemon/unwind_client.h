@@ -14,8 +14,8 @@
 
 struct unwind_client;
 
-/* Gets every sample that was put in, as a REC_SAMPLE. */
-typedef void unwound_fn(void *context, const struct rec_sample *sample);
+/* Gets every sample that was put in, as a REC_SAMPLE; and any REC_FRAME or REC_WARNING. */
+typedef void unwound_fn(void *context, const struct rec_header *record);
 
 int unwind_client_start(struct unwind_client **result, unwound_fn *deliver, void *context,
 			struct err *err);
@@ -24,6 +24,9 @@ void unwind_client_close(struct unwind_client *client);
 
 /* Lends it a file that it could not open itself. Comes before the first record that maps it. */
 void unwind_client_lend_file(struct unwind_client *client, const struct rec_mmap *mapping, int fd);
+/* Lends it the memory of the process, after the file of that mapping. */
+void unwind_client_lend_memory(struct unwind_client *client, const struct rec_mmap *mapping,
+			       int fd);
 /* A task event or a REC_RAW_SAMPLE. */
 void unwind_client_put(struct unwind_client *client, const struct rec_header *record);
 

@@ -6,6 +6,7 @@
 /* A flight recorder drops about one part in this many at a time. */
 #define GENERATIONS 8
 #define UNWINDER_WAIT_MS 1000
+#define MAX_UNWINDER_WARNINGS 64
 
 static void note(struct writer *w, int ret, const struct err *err)
 {
@@ -22,10 +23,18 @@ static void store(struct writer *w, struct stream_writer *stream, const struct r
 	note(w, stream_write(stream, record, &err), &err);
 }
 
-static void store_sample(void *context, const struct rec_sample *sample)
+static void store_named_frames(struct writer *w, const struct rec_sample *sample)
 {
-	struct writer *w = context;
+	for (u32 i = 0; w->frames.by_word.count && i < sample->depth; i++) {
+		const struct rec_header *frame = named_frames_take(&w->frames, sample->words[i]);
 
+		if (frame)
+			store(w, w->tasks, frame);
+	}
+}
+
+static void store_sample(struct writer *w, const struct rec_sample *sample)
+{
 	if (sample_wait(sample) || (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth)) {
 		struct rec_sample *copy = sample_copy_stored(&w->shortened, sample);
 
@@ -37,7 +46,20 @@ static void store_sample(void *context, const struct rec_sample *sample)
 		sample = &w->shortened.sample;
 	}
 	kernel_copy_add(&w->copies.kernel, sample);
+	store_named_frames(w, sample);
 	store(w, w->samples, &sample->h);
+}
+
+static void take_unwound(void *context, const struct rec_header *record)
+{
+	struct writer *w = context;
+
+	if (record->type == REC_FRAME)
+		named_frames_add(&w->frames, (const void *)record);
+	else if (record->type == REC_SAMPLE)
+		store_sample(w, (const void *)record);
+	else if (w->unwinder_warnings++ < MAX_UNWINDER_WARNINGS)
+		sink_warn(w->copies.runtimes.sink, "%s", (const char *)(record + 1));
 }
 
 static void put_task_event(struct writer *w, const struct rec_header *record)
@@ -73,7 +95,7 @@ int writer_open(struct writer *writer, const struct dir *dir, const struct colle
 	writer->depth = config->callgraph;
 	if (!config->callgraph || config->unwind == UNWIND_FP)
 		return 0;
-	return unwind_client_start(&writer->unwinder, store_sample, writer, err);
+	return unwind_client_start(&writer->unwinder, take_unwound, writer, err);
 }
 
 static u64 stream_size(const struct dir *dir, const char *prefix)
@@ -135,6 +157,7 @@ static bool check_stream(struct writer *w, struct stream_writer *stream, const c
 
 	while (stream_find_loss(stream, every_segment, &loss)) {
 		found = true;
+		w->frames.segment++;
 		if (loss.is_earlier)
 			sink_damage(sink,
 				    "%s, of an earlier run, was deleted or cut while recording",
@@ -190,6 +213,7 @@ void writer_close(struct writer *writer)
 	stream_close(take_ptr(writer->samples));
 	stream_close(take_ptr(writer->tasks));
 	array_free(&writer->generations);
+	named_frames_free(&writer->frames);
 	kernel_copy_free(&writer->copies.kernel);
 }
 
@@ -245,6 +269,7 @@ bool writer_trim(struct writer *writer, u64 bytes, u64 *kept_since)
 	if (!newest)
 		return false;
 	newest->since = now_ns();
+	writer->frames.segment++;
 	note(writer, stream_rotate(writer->tasks, &err), &err);
 	note(writer, stream_rotate(writer->samples, &err), &err);
 	return true;

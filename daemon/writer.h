@@ -7,6 +7,7 @@
  * is counted and remembered, not returned: the rings are still emptied, so that the count is whole.
  */
 #include "daemon/copies.h"
+#include "daemon/named_frames.h"
 #include "recording/stream.h"
 
 /* For a flight recorder: one segment of each stream, which together can be read alone. */
@@ -25,6 +26,8 @@ struct writer {
 	struct stream_writer *tasks;
 	struct unwind_client *unwinder;
 	struct copies copies;
+	struct named_frames frames;
+	u64 unwinder_warnings;
 	ARRAY(struct generation) generations; /* oldest first; the last is being written */
 	int failure;
 	struct err why;

@@ -16,6 +16,7 @@
 #include "compat.h"
 #include "counters.h"
 #include "msr.h"
+#include "python.h"
 #include "session.h"
 #include "stack.h"
 
@@ -137,6 +138,8 @@ static int run_command(struct session *session, unsigned int command, void *data
 		return session->trace ? configure_trace(session->trace, data) : -EINVAL;
 	case OPKI_TRACE_MARK:
 		return session->trace ? opki_trace_mark(session->trace, data) : -EINVAL;
+	case OPKI_PYTHON:
+		return pythons_set(&session->pythons, data);
 	default:
 		return -ENOTTY;
 	}
@@ -232,6 +235,7 @@ static int device_release(struct inode *inode, struct file *file)
 		opki_trace_destroy(session->trace);
 	if (session->counters)
 		counters_destroy(session->counters);
+	pythons_free(session->pythons);
 	irq_work_sync(&session->waker.work);
 	for (int kind = 0; kind < OPKI_RING_KINDS; kind++)
 		rings_free(&session->rings[kind]);

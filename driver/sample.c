@@ -4,6 +4,7 @@
 #include <linux/timekeeping.h>
 #include <asm/perf_regs.h>
 
+#include "python.h"
 #include "sample.h"
 #include "stack.h"
 
@@ -238,10 +239,40 @@ static void end_record(struct session *session, const struct ring_slot *slot, u3
 }
 
 /* A task that is exiting has lost its ids in every namespace, but keeps its global ones. */
+static u32 current_pid(struct pid_namespace *namespace)
+{
+	return namespace->level ? task_tgid_nr_ns(current, namespace) : current->tgid;
+}
+
 static void set_ids(struct ring_record *record, struct pid_namespace *namespace)
 {
-	record->pid = namespace->level ? task_tgid_nr_ns(current, namespace) : current->tgid;
+	record->pid = current_pid(namespace);
 	record->tid = namespace->level ? task_pid_nr_ns(current, namespace) : current->pid;
+}
+
+/* Returns false if the ring was full. That loss is counted, and stands for the sample's. */
+static bool send_python_frames(struct session *session)
+{
+	struct pythons *pythons = smp_load_acquire(&session->pythons);
+	const struct python_stack *stack =
+		pythons_get_frames(pythons, pythons ? current_pid(session->namespace) : 0);
+	u32 size = stack ? sizeof(*stack) + stack->size : 0;
+	struct ring_slot slot;
+	bool has_room;
+
+	if (!stack)
+		return true;
+	has_room = begin_record(session, &slot, OPKI_RECORD_PYTHON, sizeof(*slot.record) + size);
+	if (has_room) {
+		struct python_stack *copy = (void *)(slot.record + 1);
+
+		set_ids(slot.record, session->namespace);
+		*copy = *stack;
+		memcpy(copy + 1, stack + 1, stack->size);
+		end_record(session, &slot, sizeof(*slot.record) + size);
+	}
+	pythons_put_frames(pythons, has_room);
+	return has_room;
 }
 
 void sample_take(struct counter *counter, u64 period, struct pt_regs *regs,
@@ -258,6 +289,7 @@ void sample_take(struct counter *counter, u64 period, struct pt_regs *regs,
 	if (counters->config.value_count)
 		read_values(&draft, counter);
 	if (!READ_ONCE(session->sampling) || !is_wanted(counters, event, regs) ||
+	    !send_python_frames(session) ||
 	    !begin_record(session, &slot, OPKI_RECORD_SAMPLE,
 			  longest_sample(&counters->config, ibs)))
 		return;

@@ -18,6 +18,7 @@ struct session {
 	/* Probes and NMIs may be running when these are set, so they use smp_load_acquire(). */
 	struct opki_trace *trace;
 	struct counters *counters;
+	struct pythons *pythons;
 };
 
 #endif

@@ -29,7 +29,7 @@ struct folio;
  */
 #define HAS_PROTOTYPE_OF(name, function)                                       \
 	__builtin_types_compatible_p(typeof(check_trace_callback_type_##name), \
-				     void(typeof(&function)))
+				     void(typeof(&(function))))
 
 static void __maybe_unused check_prototypes(void)
 {
@@ -68,7 +68,7 @@ void trace_on_kprobe(const struct capture *c, unsigned int id, struct pt_regs *r
 	switch (id) {
 #define KPROBE(name, types, statement) \
 	case KPROBE_##name:            \
-		statement;             \
+		(statement);           \
 		break;
 #define ARGUMENT(n) regs_get_kernel_argument(regs, n)
 #include "capture/hooks.h"

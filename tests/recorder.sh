@@ -132,3 +132,9 @@ fold_waits() { opexport --session-dir=oprofile_data --format=folded --time=off-c
 
 # folded_share PATTERN: the percentage of ./folded in stacks that match.
 folded_share() { awk -v want="$1" '{ all += $NF } $0 ~ want { part += $NF } END { print 100 * part / all }' folded; }
+
+need_wait_stacks() {
+	need_trace
+	grep -q sched_exit_tp /proc/kallsyms || [[ -e /sys/bus/event_source/devices/kprobe ]] ||
+		skip "this kernel has neither sched_exit_tp nor kprobes"
+}

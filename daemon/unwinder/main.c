@@ -3,8 +3,9 @@
  * The daemon's unprivileged child, so that no privileged process parses DWARF.
  *
  * Standard input has records back to back: task events, and samples. Each sample comes out on
- * standard output in order, a raw one as frames. Descriptor 3 is a packet socket on which the
- * daemon passes the file of each new mapping, with a copy of its record, before that record.
+ * standard output in order, a raw one as frames, after the names of any runtime's frames in it.
+ * Descriptor 3 is a packet socket on which the daemon passes the file of each new mapping, or the
+ * memory of a process that maps a JVM, with a copy of the mapping's record, before that record.
  */
 #include <poll.h>
 #include <sys/prctl.h>
@@ -12,6 +13,8 @@
 
 #include "base/file.h"
 #include "base/must.h"
+#include "daemon/unwinder/lending.h"
+#include "recording/sample.h"
 #include "symbols/unwind/unwind.h"
 
 #define FILES_SOCKET 3
@@ -19,6 +22,7 @@
 
 struct buffer {
 	size_t used;
+	int failure;
 	_Alignas(u64) char bytes[BUFFER_SIZE];
 };
 
@@ -51,42 +55,49 @@ static bool receive_files(struct unwinder *unwinder)
 
 		if (size <= 0)
 			return size && (errno == EAGAIN || errno == EINTR);
-		if (size >= (ssize_t)sizeof(*header) && header->size <= (size_t)size &&
-		    header->type == REC_MMAP && rec_is_valid(header))
+		if (size < (ssize_t)sizeof(*header) || header->size > (size_t)size ||
+		    header->type != REC_MMAP || !rec_is_valid(header))
+			continue;
+		if (header->flags & LENDS_MEMORY)
+			unwinder_adopt_memory(unwinder, (const void *)record, take_fd(&fd));
+		else
 			unwinder_adopt(unwinder, (const void *)record, take_fd(&fd));
 	}
 }
 
-static int flush(struct err *err)
+static void flush(void)
 {
-	int ret = write_all(STDOUT_FILENO, output.bytes, output.used);
-
+	output.failure = output.failure ?: write_all(STDOUT_FILENO, output.bytes, output.used);
 	output.used = 0;
-	return ret ? fail_code(err, ret, "cannot answer the daemon") : 0;
 }
 
-static int take_record(struct unwinder *unwinder, const struct rec_header *record, struct err *err)
+static void answer(void *context, const struct rec_header *record)
 {
-	struct rec_sample *sample = (void *)(output.bytes + output.used);
+	if (BUFFER_SIZE - output.used < record->size)
+		flush();
+	memcpy(output.bytes + output.used, record, record->size);
+	output.used += record->size;
+}
+
+static void take_record(struct unwinder *unwinder, const struct rec_header *record)
+{
+	static union sample_buffer unwound;
 
 	if (record->type == REC_RAW_SAMPLE) {
-		unwinder_run(unwinder, (const void *)record, sample);
+		unwinder_run(unwinder, (const void *)record, &unwound.sample);
+		answer(NULL, &unwound.sample.h);
 	} else if (record->type == REC_SAMPLE) {
-		memcpy(sample, record, record->size);
+		answer(NULL, record);
 	} else {
 		unwinder_feed(unwinder, record);
-		return 0;
 	}
-	output.used += sample->h.size;
-	return BUFFER_SIZE - output.used < REC_MAX_SIZE ? flush(err) : 0;
 }
 
 static int take_input(struct unwinder *unwinder, struct err *err)
 {
 	size_t at = 0;
-	int ret = 0;
 
-	while (!ret && input.used - at >= sizeof(struct rec_header)) {
+	while (input.used - at >= sizeof(struct rec_header)) {
 		const struct rec_header *record = (const void *)(input.bytes + at);
 
 		if (record->size <= REC_MAX_SIZE && record->size > input.used - at)
@@ -95,12 +106,13 @@ static int take_input(struct unwinder *unwinder, struct err *err)
 			return fail(
 				err, -EINVAL,
 				"the input is not what opkid writes; this program is for its use only");
-		ret = take_record(unwinder, record, err);
+		take_record(unwinder, record);
 		at += record->size;
 	}
 	input.used -= at;
 	memmove(input.bytes, input.bytes + at, input.used);
-	return ret ?: flush(err);
+	flush();
+	return output.failure ? fail_code(err, output.failure, "cannot answer the daemon") : 0;
 }
 
 static int serve(struct unwinder *unwinder, struct err *err)
@@ -141,6 +153,7 @@ int main(void)
 	/* A core file would put other processes' stacks on a disk. */
 	prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	unwinder_read_runtimes(unwinder, answer, NULL);
 	ret = serve(unwinder, &err);
 	unwinder_free(unwinder);
 	return ret ? err_report(&err) : 0;

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Follows the chosen tasks, to narrow a CPU's perf event to them and to have perf copy the stacks
- * of their waits. It reads no kernel structure, so loading it does not parse the kernel's BTF,
- * which would take several times as long as the rest of a start. Tasks that exist at the start are
- * known by id, and those that they start by the address of their task_struct.
+ * of their waits. It also reads CPython's frames. It needs no layout of the kernel's in order to
+ * load, since parsing BTF would take several times as long as the rest of a start. Tasks that exist
+ * at the start are known by id, and those that they start by the address of their task_struct.
  */
 #include <linux/bpf.h>
 
 #include "gate.h"
 
 #include <bpf/bpf_helpers.h>
+
+#include "python.h"
 
 char licence[] SEC("license") = "GPL";
 
@@ -127,10 +129,16 @@ static __always_inline bool wait_is_picked(u64 left_at, u64 now)
 	return left_at && now - left_at > random >> (64 - wait_shift);
 }
 
+static __always_inline bool send_frames(void *context, enum python_user user)
+{
+	return !setup.reads_python || send_python_frames(context, user, current_ids().tgid);
+}
+
 /* perf adds the user registers and the copy of the stack. */
 static __always_inline void copy_stack(void *context, struct gate_wait wait)
 {
-	if (!setup.has_cgroup || bpf_current_task_under_cgroup(&cgroup, 0) == 1)
+	if ((!setup.has_cgroup || bpf_current_task_under_cgroup(&cgroup, 0) == 1) &&
+	    send_frames(context, wait.is_waker ? FOR_WAKER : FOR_WAITER))
 		bpf_perf_event_output(context, &outputs, BPF_F_CURRENT_CPU, &wait, sizeof(wait));
 }
 
@@ -223,10 +231,20 @@ SEC("raw_tp/sched_waking") int on_waking(u64 *arg)
 	return 0;
 }
 
-/* perf keeps a sample only if this returns 1. It may run in an NMI, so it changes no map. */
+/*
+ * perf keeps a sample only if this returns 1. It may run in an NMI, so it changes no shared map.
+ * This program is for an event that watches a whole CPU, and the next for one that needs no gate.
+ */
 int on_sample(void *context);
 SEC("perf_event") int on_sample(void *context)
 {
-	return find_task(bpf_get_current_task()) || choice_by_id() != NOT_CHOSEN ||
-	       (setup.opens_when_full && is_full);
+	return (find_task(bpf_get_current_task()) || choice_by_id() != NOT_CHOSEN ||
+		(setup.opens_when_full && is_full)) &&
+	       send_frames(context, FOR_SAMPLE);
+}
+
+int on_chosen_sample(void *context);
+SEC("perf_event") int on_chosen_sample(void *context)
+{
+	return send_frames(context, FOR_SAMPLE);
 }

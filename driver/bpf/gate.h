@@ -17,6 +17,7 @@ struct gate_setup {
 	bool has_cgroup;
 	bool opens_when_full;
 	bool copies_waits;
+	bool reads_python;
 };
 
 /* A chosen task, by the address of its task_struct. */
@@ -39,6 +40,9 @@ struct gate_wait {
 	u32 tid; /* of the waiter, if the sample is of its waker */
 	u32 is_waker;
 };
+
+/* The index in the map `frame_outputs`, for the ring of a CPU's samples or that of its waits. */
+#define GATE_FRAME_OUTPUT(cpu, is_of_waits) (2 * (cpu) + (is_of_waits))
 
 /* A wait of 2 to this power nanoseconds always gets a stack, unless there are too many. */
 #define GATE_MIN_WAIT_SHIFT 20

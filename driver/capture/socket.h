@@ -13,7 +13,13 @@
 /* Sockets are longer than 256 bytes. */
 capture_inline u32 socket_tag(const struct sock *sk)
 {
-	return (unsigned long)sk >> 8;
+	u32 low = (unsigned long)sk;
+
+#ifdef __bpf__
+	/* The verifier lets no pointer be shifted, but a copy of its lower half is a number. */
+	asm volatile("%0 = %1" : "=w"(low) : "w"(low));
+#endif
+	return low >> 8;
 }
 
 capture_inline struct capture_arrival *arrival_of(const struct capture *c, const struct sock *sk)

@@ -10,6 +10,7 @@
  */
 #include <linux/ioctl.h>
 
+#include <opki/python.h>
 #include <opki/trace.h>
 
 #include "models/model.h"
@@ -117,12 +118,20 @@ struct opki_status {
 	u32 missed_cpus; /* times that a CPU came online and could not be sampled */
 };
 
+/* Samples of this process are to come with its Python frames; or, if the layout is zeros, not. */
+struct opki_python {
+	u32 pid;
+	u32 pad;
+	struct python_process process;
+};
+
 /* The records of a sample ring. Ids are those of the PID namespace that opened the device. */
 
 enum opki_record_type {
 	OPKI_RECORD_SAMPLE = 1,
 	OPKI_RECORD_CPU_OFFLINE, /* these two are a struct ring_record alone */
-	OPKI_RECORD_CPU_ONLINE
+	OPKI_RECORD_CPU_ONLINE,
+	OPKI_RECORD_PYTHON /* a struct python_stack follows, and then that thread's sample */
 };
 
 enum opki_sample_flag {
@@ -173,5 +182,6 @@ struct opki_user_state {
  */
 #define OPKI_TRACE_CONFIGURE _IOWR(OPKI_IOCTL, 8, struct trace_config)
 #define OPKI_TRACE_MARK _IOW(OPKI_IOCTL, 9, struct trace_mark)
+#define OPKI_PYTHON _IOW(OPKI_IOCTL, 10, struct opki_python)
 
 #endif

@@ -2,6 +2,7 @@
 #include "collect/collector.h"
 
 #include "collect/argument_watch.h"
+#include "collect/bpf/hazard.h"
 #include "collect/cgroup_filter.h"
 #include "collect/cpu_account.h"
 #include "collect/driver/driver.h"
@@ -9,6 +10,7 @@
 #include "collect/perf/sources.h"
 #include "collect/plan.h"
 #include "collect/procfs.h"
+#include "collect/python/processes.h"
 #include "collect/trace/source.h"
 
 #define DRAIN_INTERVAL_MS 100
@@ -24,6 +26,7 @@ struct collector {
 	struct source_setup perf_setup, driver_setup; /* each with its share of the events */
 	struct source_setup wait_setup;
 	struct gate *gate;
+	struct python_processes pythons;
 	bool on_driver;
 	/* In the order of draining: task events go before the samples that need them. */
 	struct source *sources[COLLECTOR_POLL_ROOM];
@@ -87,6 +90,7 @@ static int filter_record(struct sink *inlet, const struct rec_header *record, st
 	if (c->keeps_arguments && argument_watch_see(&c->arguments, record))
 		return fail_memory(err);
 	cpu_account_see(&c->account, record);
+	python_processes_see(&c->pythons, record);
 	if (record->type == REC_FORK && c->perf_samples)
 		perf_samples_see_birth(c->perf_samples);
 	if (record->type == REC_CPU && ((const struct rec_cpu *)record)->online)
@@ -197,6 +201,7 @@ static int open_backend(struct collector *c, struct err *err)
 	ret = driver_probe(&why) ?: open_driver(c, &why);
 	if (!ret) {
 		c->on_driver = true;
+		c->pythons.driver = c->sources[c->source_count - 1];
 		return add_perf_samples(c, c->plan.driver_event_count, err);
 	}
 	if (config->backend == BACKEND_DRIVER || needs_driver(config))
@@ -211,20 +216,25 @@ static int open_backend(struct collector *c, struct err *err)
 /* Without the right to load BPF, or the hooks, a run only goes without what the gate brings. */
 static void open_gate(struct collector *c)
 {
-	bool for_samples = c->perf_samples && perf_samples_want_gate(c->perf_samples);
-	bool for_waits = c->tasks && c->plan.setup.stack_size &&
-			 c->config->trace_types & KI_BIT(KI_SCHED_SWITCH);
+	bool copies_stacks = c->tasks && c->plan.setup.stack_size;
+	struct gate_uses uses = {
+		.narrows = c->perf_samples && perf_samples_want_gate(c->perf_samples),
+		.picks_waits = copies_stacks && c->config->trace_types & KI_BIT(KI_SCHED_SWITCH),
+	};
 	struct err why;
 
-	if (for_samples || for_waits)
-		c->gate = gate_open(&c->plan.setup, for_waits);
-	if (c->gate && for_samples)
+	c->pythons.needs_gate = copies_stacks && (c->perf_samples || uses.picks_waits);
+	uses.reads_python = c->pythons.needs_gate && !bpf_check_user_reads(&why);
+	if (uses.narrows || uses.picks_waits || uses.reads_python)
+		c->gate = c->pythons.gate = gate_open(&c->plan.setup, uses);
+	if (c->gate && c->perf_samples)
 		perf_samples_use_gate(c->perf_samples, c->gate);
-	if (!for_waits)
+	if (!uses.picks_waits)
 		return;
 	/* The filters of samples do not apply to these stacks. */
 	c->wait_setup = c->plan.setup;
 	c->wait_setup.sink = c->sink;
+	c->wait_setup.pythons = &c->pythons;
 	if (perf_waits_open(&c->wait_setup, c->gate, &c->sources[c->source_count], &why))
 		sink_warn(c->sink, "the stacks of waits come from frame pointers only: %s",
 			  why.message);
@@ -268,7 +278,7 @@ int collector_open(struct collector **collector, const struct collect_config *co
 		.file_name = sink->file_name ? pass_file_name : NULL,
 		.kallsyms = sink->kallsyms,
 	};
-	c->sink = sink;
+	c->sink = c->pythons.sink = sink;
 	c->manifest = manifest;
 	c->config = config;
 	ret = plan_make(&c->plan, config, &c->inlet, manifest, err) ?: open_sources(c, err);
@@ -369,6 +379,12 @@ int collector_flush(struct collector *collector, struct err *err)
 	return call_sources(collector, flush, err);
 }
 
+void collector_add_python(struct collector *collector, u32 pid,
+			  const struct python_process *process)
+{
+	python_processes_add(&collector->pythons, pid, process);
+}
+
 int collector_dump(struct collector *collector, struct err *err)
 {
 	return call_sources(collector, dump, err);
@@ -405,6 +421,7 @@ void collector_close(struct collector *collector)
 	for_each_source(collector, source)
 		source->ops->close(source);
 	gate_close(collector->gate);
+	python_processes_free(&collector->pythons);
 	argument_watch_free(&collector->arguments);
 	cpu_account_free(&collector->account);
 	cgroup_filter_free(&collector->cgroup);

@@ -16,6 +16,7 @@
 #define COLLECTOR_POLL_ROOM 4
 
 struct collector;
+struct python_process;
 
 /*
  * The config, the sink and the manifest must outlive the collector. The manifest, which may start
@@ -34,6 +35,9 @@ int collector_flush(struct collector *collector, struct err *err);
 int collector_dump(struct collector *collector, struct err *err);
 /* Describes the running processes again, so that no later sample needs an earlier task event. */
 int collector_snapshot(struct collector *collector, struct err *err);
+/* From now on, the copied stacks of that process and its forks come with their Python frames. */
+void collector_add_python(struct collector *collector, u32 pid,
+			  const struct python_process *process);
 
 /* Stops collecting at once. */
 void collector_halt(struct collector *collector);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "collect/cgroup_filter.h"
 #include "collect/procfs.h"
+#include "collect/python/processes.h"
 #include "collect/task_registers.h"
 
 /* A thread whose wait is younger is likely to have moved on by the time that it is read. */
@@ -72,6 +73,7 @@ static int copy_thread(struct sleepers *s, u32 pid, u32 tid, struct err *err)
 	if (registers[REC_REGISTER_SP] <= UINT_MAX && registers[REC_REGISTER_IP] <= UINT_MAX)
 		parts.flags = REC_SAMPLE_32BIT;
 	sample_fill(&s->sample, &parts);
+	python_add_sleeper_frames(s->setup->pythons, &s->sample.sample);
 	s->count++;
 	return s->setup->sink->record(s->setup->sink, &s->sample.sample.h, err);
 }

@@ -18,6 +18,7 @@
 
 struct kallsyms;
 struct ki_chunk;
+struct python_processes;
 
 /* A REC_LOST that a source marks so is of task events; any other is of samples. */
 #define LOST_TASK_EVENTS 1
@@ -76,6 +77,7 @@ struct source_setup {
 	int cgroup_fd; /* the directory of config->filter.cgroup, or -1 */
 	/* The chosen tasks are too many for events of their own, so perf watches whole CPUs. */
 	bool whole_cpus;
+	const struct python_processes *pythons; /* only for the stacks of waits */
 };
 
 /* Since the source was opened. Each source adds its own to those of the others. */

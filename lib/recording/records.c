@@ -19,6 +19,16 @@ static bool arguments_are_valid(const struct rec_arguments *arguments)
 	       arguments->size <= arguments->h.size - head && !arguments->text[arguments->size - 1];
 }
 
+static bool frame_is_valid(const struct rec_frame *frame)
+{
+	size_t offset = offsetof(struct rec_frame, text);
+
+	for (int texts = 3; texts--; offset += strlen((const char *)frame + offset) + 1)
+		if (!ends_with_text(&frame->h, offset))
+			return false;
+	return stack_is_named_frame(frame->word);
+}
+
 bool rec_is_valid(const struct rec_header *record)
 {
 	const struct rec_mmap *mmap = (const void *)record;
@@ -48,6 +58,10 @@ bool rec_is_valid(const struct rec_header *record)
 		return ends_with_text(record, offsetof(struct rec_cgroup, path));
 	case REC_ARGUMENTS:
 		return arguments_are_valid((const void *)record);
+	case REC_FRAME:
+		return frame_is_valid((const void *)record);
+	case REC_WARNING:
+		return ends_with_text(record, sizeof(*record));
 	default:
 		return true;
 	}

@@ -27,8 +27,11 @@ enum rec_type {
 	REC_EXIT = 7,
 	REC_CGROUP = 8,
 	REC_ARGUMENTS = 9,
+	REC_FRAME = 11,
 	/* Only on the way to the unwinder. Streams refuse it, to keep stack memory off the disk. */
 	REC_RAW_SAMPLE = 0x8000,
+	/* Only on the way back from it: a header, and then the text of a warning. */
+	REC_WARNING,
 };
 
 struct rec_header {
@@ -79,6 +82,7 @@ enum section_tag {
 	/* Sections from here on hold a task's memory. Only a REC_RAW_SAMPLE has them. */
 	SECTION_FIRST_RAW = 0x8000,
 	SECTION_USER_STATE = SECTION_FIRST_RAW,
+	SECTION_PYTHON, /* a struct python_stack of <opki/python.h> */
 };
 
 struct rec_section {
@@ -193,6 +197,20 @@ struct rec_arguments {
 	struct rec_header h;
 	u32 size; /* of the text */
 	char text[]; /* each argument ends with a NUL */
+};
+
+/* From the unwinder: it will name again each frame that it has named so far. */
+#define REC_FRAME_STARTS_AFRESH 1
+
+/*
+ * A line of a function in a runtime such as CPython or the JVM, named while its process lived.
+ * Stacks of any process and time refer to it by its word: see stack_is_named_frame().
+ */
+struct rec_frame {
+	struct rec_header h;
+	u64 word;
+	u32 line; /* 0 if not known */
+	char text[]; /* the runtime, the function and the file, each with a NUL */
 };
 
 /* Whether a record that lies wholly in memory is consistent. Those of unknown types are. */

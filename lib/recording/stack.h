@@ -46,6 +46,14 @@ static inline bool stack_is_marker(u64 word)
 	return word >= (u64)-4095;
 }
 
+/* A user frame whose first byte is this is no address, but the hash of a struct rec_frame. */
+#define STACK_NAMED_FRAME 0x7fULL
+
+static inline bool stack_is_named_frame(u64 word)
+{
+	return word >> 56 == STACK_NAMED_FRAME;
+}
+
 /* STACK_KINDS for a marker that starts no segment that we know. */
 static inline enum stack_kind stack_marker_kind(u64 marker)
 {

@@ -36,6 +36,8 @@ void symbols_free(struct symbols *symbols)
 	map_for_each(&symbols->processes, slot)
 		process_code_free(slot->pointer);
 	map_free(&symbols->processes);
+	map_free(&symbols->named_frames);
+	map_free(&symbols->named_locations);
 	map_free(&symbols->kernel_locations[false]);
 	map_free(&symbols->kernel_locations[true]);
 	array_free(&symbols->kernel_names);
@@ -161,6 +163,8 @@ static void take_task_event(struct symbols *symbols, const struct rec_header *re
 			       g_string_chunk_insert_const(symbols->strings, comm->comm));
 	else if (record->type == REC_FORK)
 		history_new_thread(symbols->history, record->tid, record->time, fork->parent_tid);
+	else if (record->type == REC_FRAME)
+		symbols_add_named_frame(symbols, (const void *)record);
 	symbols_feed(symbols, record);
 	symbols->last_event = max(symbols->last_event, record->time);
 }

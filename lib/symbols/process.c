@@ -11,11 +11,12 @@ static const struct {
 	const char *function;
 	const char *name;
 	const char *remedy;
+	bool is_unwound; /* with -g only the stacks that frame pointers gave lack its names */
 } runtimes[] = {
 	{ "_ZN4node5StartEiPPc", "Node.js",
 	  "start node with --perf-prof --interpreted-frames-native-stack" },
 	{ "JNI_CreateJavaVM", "Java",
-	  "start java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run `jcmd PID Compiler.perfmap` and report again" },
+	  "record with operf -g, or run `jcmd PID Compiler.perfmap` and report again", true },
 };
 
 struct process_code *symbols_process(struct symbols *symbols, u32 pid)
@@ -115,16 +116,18 @@ void process_check_name(struct symbols *symbols, struct process_code *process,
 static void suggest_flag(const struct image *image, void *context)
 {
 	struct image_state *state = state_of(image);
+	struct symbols *symbols = context;
 	struct address_range ignored;
 	const struct binary *code;
 
 	if (image->kind != IMAGE_FILE || state->runtime_checked)
 		return;
 	state->runtime_checked = true;
-	code = image_file_if_unchanged(context, image);
+	code = image_file_if_unchanged(symbols, image);
 	for (size_t i = 0; code && i < ARRAY_SIZE(runtimes); i++)
-		if (binary_exported(code, runtimes[i].function, &ignored))
-			symbols_warn(context, "the code that %s compiled has no names; %s",
+		if (!(runtimes[i].is_unwound && symbols->named_frames.count) &&
+		    binary_exported(code, runtimes[i].function, &ignored))
+			symbols_warn(symbols, "the code that %s compiled has no names; %s",
 				     runtimes[i].name, runtimes[i].remedy);
 }
 

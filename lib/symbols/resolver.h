@@ -86,6 +86,8 @@ struct symbols {
 	name_table kernel_names;
 	struct map kernel_locations[2]; /* by is_return, then address */
 	struct map processes; /* a struct process_code by pid */
+	struct map named_frames,
+		named_locations; /* by word: a struct rec_frame, and its location */
 	ARRAY(struct linked_file) linked;
 	GHashTable
 		*symbols_by_name; /* for JIT code and inlined functions, which have many places */
@@ -155,6 +157,9 @@ const struct symbol *image_unresolved(struct symbols *symbols, struct image_stat
 /* The symbol of that name in the image, among those that have no one address. */
 struct symbol *image_named_symbol(struct symbols *symbols, struct image_state *state,
 				  const struct name *name);
+/* The same where functions of one name in different source files are different symbols. */
+struct symbol *image_symbol_in_file(struct symbols *symbols, struct image_state *state,
+				    const struct name *name, const char *file);
 /* Numbers a copy of model, and enters it in index. */
 const struct location *symbols_add_location(struct symbols *symbols, struct map *index, u64 key,
 					    const struct location *model);
@@ -163,6 +168,12 @@ static inline struct location_state *location_state_of(const struct location *lo
 {
 	return container_of(location, struct location_state, location);
 }
+
+/* named_frames.c */
+
+void symbols_add_named_frame(struct symbols *symbols, const struct rec_frame *frame);
+/* NULL if no frame has that word. */
+const struct location *symbols_locate_named_frame(struct symbols *symbols, u64 word);
 
 /* kernel.c */
 

@@ -109,10 +109,10 @@ const struct symbol *image_symbol(struct symbols *symbols, struct image_state *s
 	return name->symbol;
 }
 
-struct symbol *image_named_symbol(struct symbols *symbols, struct image_state *state,
-				  const struct name *name)
+struct symbol *image_symbol_in_file(struct symbols *symbols, struct image_state *state,
+				    const struct name *name, const char *file)
 {
-	g_autofree char *key = g_strdup_printf("%u %s", state->image.id, name->text);
+	g_autofree char *key = g_strdup_printf("%u %s\n%s", state->image.id, name->text, file);
 	struct symbol *symbol = g_hash_table_lookup(symbols->symbols_by_name, key);
 
 	if (!symbol) {
@@ -123,6 +123,12 @@ struct symbol *image_named_symbol(struct symbols *symbols, struct image_state *s
 		g_hash_table_insert(symbols->symbols_by_name, g_steal_pointer(&key), symbol);
 	}
 	return symbol;
+}
+
+struct symbol *image_named_symbol(struct symbols *symbols, struct image_state *state,
+				  const struct name *name)
+{
+	return image_symbol_in_file(symbols, state, name, "");
 }
 
 /* A row such as "libz.so.1+0x41a0", for a function or an instruction that has no name. */
@@ -357,6 +363,9 @@ const struct location *symbols_locate(struct symbols *symbols, u32 pid, u64 time
 
 	if (kernel)
 		return symbols_locate_kernel(symbols, address, is_return);
+	if (stack_is_named_frame(address) &&
+	    (compiled = symbols_locate_named_frame(symbols, address)))
+		return compiled;
 	mapping = history_find(symbols->history, pid, time, address - is_return, &reason);
 	if (mapping ? may_be_jit(symbols, mapping->image) : reason != UNRESOLVED_MAPPINGS_LOST)
 		compiled = locate_jit(symbols, pid, time, address, is_return, mapping);

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-BENCH_PACKAGES += fio redis-tools
+BENCH_PACKAGES += fio redis-tools python3 default-jdk-headless

@@ -175,8 +175,8 @@ test_a_library_mapped_where_another_was_has_its_own_names() {
 test_the_heading_is_the_worst_thing_known() {
 	need_trace
 	operf --trace "$COSTS" work 20 0 0
-	jq '.lost_records = 100000' $MANIFEST >changed
-	cat changed >$MANIFEST
+	jq '.lost_records = 100000' "$MANIFEST" >changed
+	cat changed >"$MANIFEST"
 	assert_status 2 likireport --strict
 	assert_grep '^Trust: 9.* % of the trace records were lost' out
 	assert_no_grep '; complete|None: no' out
@@ -184,13 +184,13 @@ test_the_heading_is_the_worst_thing_known() {
 	page_data page.html >page.json
 	assert_json '.trust | .grave and (.worst | test("trace records were lost"))' page.json
 
-	jq '.lost_records = 0 | .lost_task_events = 3' $MANIFEST >changed
-	cat changed >$MANIFEST
+	jq '.lost_records = 0 | .lost_task_events = 3' "$MANIFEST" >changed
+	cat changed >"$MANIFEST"
 	assert_status 2 likireport --strict
 	assert_grep '^Trust: 3 task and mapping events were lost' out
 
-	jq '.lost_task_events = 0 | .runs[0].user_ns += 2000000000' $MANIFEST >changed
-	cat changed >$MANIFEST
+	jq '.lost_task_events = 0 | .runs[0].user_ns += 2000000000' "$MANIFEST" >changed
+	cat changed >"$MANIFEST"
 	for tool in opreport likireport; do
 		assert_status 2 $tool --strict --json
 		assert_json '.trust | .complete and (.unseen_cpu_ns - 2e9 | fabs < 1e8)' out

@@ -20,8 +20,7 @@ test_a_constant_in_rbx_is_reported() {
 	assert_grep '^    rcx: no value above [0-9]+$' text
 
 	tid=$(jq '.events[0].threads[0].tid' values.json)
-	opreport --values --json --tid="$((tid + 1))" >none.json
-	assert_json '.events == []' none.json
+	assert_error 'no task .* matches --tid' opreport --values --json --tid="$((tid + 1))"
 	opreport --values --json --kernel-only --min-samples=1 >kernel.json
 	assert_json 'all(.events[].threads[].symbols[]; .symbol != "hold")' kernel.json
 	opreport --values --json --min-samples=100000 >few.json

@@ -6,12 +6,6 @@
 # shellcheck source=tests/recorder.sh
 . "$TOP/tests/recorder.sh"
 
-need_wait_stacks() {
-	need_trace
-	grep -q sched_exit_tp /proc/kallsyms || [[ -e /sys/bus/event_source/devices/kprobe ]] ||
-		skip "this kernel has neither sched_exit_tp nor kprobes"
-}
-
 test_short_and_long_sleeps_get_their_true_shares() {
 	local short long
 

@@ -56,6 +56,22 @@ test_timer_puts_hot_first() {
 	assert_no_grep '^wild-frames;' folded
 }
 
+test_python_frames() {
+	local backend
+
+	hide_kernel_symbols
+	load_driver
+	for backend in driver builtin; do
+		record --backend=$backend --callgraph --event=cpu-clock:5000000:0:0:1 /usr/bin/python3 -IS -c '
+def hot():
+    for i in range(150000): i * i
+def outer(): sorted([1], key=lambda _: hot())
+outer()'
+		opexport --session-dir=session --format=folded >folded
+		assert_grep ';_start;.*;<module>;outer;.+;outer.<locals>.<lambda>;hot [0-9]+$' folded
+	done
+}
+
 test_rubbish_frame_pointer() {
 	hide_kernel_symbols
 	load_driver

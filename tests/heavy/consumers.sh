@@ -57,8 +57,8 @@ test_the_firefox_profiler_loads_the_export() {
 		(.functions | max_by(.selfSamples) | [.name, .selfSamples])" answer.json
 	ask thread markers --search Sleep
 	assert_json 'any(.. | objects; .label == "Sleep" and .duration > 4.5 and .hasStack)' answer.json
-	profiler-cli profile info --session test >info
-	assert_grep 'costs .* - [34]..\....ms' info
+	profiler-cli profile info --session test >threads
+	assert_grep 'costs .* - [34]..\....ms' threads
 }
 
 test_a_large_trace_gives_a_small_page_and_a_window_in_bounded_memory() {

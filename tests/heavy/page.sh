@@ -45,7 +45,7 @@ test_names_are_whole_and_stay_text() {
 
 	long=long_$(printf 'x%.0s' {1..300})
 	with_names "${long}a" "${long}b" _Z4deepi '</script><b id=x>'
-	cat lines - <<-END | make-profile $CURRENT host
+	cat lines - <<-END | make-profile "$CURRENT" host
 		samples 25 5 10 10 0 0 1000 ${ADDRESSES[0]} ${ADDRESSES[3]}
 		samples 25 5 10 10 0 0 1000 ${ADDRESSES[1]} ${ADDRESSES[3]}
 		samples 50 5 10 10 0 0 1000 ${ADDRESSES[2]} ${ADDRESSES[3]}
@@ -63,7 +63,7 @@ test_too_many_stacks_keep_their_leaves() {
 				printf " %d", first + 16 * int(2000 * rand())
 			print ""
 		}
-	}' | cat lines - | make-profile $CURRENT host
+	}' | cat lines - | make-profile "$CURRENT" host
 	browse pruned
 }
 

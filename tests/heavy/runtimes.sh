@@ -1,18 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Go against its own profiler, and releases of Go and Python that are newer than Debian's.
-# shellcheck source=tests/symbols.sh
-. "$(dirname "$0")/../symbols.sh"
-
-# use_conda PACKAGE=VERSION: puts conda-forge's build first in PATH.
-use_conda() {
-	local prefix=$OPKI_CACHE/conda/${1/=/-}
-
-	need_command micromamba
-	[[ -d $prefix/bin ]] || micromamba create -y -q -p "$prefix" -c conda-forge "$1" ||
-		skip "$1 could not be installed"
-	PATH=$prefix/bin:$PATH
-}
+# The oldest and the newest release of each runtime, and each against a profiler of its own.
+# shellcheck source=tests/runtimes.sh
+. "$(dirname "$0")/../runtimes.sh"
 
 # Both watch one run. Go's profiler takes only 100 samples a second, so the run has to be long.
 assert_agrees_with_go() {
@@ -50,14 +40,48 @@ test_the_newest_go() {
 	assert_agrees_with_go
 }
 
+test_the_oldest_python() {
+	use_conda python=3.8
+	assert_python_release
+}
+
+test_the_newest_python() {
+	use_conda python=3.14
+	assert_python_release
+}
+
+test_python_agrees_with_py_spy() {
+	use_debian python3
+	assert_agrees_with_py_spy
+}
+
 test_python_trampolines() {
-	use_conda python=3.13
+	use_conda python=3.14
 	for option in perf perf_jit; do
 		# shellcheck disable=SC2016
 		record -g sh -c 'echo $$; exec python3 -X "$0" "$1"' "$option" "$SOURCES/spin.py"
 		rm -f "/tmp/perf-$(cat recorded).map" "/tmp/jit-$(cat recorded).dump"
 		assert_stacks '^python3;_start;.*;py::<module>:.*;py::outer:.*;py::hot:' 85
 	done
+}
+
+test_the_oldest_java() {
+	use_debian javac
+	assert_java_release
+	assert_agrees_with_jfr
+}
+
+test_the_newest_java() {
+	use_conda openjdk=25
+	assert_java_release
+	assert_agrees_with_jfr
+}
+
+test_java_in_a_container() {
+	use_debian javac
+	build_java
+	record -g unshare --pid --fork --mount-proc java demo.Chain spin 1
+	assert_stacks ';demo.Chain.main;demo.Chain.outer;' 50
 }
 
 run_tests "$@"

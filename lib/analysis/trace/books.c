@@ -1,9 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Closes the books, gathers what the filter selects into the result, and opens new ones. */
 #include "analysis/trace/state.h"
+#include "analysis/trace/wait_stacks.h"
 
 /* A sleeper that was woken during a gap would have run again within this time. */
 #define WOKEN_SHOWS_NS NS_PER_S
+
+/* A followed task with no record has either slept or run all along, and a running one is sampled.
+ */
+static bool never_woke(const struct trace *trace, const struct tracked_task *task)
+{
+	const struct trace_setup *config = &trace->config;
+
+	if (task->seen)
+		return false;
+	return trace_has(trace, KI_HARDCLOCK) ||
+	       (config->has_samples && !config->filter.cpus.count &&
+		!task->pub.tallies[TALLY_SAMPLE]) ||
+	       wait_stacks_found_asleep(config->wait_stacks, task->pub.tid);
+}
 
 static void close_task(struct trace *trace, struct tracked_task *task)
 {
@@ -12,8 +27,7 @@ static void close_task(struct trace *trace, struct tracked_task *task)
 	enum trace_state state = task->state;
 	struct trace_interval last;
 
-	/* A followed task that left no record at all, not even a sample, never woke. */
-	if (!task->seen && trace_has(trace, KI_HARDCLOCK))
+	if (never_woke(trace, task))
 		state = TRACE_SLEEP;
 	else if (blinded && (state != TRACE_SLEEP ||
 			     blind_until > trace->now - min(trace->now, WOKEN_SHOWS_NS)))

@@ -107,6 +107,14 @@ void wait_stacks_free(struct wait_stacks *stacks)
 	g_free(stacks);
 }
 
+bool wait_stacks_found_asleep(const struct wait_stacks *stacks, s32 tid)
+{
+	const copy_list *list =
+		stacks ? map_get_pointer(&stacks->copies, list_key(tid, WAIT_ROLE_WAITER)) : NULL;
+
+	return list && !list->items->from;
+}
+
 /* A copy's times come from other probes than the trace's, so it is matched by the wait's middle. */
 static const struct copy *find_copy(const struct wait_stacks *stacks, s32 tid, enum wait_role role,
 				    const struct trace_interval *wait)

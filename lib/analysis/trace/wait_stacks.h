@@ -23,5 +23,7 @@ void wait_stacks_free(struct wait_stacks *stacks);
 /* For an interval off the CPU: completes the task's stack, and sets the interval's waker_stack. */
 void wait_stacks_apply(struct trace *trace, struct tracked_task *task,
 		       struct trace_interval *interval);
+/* Whether the thread has the stack of a wait that began before the recording. NULL is fine. */
+bool wait_stacks_found_asleep(const struct wait_stacks *stacks, s32 tid);
 
 #endif

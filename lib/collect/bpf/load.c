@@ -5,6 +5,7 @@
 
 #include "collect/machine/kallsyms.h"
 #include "collect/bpf/backend.h"
+#include "collect/bpf/hazard.h"
 
 #define VERIFIER_LOG_SIZE (8 << 20)
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -125,6 +126,16 @@ static void choose_fallbacks(struct bpf_backend *bpf, const struct btf *btf)
 	}
 }
 
+/* The hardclock reads a user stack from a timer's interrupt. */
+static void avoid_hazard(struct bpf_backend *bpf)
+{
+	struct err why;
+
+	for (struct hook *hook = bpf->hooks; hook < bpf->hooks + bpf->hook_count; hook++)
+		if (hook->types == KI_BIT(KI_HARDCLOCK) && bpf_check_user_reads(&why))
+			snprintf(hook->why_not, sizeof(hook->why_not), "%.200s", why.message);
+}
+
 /* Vendors backport features, so this asks for those, and never for a version. */
 static int check_features(const struct btf *btf, struct err *err)
 {
@@ -161,6 +172,7 @@ int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err)
 	bpf->setup.switch_has_state = argument_count(btf, "sched_switch") > 3;
 	find_block_flags(&bpf->backend, btf);
 	choose_fallbacks(bpf, btf);
+	avoid_hazard(bpf);
 	ret = check_features(btf, err);
 	btf__free(btf);
 	return ret;

@@ -3,6 +3,8 @@
 #define OPKI_COLLECT_DRIVER_DRIVER_H
 
 /* The back end on opki.ko. */
+#include <opki/python.h>
+
 #include "collect/source.h"
 #include "collect/trace/backend.h"
 
@@ -25,6 +27,8 @@ static inline bool driver_samples(const struct event *event)
 
 /* Samples of the setup's events, if it has any, and the trace, if its config asks for one. */
 source_open_fn driver_source_open;
+/* With NULL, the process's frames are no longer read. Returns 0 or a negative errno. */
+int driver_source_set_python(struct source *source, u32 pid, const struct python_process *process);
 
 /* A trace alone, when the context is NULL. */
 trace_backend_open_fn trace_driver_open;

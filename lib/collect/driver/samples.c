@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "collect/driver/samples.h"
+#include "collect/python/pending.h"
 
 #define RING_SIZE (256 << 10)
 /* With stack copies, a ring holds this many samples, unless all together would pass the next. */
@@ -16,6 +17,7 @@ struct sample_cursor {
 	u32 position;
 	u32 lost; /* as far as ring.lost has been reported */
 	u64 last_time;
+	struct pending_frames frames;
 };
 
 static u32 choose_ring_size(const struct driver_counting *counting, u32 cpu_count)
@@ -52,6 +54,8 @@ int sample_reader_open(struct sample_reader *reader, const struct driver_countin
 
 void sample_reader_close(struct sample_reader *reader)
 {
+	for (u32 cpu = 0; reader->cursors && cpu < reader->device->info.cpu_count; cpu++)
+		free(reader->cursors[cpu].frames.stack);
 	free(reader->cursors);
 	free(reader->sample);
 }
@@ -99,6 +103,7 @@ static int take_sample(struct sample_reader *reader, u32 cpu, const struct opki_
 		parts.user_stack_size = state->stack_size;
 	}
 	sample_fill(reader->sample, &parts);
+	pending_frames_give(&reader->cursors[cpu].frames, out);
 	reader->saw_guest |= in->flags & OPKI_SAMPLE_GUEST;
 	if (event_is_ibs(origin->event))
 		return collect_ibs_sample(reader->counting->setup, reader->ibs_part,
@@ -144,6 +149,11 @@ static int take_record(struct sample_reader *reader, struct sample_cursor *curso
 	cursor->last_time = record->time;
 	if (ret)
 		return ret;
+	if (record->type == OPKI_RECORD_PYTHON) {
+		pending_frames_keep(&cursor->frames, record->tid, record->time, record + 1,
+				    record->length - sizeof(*record));
+		return 0;
+	}
 	if (record->type == OPKI_RECORD_SAMPLE)
 		return take_sample(reader, cursor->cpu, (const struct opki_sample *)record, err);
 	return take_cpu(reader, cursor->cpu, record, err);

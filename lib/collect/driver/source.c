@@ -185,3 +185,12 @@ int driver_source_open(const struct source_setup *setup, struct source **source,
 	*source = &driver->source;
 	return 0;
 }
+
+int driver_source_set_python(struct source *source, u32 pid, const struct python_process *process)
+{
+	struct opki_python request = { pid };
+
+	if (process)
+		request.process = *process;
+	return ioctl(source->fd, OPKI_PYTHON, &request) ? err_negative(-errno) : 0;
+}

@@ -4,7 +4,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 
@@ -30,6 +29,7 @@ struct gate {
 	struct bpf_link *links[MAX_LINKS];
 	size_t link_count;
 	struct gate_setup setup;
+	bool follows_tasks;
 	id_list ids; /* the keys of the map of that name */
 	u32 cpu_count;
 	struct gate_cpu cpus[];
@@ -70,9 +70,16 @@ static u32 table_size(void)
 	return sysinfo(&system) ? MIN_TASKS : MIN_TASKS + system.procs;
 }
 
-static bool load(struct gate *gate, u32 id_count)
+static bool resize(struct gate *gate, const char *map, u32 entries)
+{
+	return !bpf_map__set_max_entries(find_map(gate, map), entries);
+}
+
+static bool load(struct gate *gate, u32 id_count, bool narrows)
 {
 	static const char *const for_waits[] = { "on_resume", "on_finish_switch", "on_waking" };
+	static const char *const for_tasks[] = { "on_free", "on_fork", "on_switch" };
+	bool loaded;
 
 	libbpf_set_print(NULL);
 	gate->object =
@@ -85,12 +92,20 @@ static bool load(struct gate *gate, u32 id_count)
 	/* A kernel without kprobes refuses their programs. */
 	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
 		bpf_program__set_autoload(find_program(gate, "on_finish_switch"), false);
-	return !bpf_map__set_max_entries(find_map(gate, "ids"), id_count + SPARE_IDS) &&
-	       !bpf_map__set_max_entries(find_map(gate, "tasks"), table_size()) &&
-	       !bpf_map__set_initial_value(find_map(gate, ".rodata.setup"), &gate->setup,
-					   sizeof(gate->setup)) &&
-	       !bpf_object__load(gate->object) && attach(gate, "on_free") &&
-	       attach(gate, "on_fork") && attach(gate, "on_switch");
+	for (size_t i = 0; i < ARRAY_SIZE(for_tasks); i++)
+		bpf_program__set_autoload(find_program(gate, for_tasks[i]), gate->follows_tasks);
+	bpf_program__set_autoload(find_program(gate, "on_sample"), narrows);
+	bpf_program__set_autoload(find_program(gate, "on_chosen_sample"), gate->setup.reads_python);
+	loaded = resize(gate, "ids", id_count + SPARE_IDS) &&
+		 resize(gate, "tasks", gate->follows_tasks ? table_size() : 1) &&
+		 resize(gate, "pythons", gate->setup.reads_python ? PYTHON_MAX_PROCESSES : 1) &&
+		 resize(gate, "frame_outputs", GATE_FRAME_OUTPUT(gate->cpu_count, 0)) &&
+		 !bpf_map__set_initial_value(find_map(gate, ".rodata.setup"), &gate->setup,
+					     sizeof(gate->setup)) &&
+		 !bpf_object__load(gate->object);
+	for (size_t i = 0; loaded && gate->follows_tasks && i < ARRAY_SIZE(for_tasks); i++)
+		loaded = attach(gate, for_tasks[i]);
+	return loaded;
 }
 
 /* Outside the initial namespace, BPF can give only the ids of tasks that are in our own. */
@@ -132,7 +147,7 @@ static bool add_chosen_tasks(struct gate *gate, const struct source_setup *setup
 	       (!proc_family(&filter->pids, &latest) && add_ids(gate, &latest, 0));
 }
 
-struct gate *gate_open(const struct source_setup *setup, bool for_waits)
+struct gate *gate_open(const struct source_setup *setup, struct gate_uses uses)
 {
 	const id_list *tids = &setup->config->filter.tids;
 	struct stat namespace;
@@ -148,8 +163,10 @@ struct gate *gate_open(const struct source_setup *setup, bool for_waits)
 		return NULL;
 	gate->cpu_count = cpu_count;
 	gate->setup.chooses_all = !filter_has_tasks(&setup->config->filter);
-	gate->setup.copies_waits = for_waits;
-	gate->setup.has_cgroup = for_waits && setup->cgroup_fd >= 0;
+	gate->follows_tasks = uses.narrows || uses.picks_waits;
+	gate->setup.copies_waits = uses.picks_waits;
+	gate->setup.reads_python = uses.reads_python;
+	gate->setup.has_cgroup = uses.picks_waits && setup->cgroup_fd >= 0;
 	gate->setup.has_threads = tids->count > 0;
 	/* The collector filters the samples of whole CPUs again. */
 	gate->setup.opens_when_full = setup->whole_cpus;
@@ -157,7 +174,8 @@ struct gate *gate_open(const struct source_setup *setup, bool for_waits)
 		gate->setup.namespace_dev = namespace.st_dev;
 		gate->setup.namespace_inode = namespace.st_ino;
 	}
-	if (load(gate, setup->family.count + tids->count) && add_chosen_tasks(gate, setup))
+	if (load(gate, setup->family.count + tids->count, uses.narrows) &&
+	    (!gate->follows_tasks || add_chosen_tasks(gate, setup)))
 		return gate;
 	gate_close(gate);
 	return NULL;
@@ -174,11 +192,10 @@ void gate_close(struct gate *gate)
 	free(gate);
 }
 
-int gate_narrow(const struct gate *gate, int event_fd)
+int gate_program(const struct gate *gate, bool narrows)
 {
-	int program = bpf_program__fd(find_program(gate, "on_sample"));
-
-	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, program) ? err_negative(-errno) : 0;
+	return max(bpf_program__fd(find_program(gate, narrows ? "on_sample" : "on_chosen_sample")),
+		   -1);
 }
 
 void gate_forget_ended(struct gate *gate)
@@ -244,4 +261,23 @@ int gate_list_threads(const struct gate *gate, struct map *left_at)
 		    map_set(left_at, task.tid, task.left_at + 1))
 			return -ENOMEM;
 	return 0;
+}
+
+bool gate_reads_python(const struct gate *gate)
+{
+	return gate && gate->setup.reads_python;
+}
+
+void gate_set_frame_output(const struct gate *gate, u32 cpu, bool is_of_waits, int event_fd)
+{
+	bpf_map_update_elem(map_fd(gate, "frame_outputs"),
+			    &(u32){ GATE_FRAME_OUTPUT(cpu, is_of_waits) }, &event_fd, BPF_ANY);
+}
+
+int gate_set_python(const struct gate *gate, u32 pid, const struct python_process *process)
+{
+	int map = map_fd(gate, "pythons");
+
+	return process ? bpf_map_update_elem(map, &pid, process, BPF_ANY) :
+			 bpf_map_delete_elem(map, &pid);
 }

@@ -44,8 +44,8 @@ static int open_reserve(struct handover *handover, struct perf_cpu *cpu, size_t 
 	attr.inherit = 0;
 	attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE;
 	fd = perf_open(&attr, -1, cpu->number, -1, 0);
-	if (fd < 0 || gate_narrow(handover->gate, fd) || ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
-	    map_set(&handover->reserve_ids, id, true))
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, gate_program(handover->gate, true)) ||
+	    ioctl(fd, PERF_EVENT_IOC_ID, &id) || map_set(&handover->reserve_ids, id, true))
 		return -1;
 	event.fd = take_fd(&fd);
 	return perf_cpu_adopt(handover->set, cpu, event) ? -1 : event.fd;

@@ -64,8 +64,8 @@ static void subtract_previous(struct sample_source *s, struct rec_sample *sample
 	}
 }
 
-static int take(struct perf_set *set, const struct perf_cpu *cpu,
-		const struct perf_event_header *record, struct err *err)
+static int take(struct perf_set *set, struct perf_cpu *cpu, const struct perf_event_header *record,
+		struct err *err)
 {
 	struct sample_source *s = container_of(set, struct sample_source, set);
 	const struct perf_sample_start *start = (const void *)record;
@@ -87,6 +87,7 @@ static int take(struct perf_set *set, const struct perf_cpu *cpu,
 	}
 	perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
 	s->decoded.sample.cpu = cpu->number;
+	pending_frames_give(&cpu->frames, &s->decoded.sample);
 	subtract_previous(s, &s->decoded.sample, start->id, group->whole_cpus);
 	if (event_is_ibs(event))
 		return collect_ibs_sample(s->setup, s->ibs_part, event->kind, &s->decoded.sample,
@@ -335,25 +336,13 @@ bool perf_samples_want_gate(struct source *source)
 	return s->setup->whole_cpus || handover_is_possible(&s->set);
 }
 
-/* The gate only saves work here, since the collector filters the samples again. */
-static void narrow_whole_cpus(const struct perf_set *set, const struct gate *gate)
-{
-	for (size_t c = 0; c < set->cpus.count; c++) {
-		const struct perf_cpu *cpu = &set->cpus.items[c];
-
-		for (size_t i = 0; i < cpu->events.count; i++)
-			if (cpu->events.items[i].leads)
-				gate_narrow(gate, cpu->events.items[i].fd);
-	}
-}
-
 void perf_samples_use_gate(struct source *source, struct gate *gate)
 {
 	struct sample_source *s = sample_source(source);
 
-	if (s->setup->whole_cpus)
-		narrow_whole_cpus(&s->set, gate);
-	else
+	/* Narrowing only saves work here, since the collector filters the samples again. */
+	perf_set_use_gate(&s->set, gate, gate_program(gate, s->setup->whole_cpus), false);
+	if (!s->setup->whole_cpus && handover_is_possible(&s->set))
 		handover_open(&s->handover, &s->set, gate);
 }
 

@@ -8,6 +8,7 @@
  */
 #include "base/map.h"
 #include "collect/perf/ring.h"
+#include "collect/python/pending.h"
 #include "collect/source.h"
 
 /* Every record starts (a sample) or ends (the rest) with these fields. */
@@ -66,6 +67,11 @@ struct perf_cpu {
 	u32 number;
 	int ring_fd; /* a dummy that outlives the tasks; -1 while the CPU is offline */
 	struct perf_ring ring;
+	/* The event by which the gate puts Python's frames in the ring. Its id is 0 if there is
+	 * none. */
+	int frames_fd;
+	u64 frames_id;
+	struct pending_frames frames;
 	ARRAY(struct perf_event_fd) events;
 	u64 last_time; /* of the latest record */
 	u64 lost_announced; /* by records in the ring */
@@ -77,9 +83,10 @@ struct perf_cpu {
 	u64 alive_ns, alive_at; /* how long ring_fd had been enabled, and when we looked */
 };
 
+struct gate;
 struct perf_set;
 
-typedef int perf_record_fn(struct perf_set *set, const struct perf_cpu *cpu,
+typedef int perf_record_fn(struct perf_set *set, struct perf_cpu *cpu,
 			   const struct perf_event_header *record, struct err *err);
 
 struct perf_set {
@@ -102,6 +109,9 @@ struct perf_set {
 
 	ARRAY(struct perf_cpu) cpus;
 	struct map group_of_id; /* plus one */
+	const struct gate *gate; /* see perf_set_use_gate() */
+	int program;
+	bool is_of_waits;
 	int epoll_fd;
 	bool started;
 	bool counts_lost; /* the kernel has PERF_FORMAT_LOST */
@@ -120,6 +130,12 @@ int perf_set_start(struct perf_set *set, struct err *err);
  * takes a task's events away when it runs a program that gives it other privileges.
  */
 int perf_set_attach(struct perf_set *set, u32 tid, bool follow, struct err *err);
+/*
+ * Before the start: puts a program of the gate, unless that is -1, before each event that the set
+ * has or will open. If the gate reads Python's frames, they come in each CPU's `frames`.
+ */
+void perf_set_use_gate(struct perf_set *set, const struct gate *gate, int program,
+		       bool is_of_waits);
 void perf_set_stop(struct perf_set *set);
 void perf_set_close(struct perf_set *set);
 
@@ -128,6 +144,10 @@ int perf_cpu_open(struct perf_set *set, struct perf_cpu *cpu, struct err *err);
 void perf_cpu_close(struct perf_cpu *cpu);
 /* Adds an open event to the CPU's ring, and takes its descriptor. Returns 0 or a negative errno. */
 int perf_cpu_adopt(struct perf_set *set, struct perf_cpu *cpu, struct perf_event_fd event);
+
+/* set_gate.c. A failure only costs what the gate would have brought. */
+void perf_event_use_gate(const struct perf_set *set, int leader);
+void perf_cpu_use_gate(const struct perf_set *set, struct perf_cpu *cpu);
 
 /* Closes the events whose tasks have all ended or lost them. */
 void perf_cpu_prune(struct perf_set *set, struct perf_cpu *cpu);

@@ -80,6 +80,8 @@ static int open_group(struct perf_set *set, struct perf_cpu *cpu, size_t index, 
 			       by_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 		if (fd < 0)
 			return fd;
+		if (!i)
+			perf_event_use_gate(set, fd);
 		ret = perf_cpu_adopt(
 			set, cpu, (struct perf_event_fd){ .fd = fd, .group = index, .leads = !i });
 		if (!i)
@@ -217,6 +219,9 @@ void perf_cpu_close(struct perf_cpu *cpu)
 	for (size_t i = 0; i < cpu->events.count; i++)
 		close(cpu->events.items[i].fd);
 	array_free(&cpu->events);
+	if (cpu->frames_id)
+		close(cpu->frames_fd);
+	free(cpu->frames.stack);
 	perf_ring_unmap(&cpu->ring);
 	cleanup_close(&cpu->ring_fd);
 	*cpu = (struct perf_cpu){ .number = cpu->number, .ring_fd = -1 };
@@ -240,6 +245,8 @@ int perf_cpu_open(struct perf_set *set, struct perf_cpu *cpu, struct err *err)
 {
 	int ret = open_ring(set, cpu, err) ?: open_whole_cpu(set, cpu, err);
 
+	if (!ret)
+		perf_cpu_use_gate(set, cpu);
 	if (!ret && set->started && switch_cpu(set, cpu, true))
 		ret = fail_errno(err, "cannot start the events of CPU %u", cpu->number);
 	if (ret)

@@ -31,6 +31,17 @@ static int count_lost(struct perf_set *set, struct perf_cpu *cpu, u64 total, u64
 	return set->report(set, &lost.h, err);
 }
 
+static bool keep_frames(struct perf_cpu *cpu, const struct perf_event_header *record)
+{
+	const struct perf_sample_start *start = (const void *)record;
+	const u32 *raw = (const u32 *)(start + 1); /* a size, then bytes */
+
+	if (!cpu->frames_id || record->type != PERF_RECORD_SAMPLE || start->id != cpu->frames_id)
+		return false;
+	pending_frames_keep(&cpu->frames, start->tid, start->time, raw + 1, *raw);
+	return true;
+}
+
 static int take_record(struct perf_set *set, struct perf_cpu *cpu,
 		       const struct perf_event_header *record, u64 time, struct err *err)
 {
@@ -43,7 +54,7 @@ static int take_record(struct perf_set *set, struct perf_cpu *cpu,
 		return 0;
 	default:
 		cpu->last_time = time;
-		return set->take(set, cpu, record, err);
+		return keep_frames(cpu, record) ? 0 : set->take(set, cpu, record, err);
 	}
 }
 
@@ -126,6 +137,8 @@ static int settle_cpu(struct perf_set *set, struct perf_cpu *cpu, struct err *er
 	if (!set->counts_lost || (set->started && !cpu->was_full))
 		return 0;
 	cpu->was_full = false;
+	if (cpu->frames_id)
+		lost += perf_read_group(cpu->frames_fd).leader_lost;
 	for (size_t i = 0; i < cpu->events.count; i++)
 		if (cpu->events.items[i].leads)
 			lost += perf_read_group(cpu->events.items[i].fd).leader_lost;

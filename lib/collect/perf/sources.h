@@ -6,7 +6,7 @@
 
 /* Samples of setup->events. */
 source_open_fn perf_samples_open;
-/* Whether the source could use a gate: see handover.h. */
+/* Whether the source could use a gate that narrows: see handover.h. */
 bool perf_samples_want_gate(struct source *source);
 /* Before the source starts. The gate must outlast it. */
 void perf_samples_use_gate(struct source *source, struct gate *gate);

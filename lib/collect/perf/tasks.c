@@ -177,8 +177,8 @@ static bool concerns_us(struct task_source *tasks, const struct perf_event_heade
 	return false;
 }
 
-static int take(struct perf_set *set, const struct perf_cpu *cpu,
-		const struct perf_event_header *record, struct err *err)
+static int take(struct perf_set *set, struct perf_cpu *cpu, const struct perf_event_header *record,
+		struct err *err)
 {
 	struct task_source *tasks = container_of(set, struct task_source, set);
 	const struct perf_comm *about = (const void *)record;

@@ -36,8 +36,8 @@ static struct wait_source *wait_source(struct source *source)
 	return container_of(source, struct wait_source, source);
 }
 
-static int take(struct perf_set *set, const struct perf_cpu *cpu,
-		const struct perf_event_header *record, struct err *err)
+static int take(struct perf_set *set, struct perf_cpu *cpu, const struct perf_event_header *record,
+		struct err *err)
 {
 	struct wait_source *waits = container_of(set, struct wait_source, set);
 	struct rec_sample *sample = &waits->decoded.sample;
@@ -46,6 +46,7 @@ static int take(struct perf_set *set, const struct perf_cpu *cpu,
 		return 0;
 	perf_decode_sample(record, set->groups.items->attrs, &(struct source_setup){ 0 },
 			   &waits->decoded);
+	pending_frames_give(&cpu->frames, sample);
 	/* A kernel thread has no user stack, nor has a task late in its exit. */
 	if (sample->h.type != REC_RAW_SAMPLE || !rec_sample_user_state(sample)->stack_size ||
 	    sample->h.tid <= 0)
@@ -215,6 +216,7 @@ int perf_waits_open(const struct source_setup *setup, struct gate *gate, struct 
 		return ret;
 	}
 	set_outputs(waits);
+	perf_set_use_gate(&waits->set, gate, -1, true);
 	waits->source = (struct source){ &wait_ops, waits->set.epoll_fd };
 	*source = &waits->source;
 	return 0;

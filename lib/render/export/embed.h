@@ -6,6 +6,6 @@
 #define EMBEDDED(path) ".incbin \"" path "\"\n"
 #define EMBED(name, files)                                                          \
 	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
-	__attribute__((visibility("hidden"))) extern const char name[]
+	__attribute__((visibility("hidden"))) extern const char(name)[]
 
 #endif

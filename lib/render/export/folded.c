@@ -40,7 +40,7 @@ static void put_location(const struct export *export, const struct location *loc
 static const struct piece *piece_of(struct folder *folder, const struct profile_task *task,
 				    const struct location *location)
 {
-	u64 key = task ? 2ULL * task->id : 2ULL * location->id + 1;
+	u64 key = location ? 2ULL * location->id + 1 : 2ULL * task->id;
 	struct piece *piece = map_get_pointer(&folder->pieces, key);
 	char *text = NULL;
 	size_t size;
@@ -50,10 +50,10 @@ static const struct piece *piece_of(struct folder *folder, const struct profile_
 		return piece;
 	out = open_memstream(&text, &size);
 	must(!out);
-	if (task)
-		put_name(out, task->comm);
-	else
+	if (location)
 		put_location(folder->export, location, out);
+	else
+		put_name(out, task->comm);
 	must(fclose(out));
 	piece = g_hash_table_lookup(folder->texts, text);
 	if (piece) {

@@ -12,11 +12,14 @@ const struct pass_thread *pass_find_thread(const struct pass *pass, s32 tid)
 
 static struct pass_thread *thread_of(struct pass *pass, s32 tid, s32 pid)
 {
-	if (!pass_find_thread(pass, tid)) {
-		*array_push(&pass->threads) = (struct pass_thread){ tid, pid ?: tid, "" };
+	struct pass_thread *thread = (struct pass_thread *)pass_find_thread(pass, tid);
+
+	if (!thread) {
+		thread = array_push(&pass->threads);
+		*thread = (struct pass_thread){ tid, pid ?: tid, "" };
 		must(map_set(&pass->thread_index, (u32)tid, pass->threads.count));
 	}
-	return (struct pass_thread *)pass_find_thread(pass, tid);
+	return thread;
 }
 
 const struct pass_thread *pass_thread(struct pass *pass, const struct trace_task *task)

@@ -63,7 +63,7 @@ static void read_table(struct elf_symbols *elf, const struct binary *file, Elf_S
 	GElf_Sym symbol;
 
 	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-		struct name name = { .size = symbol.st_size };
+		struct name name = { .size = symbol.st_size, .rank = RANK_LABEL };
 		const char *version;
 		u64 section_end;
 

@@ -6,9 +6,9 @@
  * CPython buffers it, so those records come too late for the unwinder.
  */
 #include "base/map.h"
+#include "symbols/runtimes/python.h"
 #include "symbols/sources.h"
 
-#define EVALUATOR "_PyEval_EvalFrameDefault"
 #define SINCE_TRAMPOLINES "PyUnstable_PerfMapState_Init" /* both came with 3.12 */
 #define STACK_ALIGNMENT 16
 
@@ -43,7 +43,7 @@ static bool is_interpreter(struct python *python, const struct image *image)
 		return image == python->interpreter;
 	code = image_file(python->symbols, image, FILE_CODE);
 	if (!code || !code->is_64 || !binary_exported(code, SINCE_TRAMPOLINES, &function) ||
-	    !binary_exported(code, EVALUATOR, &function) ||
+	    !binary_exported(code, PYTHON_EVALUATOR, &function) ||
 	    !binary_offset(code, function.start, &function.start)) {
 		must(map_set(&python->other_images, image->id, true));
 		return false;

@@ -6,6 +6,7 @@
 #include "recording/copies.h"
 #include "symbols/elf/instructions.h"
 #include "symbols/resolver.h"
+#include "symbols/runtimes/runtime.h"
 
 /* These bound the memory of a collection that never ends. A rule takes about 300 bytes. */
 #define MAX_SITES 32768
@@ -27,6 +28,8 @@ struct unwinder {
 	struct history *history;
 	struct map sites; /* by image, offset and whether it is a return address */
 	u32 exits;
+	struct runtimes *runtimes; /* NULL if they are not read */
+	struct user_stack stack; /* of the sample at hand */
 };
 
 enum ending {
@@ -39,7 +42,7 @@ enum ending {
 struct walk {
 	struct unwinder *unwinder;
 	struct machine machine;
-	struct rec_sample *sample;
+	struct user_stack *stack;
 	struct stack_segment chain; /* the kernel's frame-pointer walk, which can pass the copy */
 	u64 first_bp;
 	bool is_return; /* the machine's ip is a return address */
@@ -56,6 +59,16 @@ struct unwinder *unwinder_open(int dirfd, const struct symbols_options *options)
 	unwinder->history = symbols_history(unwinder->symbols);
 	symbols_stay_offline(unwinder->symbols);
 	return unwinder;
+}
+
+void unwinder_read_runtimes(struct unwinder *unwinder, unwinder_output_fn *output, void *context)
+{
+	unwinder->runtimes = runtimes_open(unwinder->symbols, output, context);
+}
+
+void unwinder_adopt_memory(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd)
+{
+	runtimes_adopt_memory(unwinder->runtimes, mapping, fd);
 }
 
 static void drop_sites(struct unwinder *unwinder)
@@ -84,6 +97,7 @@ static void drop_tables(struct unwinder *unwinder)
 void unwinder_free(struct unwinder *unwinder)
 {
 	drop_sites(unwinder);
+	runtimes_close(unwinder->runtimes);
 	symbols_free(unwinder->symbols);
 	g_free(unwinder);
 }
@@ -176,7 +190,7 @@ static const struct site *find_site(struct walk *walk, const struct mapping *map
 
 static const struct mapping *find_mapping(const struct walk *walk, u64 address)
 {
-	const struct rec_header *header = &walk->sample->h;
+	const struct rec_header *header = &walk->stack->raw->h;
 	enum unresolved ignored;
 
 	return history_find(walk->unwinder->history, header->pid, header->time, address, &ignored);
@@ -188,6 +202,18 @@ static bool append(struct rec_sample *sample, u64 word)
 		return false;
 	sample->words[sample->depth++] = word;
 	return true;
+}
+
+static bool add_frame(struct walk *walk, u64 word, u64 sp, const struct mapping *mapping,
+		      u64 inside)
+{
+	struct user_frame frame = { word, sp };
+
+	if (mapping && mapping->image->kind == IMAGE_FILE) {
+		frame.image = mapping->image;
+		frame.offset = inside - mapping->start + mapping->offset;
+	}
+	return user_stack_add(walk->stack, frame);
 }
 
 /* Where the copy runs out in a frame that the kernel's walk went through, that walk takes over. */
@@ -204,9 +230,12 @@ static enum ending follow_chain(struct walk *walk)
 			return ENDS_CUT;
 	if (next >= walk->chain.count)
 		return ENDS_CUT;
-	for (; next < walk->chain.count; next++)
-		if (!append(walk->sample, walk->chain.frames[next]))
+	for (; next < walk->chain.count; next++) {
+		u64 ip = walk->chain.frames[next];
+
+		if (!add_frame(walk, ip, 0, find_mapping(walk, ip - 1), ip - 1))
 			return ENDS_CUT;
+	}
 	return ENDS_UNSURE;
 }
 
@@ -276,7 +305,7 @@ static bool step_to_outermost(struct walk *walk)
 static struct rule *find_jit_rule(const struct walk *walk, const struct mapping *mapping,
 				  u64 inside)
 {
-	const struct rec_header *header = &walk->sample->h;
+	const struct rec_header *header = &walk->stack->raw->h;
 	const struct code_place place = { .address = inside,
 					  .is_return = walk->is_return,
 					  .time = header->time,
@@ -302,6 +331,20 @@ static enum ending check_return(const struct walk *walk, const struct site *site
 	return site->starts_function || site->rule->is_inferred ? ENDS_WHOLE : GOES_ON;
 }
 
+/* Returns false if the code is no runtime's that we read. */
+static bool step_in_runtime(struct walk *walk, enum ending *ending)
+{
+	enum runtime_step step = runtimes_step(walk->unwinder->runtimes, walk->stack,
+					       &walk->machine, walk->is_return);
+
+	if (step == STEP_DECLINED)
+		return false;
+	walk->is_return = walk->is_inferred = true;
+	walk->callee = NULL;
+	*ending = step == STEP_TAKEN ? GOES_ON : ENDS_CUT;
+	return true;
+}
+
 static enum ending step(struct walk *walk, bool is_leaf)
 {
 	u64 ip = walk->machine.registers[walk->machine.abi->ip], inside = ip - walk->is_return;
@@ -314,8 +357,11 @@ static enum ending step(struct walk *walk, bool is_leaf)
 
 	if ((!mapping && !is_leaf) || ending == ENDS_CUT)
 		return ENDS_CUT;
+	if (mapping && !site && step_in_runtime(walk, &ending))
+		return ending;
 	/* Reports name each outer frame after the byte before it, which suits only a call. */
-	if (!append(walk->sample, ip + (!is_leaf && (!walk->is_return || ending == ENDS_WHOLE))) ||
+	if (!add_frame(walk, ip + (!is_leaf && (!walk->is_return || ending == ENDS_WHOLE)),
+		       walk->machine.registers[walk->machine.abi->sp], mapping, inside) ||
 	    !mapping)
 		return ENDS_CUT;
 	if (ending == ENDS_WHOLE)
@@ -332,38 +378,62 @@ static enum ending step(struct walk *walk, bool is_leaf)
 	return ending;
 }
 
-/* Copies the kernel's frames, and keeps the user frames that frame pointers gave as the chain. */
-static void start_walk(struct walk *walk, const struct rec_sample *raw)
+static enum ending walk_user_stack(struct unwinder *unwinder, const struct rec_sample *raw)
+{
+	const struct stack stack = rec_sample_stack(raw);
+	struct walk walk = { unwinder, .stack = &unwinder->stack,
+			     .chain = stack_find(&stack, STACK_USER) };
+	enum ending ending;
+
+	walk.stack->raw = raw;
+	walk.stack->count = 0;
+	machine_start(&walk.machine, rec_sample_user_state(raw), raw->h.flags & REC_SAMPLE_32BIT);
+	walk.first_bp = walk.machine.registers[walk.machine.abi->bp];
+	for (ending = step(&walk, true); ending == GOES_ON;)
+		ending = step(&walk, false);
+	walk.stack->is_cut = ending != ENDS_WHOLE;
+	runtimes_amend(unwinder->runtimes, walk.stack);
+	return ending == ENDS_WHOLE && walk.stack->is_cut ? ENDS_CUT : ending;
+}
+
+/* Returns false if the frames do not all fit. */
+static bool write_stack(struct rec_sample *sample, const struct rec_sample *raw,
+			const struct user_stack *user)
 {
 	const struct stack stack = rec_sample_stack(raw);
 	struct stack_segment kernel = stack_find(&stack, STACK_KERNEL);
+	bool fits;
 
-	*walk->sample = *raw;
-	walk->sample->depth = 0;
+	sample->depth = 0;
 	if (!kernel.count && raw->h.flags & REC_SAMPLE_KERNEL)
 		kernel = (struct stack_segment){ &raw->ip, 1 };
 	if (kernel.count)
-		append(walk->sample, stack_marker(STACK_KERNEL));
+		append(sample, stack_marker(STACK_KERNEL));
 	for (u32 i = 0; i < kernel.count; i++)
-		append(walk->sample, kernel.frames[i]);
-	walk->chain = stack_find(&stack, STACK_USER);
-	machine_start(&walk->machine, rec_sample_user_state(raw), raw->h.flags & REC_SAMPLE_32BIT);
-	walk->first_bp = walk->machine.registers[walk->machine.abi->bp];
+		append(sample, kernel.frames[i]);
+	fits = append(sample, stack_marker(STACK_USER));
+	for (u32 i = 0; fits && i < user->count; i++)
+		fits = append(sample, user->frames[i].word);
+	/* The time goes to the function that the runtime was running, and not to its interpreter.
+	 */
+	if (!kernel.count && sample->ip && user->count && stack_is_named_frame(user->frames->word))
+		sample->ip = user->frames->word;
+	return fits;
 }
 
 void unwinder_run(struct unwinder *unwinder, const struct rec_sample *raw,
 		  struct rec_sample *sample)
 {
 	size_t rest = rec_sample_size(raw) - sizeof(*raw) - raw->depth * sizeof(u64);
-	struct walk walk = { unwinder, .sample = sample };
 	enum ending ending;
 
 	if (unwinder->sites.count > MAX_SITES)
 		drop_tables(unwinder);
-	start_walk(&walk, raw);
-	ending = append(sample, stack_marker(STACK_USER)) ? step(&walk, true) : ENDS_CUT;
-	while (ending == GOES_ON)
-		ending = step(&walk, false);
+	runtimes_bound_memory(unwinder->runtimes);
+	ending = walk_user_stack(unwinder, raw);
+	*sample = *raw;
+	if (!write_stack(sample, raw, &unwinder->stack))
+		ending = ENDS_CUT;
 	sample->h.type = REC_SAMPLE;
 	if (ending != ENDS_UNSURE)
 		sample->h.flags = (sample->h.flags & ~REC_SAMPLE_TRUNCATED) | REC_SAMPLE_UNWOUND;

@@ -12,6 +12,14 @@ struct unwinder;
 struct unwinder *unwinder_open(int dirfd, const struct symbols_options *options);
 void unwinder_free(struct unwinder *unwinder);
 
+/* Gets a REC_FRAME before the first sample that has it, or a REC_WARNING. */
+typedef void unwinder_output_fn(void *context, const struct rec_header *record);
+
+/* For processes that are running: has it name the frames of their runtimes too. */
+void unwinder_read_runtimes(struct unwinder *unwinder, unwinder_output_fn *output, void *context);
+/* Gives it /proc/PID/mem of a process that has mapped a runtime. Closes fd. */
+void unwinder_adopt_memory(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd);
+
 /* Gives it the file of a mapping, which it may not be able to open itself. Closes fd. */
 void unwinder_adopt(struct unwinder *unwinder, const struct rec_mmap *mapping, int fd);
 void unwinder_feed(struct unwinder *unwinder, const struct rec_header *task_event);
