@@ -35,7 +35,8 @@ _opki() {
 	fi
 	if [[ -z $words && $tool == *likireport ]]; then
 		words='why findings tasks cpus waits profile syscalls disks files sockets futexes irqs
-			memory containers records'
+			memory containers records requests stalls critical-path locks processes topology
+			volumes'
 	elif [[ -z $words && $tool == *opevents ]]; then
 		words='check import'
 	fi

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "daemon/side_files.h"
 
+#include <glob.h>
+#include <limits.h>
 #include <sys/utsname.h>
 
+#include "base/file.h"
 #include "collect/machine/survey.h"
 #include "collect/procfs.h"
 
@@ -113,6 +116,58 @@ static void print_disks(FILE *out)
 	survey_disks(print_mapped_disk, out);
 }
 
+/* As LinuxKI's mpsched: a row for each NUMA node, with its number and then its CPUs. */
+static void print_nodes(FILE *out)
+{
+	int node, cpu, last = -1;
+	glob_t found = { 0 };
+
+	glob("/sys/devices/system/node/node*/cpu[0-9]*", 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		if (sscanf(found.gl_pathv[i], "/sys/devices/system/node/node%9d/cpu%9d", &node,
+			   &cpu) != 2)
+			continue;
+		if (node != last)
+			fprintf(out, "\n%4d    ", last = node);
+		fprintf(out, " %d", cpu);
+	}
+	putc('\n', out);
+	globfree(&found);
+}
+
+/* Follows a volume's members down to whole disks, which are what requests name. */
+static void print_members(FILE *out, u32 volume, const char *directory)
+{
+	char path[PATH_MAX + 32], dev[32];
+	glob_t found = { 0 };
+
+	snprintf(path, sizeof(path), "%s/slaves/*", directory);
+	glob(path, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *member = found.gl_pathv[i];
+
+		snprintf(path, sizeof(path), "%s/partition", member);
+		snprintf(path, sizeof(path), "%s/%sdev", member, access(path, F_OK) ? "" : "../");
+		if (!file_read_line(path, dev, sizeof(dev)))
+			fprintf(out, "%u:%u %s\n", KI_DEV_MAJOR(volume), KI_DEV_MINOR(volume), dev);
+		print_members(out, volume, member);
+	}
+	globfree(&found);
+}
+
+static void print_volume(void *out, u32 dev, const char *name, const char *mapped)
+{
+	char directory[64];
+
+	snprintf(directory, sizeof(directory), "/sys/block/%s", name);
+	print_members(out, dev, directory);
+}
+
+static void print_volumes(FILE *out)
+{
+	survey_disks(print_volume, out);
+}
+
 static void print_function(void *out, bool is_disk, u32 number, const char *text)
 {
 	if (is_disk)
@@ -185,6 +240,8 @@ int side_files_begin(struct side_files *side, struct err *err)
 		{ "cpuinfo", "", print_cpuinfo },
 		{ "ll_R_dev_all", "/dev:\n", print_disks },
 		{ "pci", "", print_pci },
+		{ "mpsched", "Domain   Processors\n------   ----------", print_nodes },
+		{ "volumes", "", print_volumes },
 		{ "lsof", "COMMAND PID USER FD TYPE DEVICE SIZE/OFF NODE NAME\n", NULL,
 		  print_lsof },
 	};

@@ -76,7 +76,7 @@ test_kiinfo_reads_a_recording_in_place() {
 	name=$(echo $CURRENT/uname-a.*)
 	(cd $CURRENT && kiinfo -kitrace -ts "${name##*.}" >"$here/kitrace" 2>&1)
 	assert_equal "$(grep -cE '^ *[0-9]+\.[0-9]+ cpu=' kitrace)" \
-		"$(jq '.record_types | del(.startup, .task_exec, .socket_transfer) | add' report.json)" "kiinfo's records"
+		"$(jq '.record_types | del(.startup, .task_exec, .socket_transfer, .mapped_io) | add' report.json)" "kiinfo's records"
 	(cd $CURRENT && kiinfo -kipid -ts "${name##*.}" >"$here/kipid" 2>&1)
 	assert_grep '^ *write +2000 ' kipid
 }
