@@ -11,7 +11,8 @@ _opki_values() {
 	--pmu) echo auto direct lease timer ;;
 	--separate) echo none lib kernel thread cpu all ;;
 	--time) echo cpu off-cpu wall ;;
-	--trace) echo default all ;;
+	--trace) echo default light all ;;
+	--trace-format) echo ki compact ;;
 	--unwind) echo auto fp dwarf ;;
 	--event | --events | --encode)
 		"${1%"${1##*/}"}ophelp" --xml 2>/dev/null | sed -n 's/.*event_name="\([^"]*\)".*/\1/p'
@@ -36,7 +37,7 @@ _opki() {
 	if [[ -z $words && $tool == *likireport ]]; then
 		words='why findings tasks cpus waits profile syscalls disks files sockets futexes irqs
 			memory containers records requests stalls critical-path locks processes topology
-			volumes'
+			volumes probes'
 	elif [[ -z $words && $tool == *opevents ]]; then
 		words='check import'
 	fi

@@ -20,6 +20,7 @@ enum {
 	OPT_REVERSE,
 	OPT_JOBS,
 	OPT_STRICT,
+	OPT_SPAN,
 	OPT_LIVE,
 	OPT_INTERVAL,
 };
@@ -32,6 +33,7 @@ static const struct option_spec own_options[] = {
 	{ OPT_REVERSE, 'r', "reverse", NULL, "Reverse that order" },
 	{ OPT_JOBS, 'j', "jobs", "N", "Use at most N threads" },
 	{ OPT_STRICT, 0, "strict", NULL, "Exit with status 2 if data is lost, cut or damaged" },
+	{ OPT_SPAN, 0, "span", "PROBE", "Take a probed function's calls as the requests" },
 	{ 0 },
 };
 
@@ -156,6 +158,10 @@ static int take_option(void *context, int id, const struct options *options, str
 				    err);
 	case OPT_STRICT:
 		command->strict = true;
+		return 0;
+	case OPT_SPAN:
+		command->view.span = options->value;
+		command->view.sections |= trace_section_bit("requests");
 		return 0;
 	case OPT_LIVE:
 		command->live = true;

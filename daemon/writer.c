@@ -33,16 +33,24 @@ static void store_named_frames(struct writer *w, const struct rec_sample *sample
 	}
 }
 
+/* With a type of its own, the stack of a wait or of a probe is no sample to any reader. */
+static enum rec_type stored_type(const struct rec_sample *sample)
+{
+	if (sample_wait(sample))
+		return REC_WAIT_STACK;
+	return sample_section(sample, SECTION_PROBE).count ? REC_PROBE_STACK : REC_SAMPLE;
+}
+
 static void store_sample(struct writer *w, const struct rec_sample *sample)
 {
-	if (sample_wait(sample) || (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth)) {
+	enum rec_type type = stored_type(sample);
+
+	if (type != REC_SAMPLE || (w->depth < COLLECT_MAX_DEPTH && sample->depth > w->depth)) {
 		struct rec_sample *copy = sample_copy_stored(&w->shortened, sample);
 
 		if (w->depth < COLLECT_MAX_DEPTH)
 			sample_limit_depth(copy, w->depth);
-		/* With a type of its own, the stack of a wait is no sample to any reader. */
-		if (sample_wait(copy))
-			copy->h.type = REC_WAIT_STACK;
+		copy->h.type = type;
 		sample = &w->shortened.sample;
 	}
 	kernel_copy_add(&w->copies.kernel, sample);

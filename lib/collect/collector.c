@@ -9,6 +9,7 @@
 #include "collect/perf/access.h"
 #include "collect/perf/sources.h"
 #include "collect/plan.h"
+#include "collect/probes/source.h"
 #include "collect/procfs.h"
 #include "collect/python/processes.h"
 #include "collect/trace/source.h"
@@ -19,12 +20,14 @@
 
 struct collector {
 	struct sink inlet; /* what the sources write to; it filters samples for the sink */
+	struct sink
+		side_inlet; /* for waits and probes, to which the filters of samples do not apply */
 	struct sink *sink;
 	struct manifest *manifest;
 	const struct collect_config *config;
 	struct plan plan;
 	struct source_setup perf_setup, driver_setup; /* each with its share of the events */
-	struct source_setup wait_setup;
+	struct source_setup side_setup;
 	struct gate *gate;
 	struct python_processes pythons;
 	bool on_driver;
@@ -33,6 +36,7 @@ struct collector {
 	size_t source_count;
 	struct source *tasks;
 	struct source *perf_samples;
+	struct source *probes;
 	bool filters_tasks;
 	bool filters_cgroup;
 	struct cgroup_filter cgroup;
@@ -64,20 +68,44 @@ struct collector {
 		ret_;                                                          \
 	})
 
+static bool is_chosen(const struct collector *c, const struct rec_header *record)
+{
+	const struct collect_filter *filter = &c->config->filter;
+
+	return id_list_has(&filter->tids, record->tid) ||
+	       (filter->pids.count && perf_tasks_follow(c->tasks, record->pid));
+}
+
+static int deliver(struct collector *c, const struct rec_header *record, struct err *err)
+{
+	/* A raw sample lies in its source's buffer, which is ours for the moment. */
+	if (c->probes && record->type == REC_RAW_SAMPLE)
+		probe_source_repair(c->probes, (struct rec_sample *)record);
+	return c->sink->record(c->sink, record, err);
+}
+
+static int filter_side_record(struct sink *inlet, const struct rec_header *record, struct err *err)
+{
+	struct collector *c = container_of(inlet, struct collector, side_inlet);
+
+	return c->plan.setup.whole_cpus && !is_chosen(c, record) ? 0 : deliver(c, record, err);
+}
+
+static void pass_side_warning(struct sink *inlet, const char *message)
+{
+	sink_warn(container_of(inlet, struct collector, side_inlet)->sink, "%s", message);
+}
+
 static bool is_wanted(struct collector *c, const struct rec_sample *sample)
 {
 	const struct collect_config *config = c->config;
-	const struct collect_filter *filter = &config->filter;
 
 	if (config->address_end &&
 	    (sample->ip < config->address_start || sample->ip >= config->address_end))
 		return false;
 	if (c->filters_cgroup && !cgroup_filter_passes(&c->cgroup, sample))
 		return false;
-	if (!c->filters_tasks)
-		return true;
-	return id_list_has(&filter->tids, sample->h.tid) ||
-	       (filter->pids.count && perf_tasks_follow(c->tasks, sample->h.pid));
+	return !c->filters_tasks || is_chosen(c, &sample->h);
 }
 
 static int filter_record(struct sink *inlet, const struct rec_header *record, struct err *err)
@@ -96,7 +124,7 @@ static int filter_record(struct sink *inlet, const struct rec_header *record, st
 	if (record->type == REC_CPU && ((const struct rec_cpu *)record)->online)
 		c->cpu_has_returned = true;
 	if (!is_sample || is_wanted(c, (const struct rec_sample *)record))
-		return c->sink->record(c->sink, record, err);
+		return deliver(c, record, err);
 	c->unwanted_samples++;
 	return 0;
 }
@@ -231,15 +259,22 @@ static void open_gate(struct collector *c)
 		perf_samples_use_gate(c->perf_samples, c->gate);
 	if (!uses.picks_waits)
 		return;
-	/* The filters of samples do not apply to these stacks. */
-	c->wait_setup = c->plan.setup;
-	c->wait_setup.sink = c->sink;
-	c->wait_setup.pythons = &c->pythons;
-	if (perf_waits_open(&c->wait_setup, c->gate, &c->sources[c->source_count], &why))
+	if (perf_waits_open(&c->side_setup, c->gate, &c->sources[c->source_count], &why))
 		sink_warn(c->sink, "the stacks of waits come from frame pointers only: %s",
 			  why.message);
 	else
 		c->source_count++;
+}
+
+static int open_probes(struct collector *c, struct err *err)
+{
+	int ret = c->tasks && c->config->probes.count ?
+			  probe_source_open(&c->side_setup, c->manifest, &c->probes, err) :
+			  0;
+
+	if (c->probes)
+		c->sources[c->source_count++] = c->probes;
+	return ret;
 }
 
 static int open_sources(struct collector *c, struct err *err)
@@ -256,7 +291,10 @@ static int open_sources(struct collector *c, struct err *err)
 				c->sink,
 				"arguments are not kept, as /proc is not that of this PID namespace; mount it (unshare --mount-proc)");
 	}
-	return open_backend(c, err);
+	c->side_setup = c->plan.setup;
+	c->side_setup.sink = &c->side_inlet;
+	c->side_setup.pythons = &c->pythons;
+	return open_probes(c, err) ?: open_backend(c, err);
 }
 
 int collector_open(struct collector **collector, const struct collect_config *config,
@@ -278,6 +316,7 @@ int collector_open(struct collector **collector, const struct collect_config *co
 		.file_name = sink->file_name ? pass_file_name : NULL,
 		.kallsyms = sink->kallsyms,
 	};
+	c->side_inlet = (struct sink){ .record = filter_side_record, .warn = pass_side_warning };
 	c->sink = c->pythons.sink = sink;
 	c->manifest = manifest;
 	c->config = config;

@@ -13,7 +13,7 @@
 #include "collect/source.h"
 
 /* The descriptors that collector_wait() adds to the caller's. */
-#define COLLECTOR_POLL_ROOM 4
+#define COLLECTOR_POLL_ROOM 5
 
 struct collector;
 struct python_process;

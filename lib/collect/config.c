@@ -12,6 +12,7 @@ void collect_config_free(struct collect_config *config)
 	array_free(&config->filter.ignored_syscalls32);
 	name_list_free(&config->events);
 	name_list_free(&config->values);
+	name_list_free(&config->probes);
 	name_list_free(&config->images);
 	free(config->vmlinux);
 	free(config->kernel_range);

@@ -12,6 +12,7 @@
 #define COLLECT_MAX_DEPTH 127
 #define COLLECT_MAX_EVENTS 24
 #define COLLECT_MAX_VALUES 8
+#define COLLECT_MAX_PROBES 16
 
 enum collect_backend {
 	BACKEND_AUTO,
@@ -73,6 +74,7 @@ struct collect_config {
 	/* Trace */
 	u64 trace_types; /* KI_BIT()s; 0: no trace */
 	u64 trace_named; /* those of them that were asked for by name */
+	name_list probes; /* as for --probe */
 	bool msr;
 	bool compress;
 	bool compact; /* --trace-format */

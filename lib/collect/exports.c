@@ -65,13 +65,23 @@ u64 exports_find(const struct exports *file, const char *name)
 	return 0;
 }
 
-bool exports_read(const struct exports *file, u64 address, void *to, size_t size)
+bool exports_offset(const struct exports *file, u64 address, u64 *offset)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-			return pread(file->fd, to, size,
-				     address - segment.p_vaddr + segment.p_offset) == (ssize_t)size;
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz) {
+			*offset = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
+	}
 	return false;
+}
+
+bool exports_read(const struct exports *file, u64 address, void *to, size_t size)
+{
+	u64 offset;
+
+	return exports_offset(file, address, &offset) &&
+	       pread(file->fd, to, size, offset) == (ssize_t)size;
 }

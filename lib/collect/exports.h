@@ -22,6 +22,7 @@ void exports_close(struct exports *file);
 bool exports_are_64_bit(const struct exports *file);
 /* The link-time address of a symbol that the file defines, or 0. */
 u64 exports_find(const struct exports *file, const char *name);
+bool exports_offset(const struct exports *file, u64 address, u64 *offset);
 /* The bytes that the file has for an address. */
 bool exports_read(const struct exports *file, u64 address, void *to, size_t size);
 

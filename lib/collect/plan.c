@@ -8,6 +8,7 @@
 #include "collect/perf/access.h"
 #include "collect/procfs.h"
 
+#define EVENTS_OF_A_PROBE 3
 #define DEFAULT_STACK_SIZE (16 << 10)
 /* Each event costs kernel memory, and time at every fork and at the start. */
 #define MAX_TASK_EVENTS 32768ULL
@@ -335,7 +336,8 @@ static int plan_descriptors(struct source_setup *setup, struct err *err)
 	if (filter->on_exec || !setup->sink->record || getrlimit(RLIMIT_NOFILE, &limit))
 		return 0;
 	needed = (threads + filter->tids.count) * (filter->cpus.count ?: cpus) *
-		 setup->event_count * (1 + setup->value_event_count);
+		 (setup->event_count * (1 + setup->value_event_count) +
+		  EVENTS_OF_A_PROBE * setup->config->probes.count);
 	/* Task events follow whole processes on every CPU. */
 	for (size_t i = 0; i < filter->tids.count; i++)
 		if (!i || proc_process_of(filter->tids.items[i]) !=

@@ -6,10 +6,6 @@
 #include "base/map.h"
 #include "recording/records.h"
 
-/* Places in the registers of a struct rec_user_state. */
-#define REC_REGISTER_SP 7
-#define REC_REGISTER_IP 16
-
 /* All zeros is ready for use. The program is loaded at the first need, since that takes long. */
 struct task_registers {
 	bool was_loaded;

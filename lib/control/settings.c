@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <limits.h>
 
+#include "collect/probes/spec.h"
 #include "events/event.h"
 
 enum setting_form {
@@ -47,6 +48,7 @@ static const struct {
 	[SET_FLIGHT_RECORDER] = { "FLIGHT_RECORDER" },
 	[SET_TRACE_FORMAT] = { "TRACE_FORMAT" },
 	[SET_ARGUMENTS] = { "ARGUMENTS" },
+	[SET_PROBE] = { "PROBE", LIST },
 	[SET_TRIGGER] = { "TRIGGER", LIST },
 	[SET_MAX_INCIDENTS] = { "MAX_INCIDENTS" },
 	[SET_INCIDENT_SPACE] = { "INCIDENT_SPACE" },
@@ -88,6 +90,7 @@ const struct option_spec recording_options[] = {
 	ROW(SET_ADDRESS_RANGE, "address-range", "A-B", "Sample only between these hex addresses"),
 	ROW(SET_MSR, "msr", "[no]", "Add the seven LiKI counters to each switch record"),
 	ROW(SET_ARGUMENTS, "arguments", "[no]", "Keep each process's arguments and title"),
+	ROW(SET_PROBE, "probe", "LIST", "Time FILE:FUNCTION, or count usdt:FILE:PROVIDER:NAME"),
 	{ .help = "Limits" },
 	ROW(SET_DURATION, "duration", "TIME", "Stop after this long (500ms, 10s, 2m)"),
 	ROW(SET_MAX_SIZE, "max-size", "SIZE", "Stop when the recording is this large"),
@@ -176,8 +179,29 @@ int settings_type(struct settings *settings, enum setting setting, const char *v
 	return settings_set(settings, setting, list, err);
 }
 
+/* Their files are found now, for the same reason as a path. */
+static int type_probes(struct settings *settings, const char *list, struct err *err)
+{
+	__cleanup(name_list_free) name_list words = { 0 };
+	struct probe_spec spec;
+	char whole[sizeof(spec) + sizeof(PROBE_MARKER_PREFIX)];
+	int ret = split_words(list, &words, err);
+
+	for (size_t i = 0; !ret && i < words.count; i++) {
+		ret = probe_parse(words.items[i], &spec, err);
+		if (ret)
+			break;
+		snprintf(whole, sizeof(whole), "%s%s:%s", spec.is_marker ? PROBE_MARKER_PREFIX : "",
+			 spec.file, spec.name);
+		ret = settings_type(settings, SET_PROBE, whole, err);
+	}
+	return ret;
+}
+
 int settings_take_option(struct settings *settings, int id, const char *value, struct err *err)
 {
+	if (id == SETTING_OPTION(SET_PROBE) && *value && strcasecmp(value, "none"))
+		return type_probes(settings, value, err);
 	return settings_type(settings, id - SETTING_OPTION(0), value, err);
 }
 

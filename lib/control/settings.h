@@ -42,6 +42,7 @@ enum setting {
 	SET_FLIGHT_RECORDER,
 	SET_TRACE_FORMAT,
 	SET_ARGUMENTS,
+	SET_PROBE,
 	SET_TRIGGER, /* triggers.h reads these three */
 	SET_MAX_INCIDENTS,
 	SET_INCIDENT_SPACE,

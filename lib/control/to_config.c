@@ -276,6 +276,12 @@ static int take_setting(enum setting setting, const char *text, struct collect_c
 		return parse_switch("--msr", text, &config->msr, err);
 	case SET_ARGUMENTS:
 		return parse_switch("--arguments", text, &config->arguments, err);
+	case SET_PROBE:
+		ret = split_words(text, &config->probes, err);
+		if (!ret && config->probes.count > COLLECT_MAX_PROBES)
+			return fail(err, -E2BIG, "more than %d probes; choose fewer",
+				    COLLECT_MAX_PROBES);
+		return ret;
 	case SET_MAX_SIZE:
 		return parse_size("--max-size", text, &config->max_size, err);
 	case SET_MIN_FREE:
@@ -322,7 +328,7 @@ int settings_to_config(const struct settings *settings, struct collect_config *c
 		if (ret)
 			return ret;
 	}
-	if (settings_has(settings, SET_TRIGGER) && !config->trace_types &&
+	if ((settings_has(settings, SET_TRIGGER) || config->probes.count) && !config->trace_types &&
 	    take_trace_type("light", config, err))
 		return -EINVAL;
 	config->no_samples =

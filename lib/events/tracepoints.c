@@ -18,11 +18,10 @@ static int mount_privately(void)
 
 	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
 		return -1;
-	return syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	return syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 }
 
-/* Returns a descriptor of its top directory, or -1. */
-static int open_tracefs(void)
+int open_tracefs(void)
 {
 	static const char *const mount_points[] = { "/sys/kernel/tracing",
 						    "/sys/kernel/debug/tracing" };

@@ -5,6 +5,9 @@
 /* The kernel's tracepoints as events, which are named GROUP:NAME. */
 #include "events/event.h"
 
+/* Returns a descriptor of its top directory, or -1. */
+int open_tracefs(void);
+
 /* False if the text cannot be the name of one. */
 bool tracepoint_name_is_valid(const char *name);
 

@@ -38,6 +38,7 @@ bool rec_is_valid(const struct rec_header *record)
 	switch (record->type) {
 	case REC_SAMPLE:
 	case REC_WAIT_STACK:
+	case REC_PROBE_STACK:
 	case REC_RAW_SAMPLE:
 		return sample_is_valid((const void *)record);
 	case REC_LOST:
@@ -58,6 +59,9 @@ bool rec_is_valid(const struct rec_header *record)
 		return ends_with_text(record, offsetof(struct rec_cgroup, path));
 	case REC_ARGUMENTS:
 		return arguments_are_valid((const void *)record);
+	case REC_PROBE_CALL:
+		return record->size >= sizeof(struct rec_probe_call) &&
+		       ((const struct rec_probe_call *)record)->start <= record->time;
 	case REC_FRAME:
 		return frame_is_valid((const void *)record);
 	case REC_WARNING:

@@ -17,6 +17,8 @@ enum rec_type {
 	/* In the sample stream. */
 	REC_SAMPLE = 1,
 	REC_WAIT_STACK = 10, /* a struct rec_sample of no event, with a SECTION_WAIT */
+	REC_PROBE_CALL = 12,
+	REC_PROBE_STACK = 13, /* a struct rec_sample of no event, with a SECTION_PROBE */
 	/* In either. */
 	REC_LOST = 2,
 	REC_CPU = 3,
@@ -79,6 +81,7 @@ enum section_tag {
 	SECTION_IBS,
 	SECTION_FIRST_TAGGED,
 	SECTION_WAIT = 16, /* a struct rec_wait */
+	SECTION_PROBE, /* the start of the thread's struct rec_probe_call, and its probe */
 	/* Sections from here on hold a task's memory. Only a REC_RAW_SAMPLE has them. */
 	SECTION_FIRST_RAW = 0x8000,
 	SECTION_USER_STATE = SECTION_FIRST_RAW,
@@ -104,6 +107,8 @@ struct rec_wait {
 };
 
 #define REC_USER_REGISTERS 17
+#define REC_REGISTER_SP 7
+#define REC_REGISTER_IP 16
 
 /* SECTION_USER_STATE */
 struct rec_user_state {
@@ -197,6 +202,22 @@ struct rec_arguments {
 	struct rec_header h;
 	u32 size; /* of the text */
 	char text[]; /* each argument ends with a NUL */
+};
+
+/* The manifest's list of the user's probes: objects with a "name", a "file" and "is_marker". */
+#define DETAIL_PROBES "probes"
+
+enum rec_probe_flag {
+	REC_PROBE_UNFINISHED = 1 << 0, /* no return was seen, and h.time is the start */
+	REC_PROBE_NESTED = 1 << 1, /* within another call of the same function */
+};
+
+/* A call of a probed function, which returned at h.time; or a marker, which takes no time. */
+struct rec_probe_call {
+	struct rec_header h;
+	u64 start;
+	u32 probe; /* index in the manifest's list */
+	u32 pad;
 };
 
 /* From the unwinder: it will name again each frame that it has named so far. */

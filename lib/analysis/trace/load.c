@@ -17,6 +17,7 @@ struct loader {
 	struct trace_setup config;
 	/* What happened outside ki.bin is fed in time order with the records. */
 	struct sample_log samples;
+	struct probe_log probe_calls;
 	const struct rec_header *next_task_event;
 	size_t next_run; /* the first that has not ended */
 };
@@ -51,6 +52,7 @@ static u64 next_event_time(const struct loader *loader)
 {
 	u64 time = min(next_task_event_time(loader), next_run_end(loader));
 
+	time = min(time, probe_log_next_time(&loader->probe_calls));
 	return min(time, sample_log_next_time(&loader->samples));
 }
 
@@ -83,6 +85,8 @@ static void feed_events(struct loader *loader, u64 next_record)
 			feed_task_event(loader);
 		else if (time == sample_log_next_time(&loader->samples))
 			sample_log_feed(&loader->samples, loader->trace);
+		else if (time == probe_log_next_time(&loader->probe_calls))
+			probe_log_feed(&loader->probe_calls, loader->trace);
 		else
 			feed_run_end(loader, next_record);
 	}
@@ -184,6 +188,10 @@ static int read_samples(struct loader *loader, struct err *err)
 	int ret;
 
 	log->observers = &loader->config.observer;
+	for (const struct trace_observer *observer = log->observers; observer;
+	     observer = observer->next)
+		if (observer->probe_call)
+			log->probe_calls = &loader->probe_calls;
 	log->wait_stacks = loader->config.wait_stacks = wait_stacks_new(&loader->input->recording);
 	ret = sample_log_load(log, loader->input, err);
 	if (ret || !log->clock || !loader->input->trust.all_samples)
@@ -263,6 +271,7 @@ void trace_report_free(struct trace_report *report)
 	trace_free(loader->trace);
 	wait_stacks_free(loader->config.wait_stacks);
 	sample_log_free(&loader->samples);
+	probe_log_free(&loader->probe_calls);
 	ki_reader_close(loader->reader);
 	g_free(loader);
 }

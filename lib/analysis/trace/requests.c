@@ -56,24 +56,28 @@ struct tracker {
 	u64 swept;
 };
 
+static struct endpoint *add_endpoint(struct tracker *tracker, u64 key, const char *kind,
+				     const char *name)
+{
+	struct endpoint *endpoint = g_new0(struct endpoint, 1);
+
+	endpoint->name = g_strconcat(kind, " ", name, NULL);
+	must(map_set_pointer(&tracker->endpoints, key, endpoint));
+	*array_push(&tracker->requests.endpoints) = endpoint;
+	return endpoint;
+}
+
 static struct endpoint *endpoint_of(struct tracker *tracker, const struct trace_transfer *transfer)
 {
 	char address[KI_ADDRESS_TEXT_SIZE];
-	struct endpoint *endpoint;
 	struct ki_endpoint ends;
 	u64 key;
 
 	ki_transfer_endpoint(transfer->record, &ends);
 	key = hash_bytes(0, &ends.local, sizeof(ends.local));
-	endpoint = map_get_pointer(&tracker->endpoints, key);
-	if (endpoint)
-		return endpoint;
-	endpoint = g_new0(struct endpoint, 1);
-	endpoint->name = g_strconcat(ends.local.family == AF_UNIX ? "unix " : "tcp ",
-				     ki_address_format(address, &ends.local), NULL);
-	must(map_set_pointer(&tracker->endpoints, key, endpoint));
-	*array_push(&tracker->requests.endpoints) = endpoint;
-	return endpoint;
+	return map_get_pointer(&tracker->endpoints, key) ?:
+		       add_endpoint(tracker, key, ends.local.family == AF_UNIX ? "unix" : "tcp",
+				    ki_address_format(address, &ends.local));
 }
 
 struct explanation {
@@ -383,6 +387,34 @@ static void take_transfer(void *context, const struct trace_transfer *transfer)
 	*server = (struct server){ record->socket, transfer->time, !sent && record->bytes };
 }
 
+/* With a span, each task stands for a connection. */
+static void take_probe_call(void *context, const struct trace_probe_call *call)
+{
+	struct tracker *tracker = context;
+	const struct request_span *span = &tracker->requests.span;
+	struct connection *connection = map_get_pointer(&tracker->connections, call->task->id);
+
+	if (call->flags || (call->probe != span->first && call->probe != span->last))
+		return;
+	if (!connection) {
+		connection = g_new0(struct connection, 1);
+		connection->endpoint = map_get_pointer(&tracker->endpoints, 0) ?:
+					       add_endpoint(tracker, 0, "span", span->name);
+		must(map_set_pointer(&tracker->connections, call->task->id, connection));
+	}
+	connection->age = age_of(tracker);
+	if (call->probe == span->first) {
+		close_request(tracker, connection);
+		connection->reader = call->task;
+		connection->arrival = connection->received = call->start;
+	}
+	if (call->probe == span->last && connection->reader && !connection->writer) {
+		connection->writer = call->task;
+		connection->writer_cursor = cursor_of(tracker, call->task);
+		connection->end = call->end;
+	}
+}
+
 static void take_interval(void *context, const struct trace_interval *interval)
 {
 	struct tracker *tracker = context;
@@ -407,7 +439,8 @@ struct trace_observer requests_observer(struct requests *requests)
 
 	return (struct trace_observer){
 		.interval = tracker->history ? take_interval : NULL,
-		.transfer = take_transfer,
+		.transfer = requests->span.name ? NULL : take_transfer,
+		.probe_call = requests->span.name ? take_probe_call : NULL,
 		.context = tracker,
 	};
 }

@@ -45,7 +45,14 @@ struct endpoint {
 	struct request_bucket *buckets[HISTOGRAM_BUCKETS];
 };
 
+/* In place of sockets: a request lasts from the start of one probe to the end of another. */
+struct request_span {
+	const char *name; /* NULL for none */
+	u32 first, last;
+};
+
 struct requests {
+	struct request_span span; /* set it before requests_observer() */
 	ARRAY(struct endpoint *) endpoints;
 	/* If set, it is told of each request, some time after its end. */
 	void (*each)(void *context, const struct endpoint *endpoint, const struct request *request);

@@ -33,6 +33,16 @@ static int log_sample(void *context, const struct profile_sample *sample, struct
 	return 0;
 }
 
+static void log_other(void *context, const struct rec_header *record)
+{
+	struct sample_log *log = context;
+
+	if (log->wait_stacks)
+		wait_stacks_take(log->wait_stacks, record);
+	if (log->probe_calls)
+		probe_log_take(log->probe_calls, record);
+}
+
 static int by_time(const void *left, const void *right)
 {
 	const struct logged_sample *a = left, *b = right;
@@ -49,11 +59,13 @@ int sample_log_load(struct sample_log *log, struct input *input, struct err *err
 		return ret;
 	log->clock = profile_clock(log->profile);
 	log->profile->visits_all = true;
-	log->profile->other_records = log->wait_stacks ? wait_stacks_take : NULL;
-	log->profile->other_context = log->wait_stacks;
+	log->profile->other_records = log_other;
+	log->profile->other_context = log;
 	ret = profile_scan(log->profile, log_sample, log, err);
 	if (log->wait_stacks)
 		wait_stacks_sort(log->wait_stacks);
+	if (log->probe_calls)
+		probe_log_sort(log->probe_calls);
 	array_sort(&log->samples, by_time);
 	count = log->nr_stacks = log->profile->stacks.count;
 	log->unpacked = g_new(struct profile_stack, count);

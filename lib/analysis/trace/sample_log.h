@@ -4,7 +4,7 @@
 
 /* The samples that the pass over a trace has a use for, in time order. */
 #include "analysis/profile/profile.h"
-#include "analysis/trace/trace.h"
+#include "analysis/trace/probe_log.h"
 
 struct logged_sample {
 	u64 time;
@@ -17,6 +17,7 @@ struct logged_sample {
 struct sample_log {
 	const struct trace_observer *observers; /* who see the scan; may be NULL */
 	struct wait_stacks *wait_stacks; /* filled by the same scan; may be NULL */
+	struct probe_log *probe_calls; /* likewise */
 	struct profile *profile; /* finds the distinct stacks, and holds their tasks */
 	const struct profile_event *clock; /* the event that follows CPU time, or NULL */
 	ARRAY(struct logged_sample) samples;

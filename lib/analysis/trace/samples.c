@@ -4,8 +4,7 @@
 #include "analysis/trace/state.h"
 
 /* The task of a sample, or NULL if the trace does not cover that task and time. */
-static struct tracked_task *sampled_task(struct trace *trace, u64 time,
-					 const struct profile_stack *sample)
+static struct tracked_task *sampled_task(struct trace *trace, u64 time, s32 tid)
 {
 	struct tracked_task *task;
 
@@ -13,7 +12,7 @@ static struct tracked_task *sampled_task(struct trace *trace, u64 time,
 		trace_advance(trace, time);
 	if (!trace->in_window || trace->past_window || time < trace->result.start)
 		return NULL;
-	task = map_get_pointer(&trace->tids, sample->task->tid);
+	task = map_get_pointer(&trace->tids, tid);
 	return task && !task->pub.dead ? task : NULL;
 }
 
@@ -45,7 +44,7 @@ const struct trace_task *trace_clock_sample(struct trace *trace, u64 time,
 					    bool is_time)
 {
 	const struct profile_stack *sample = stack->sample;
-	struct tracked_task *task = sampled_task(trace, time, sample);
+	struct tracked_task *task = sampled_task(trace, time, sample->task->tid);
 	struct tracked_cpu *cpu = sample->cpu < KI_MAX_CPUS ? trace->cpus[sample->cpu] : NULL;
 	struct trace_tally *tally;
 
@@ -79,6 +78,16 @@ void trace_switch_sample(struct trace *trace, u64 time, const struct trace_stack
 	if (task && task->state != TRACE_RUN && task->stack && !task->stack->sample &&
 	    call_stack_kernel_depth(calls) < calls->depth)
 		task->stack = stack_with_user_frames(trace, task->stack, sampled);
+}
+
+void trace_probe_call(struct trace *trace, s32 tid, struct trace_probe_call *call)
+{
+	struct tracked_task *task = sampled_task(trace, call->end, tid);
+
+	if (!task || !task->pub.followed)
+		return;
+	call->task = &task->pub;
+	trace_notify(trace, probe_call, call);
 }
 
 /* Samples without callers cannot tell a fault from the way into a call, but the ticks can. */

@@ -89,6 +89,15 @@ struct trace_lock_wait {
 	u64 start, end;
 };
 
+/* A call of a function that the user probed, or a marker. */
+struct trace_probe_call {
+	const struct trace_task *task;
+	u32 probe; /* index in the manifest's list */
+	u16 flags; /* enum rec_probe_flag */
+	u64 start, end;
+	const struct trace_stack *stack; /* may be NULL */
+};
+
 /* A sample of a running task. */
 struct trace_sample {
 	const struct trace_task *task;
@@ -110,6 +119,7 @@ struct trace_observer {
 	void (*transfer)(void *context, const struct trace_transfer *transfer);
 	void (*lock_wait)(void *context, const struct trace_lock_wait *wait);
 	void (*sample)(void *context, const struct trace_sample *sample);
+	void (*probe_call)(void *context, const struct trace_probe_call *call);
 	/* The hardclock's ticks, which `sample` gets too if the recording has no samples. */
 	void (*tick)(void *context, const struct trace_sample *tick);
 	/* Before the pass: the samples of every event in the window, selected or not, in no order.
@@ -169,6 +179,8 @@ const struct trace_task *trace_clock_sample(struct trace *trace, u64 time,
 					    const struct trace_stack *stack, u64 weight,
 					    bool is_time);
 void trace_switch_sample(struct trace *trace, u64 time, const struct trace_stack *sampled);
+/* Likewise, at its end. Its task is filled in. */
+void trace_probe_call(struct trace *trace, s32 tid, struct trace_probe_call *call);
 /* Tracing went on until then, though there was nothing to record. */
 void trace_advance(struct trace *trace, u64 time);
 /* Nothing was being recorded from now until then. */

@@ -53,11 +53,10 @@ static const struct user_stack *intern_user(struct wait_stacks *stacks,
 	return user;
 }
 
-void wait_stacks_take(void *context, const struct rec_header *record)
+void wait_stacks_take(struct wait_stacks *stacks, const struct rec_header *record)
 {
 	const struct rec_sample *sample = (const void *)record;
 	const struct rec_wait *wait = record->type == REC_WAIT_STACK ? sample_wait(sample) : NULL;
-	struct wait_stacks *stacks = context;
 	copy_list *list;
 
 	if (!wait || !sample->depth)

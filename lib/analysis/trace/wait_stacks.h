@@ -13,9 +13,9 @@ struct trace_interval;
 struct tracked_task;
 struct wait_stacks;
 
-/* NULL if the recording has none. It is the context for every record of the samples. */
+/* NULL if the recording has none. Give it every record of the samples. */
 struct wait_stacks *wait_stacks_new(const struct recording *recording);
-void wait_stacks_take(void *context, const struct rec_header *record);
+void wait_stacks_take(struct wait_stacks *stacks, const struct rec_header *record);
 /* Call it after the last record. */
 void wait_stacks_sort(struct wait_stacks *stacks);
 void wait_stacks_free(struct wait_stacks *stacks);

@@ -10,7 +10,7 @@
 /* IBS counts in steps of 16, and Linux refuses any other period. */
 #define IBS_PERIOD_STEP 16
 
-static void choose_stack(struct perf_event_attr *attr, const struct source_setup *setup)
+void perf_choose_stack(struct perf_event_attr *attr, const struct source_setup *setup)
 {
 	const struct collect_config *config = setup->config;
 
@@ -35,7 +35,7 @@ static void choose_fields(struct perf_event_attr *attr, const struct source_setu
 		attr->sample_freq = setup->frequency;
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	}
-	choose_stack(attr, setup);
+	perf_choose_stack(attr, setup);
 	for (size_t i = 0; i < setup->value_register_count; i++) {
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr |= 1ULL << setup->value_registers[i];
@@ -80,7 +80,7 @@ void perf_wait_attr(struct perf_event_attr *attr, const struct source_setup *set
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_RAW,
 	};
-	choose_stack(attr, setup);
+	perf_choose_stack(attr, setup);
 	/* The trace has the kernel's frames of a wait. */
 	attr->exclude_callchain_kernel = 1;
 }

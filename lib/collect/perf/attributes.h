@@ -15,5 +15,7 @@ void perf_sampling_attr(struct perf_event_attr *attr, const struct event *event,
 			const struct source_setup *setup, bool has_ibs);
 /* The event through which the gate has the stack of a wait copied. */
 void perf_wait_attr(struct perf_event_attr *attr, const struct source_setup *setup);
+/* Adds what -g needs. */
+void perf_choose_stack(struct perf_event_attr *attr, const struct source_setup *setup);
 
 #endif

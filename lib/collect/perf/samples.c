@@ -23,7 +23,6 @@ struct sample_source {
 		u8 event, code;
 	} origins[COLLECT_MAX_EVENTS * EVENT_MAX_CORE_KINDS];
 	struct map readings; /* the previous one of each value event, plus one */
-	struct map owners; /* the one event that speaks for a thread, where it may have two */
 	bool has_ibs;
 	struct ibs_part ibs_part;
 	u64 samples;
@@ -35,17 +34,6 @@ struct sample_source {
 static struct sample_source *sample_source(struct source *source)
 {
 	return container_of(source, struct sample_source, source);
-}
-
-static bool is_duplicate(struct sample_source *s, const struct perf_sample_start *start, u32 cpu,
-			 size_t group)
-{
-	u64 key = (u64)(u32)start->tid << 32 | cpu << 8 | group;
-	u64 owner = map_get(&s->owners, key);
-
-	if (!owner)
-		map_remember(&s->owners, key, start->id);
-	return owner && owner != start->id;
 }
 
 /* A task has counters of its own on each CPU; whole CPUs have one each. */
@@ -82,7 +70,7 @@ static int take(struct perf_set *set, struct perf_cpu *cpu, const struct perf_ev
 		/* The CPU's timer can catch a task so late in its exit that it has no id. */
 		if (start->pid <= 0 || start->tid <= 0)
 			return 0;
-	} else if (set->may_overlap && is_duplicate(s, start, cpu->number, index)) {
+	} else if (perf_set_is_duplicate(set, cpu, start)) {
 		return 0;
 	}
 	perf_decode_sample(record, group->attrs, s->setup, &s->decoded);
@@ -188,7 +176,6 @@ static void close_samples(struct source *source)
 	handover_close(&s->handover);
 	perf_set_close(&s->set);
 	map_free(&s->readings);
-	map_free(&s->owners);
 	free(s);
 }
 
@@ -290,7 +277,6 @@ static u64 default_ring_size(const struct source_setup *setup)
 
 int perf_samples_open(const struct source_setup *setup, struct source **source, struct err *err)
 {
-	static const id_list none;
 	const struct collect_config *config = setup->config;
 	struct sample_source *s = calloc(1, sizeof(*s));
 	struct err ignored;
@@ -302,13 +288,8 @@ int perf_samples_open(const struct source_setup *setup, struct source **source, 
 	s->setup = setup;
 	s->has_ibs = !ibs_available(&ignored);
 	set = &s->set;
-	set->sink = setup->sink;
-	set->pids = setup->whole_cpus ? &none : &config->filter.pids;
-	set->tids = setup->whole_cpus ? &none : &config->filter.tids;
-	set->only_cpus = &config->filter.cpus;
+	perf_set_choose_tasks(set, setup);
 	set->cgroup_fd = setup->cgroup_fd;
-	set->epoll_fd = -1;
-	set->on_exec = config->filter.on_exec;
 	set->ring_size = config->buffer_size ?: default_ring_size(setup);
 	set->largest_record = SAMPLE_BYTES + setup->stack_size;
 	set->watershed = config->buffer_watershed;
@@ -369,8 +350,6 @@ void perf_samples_attach(struct source *source, u32 pid)
 
 	if (!is_chosen_thread && !s->set.pids->count)
 		return;
-	/* The events that spoke for the process's thread are gone. */
-	map_free(&s->owners);
 	if (perf_set_attach(&s->set, pid, !is_chosen_thread, &why))
 		sink_warn(s->set.sink, "a privileged program is not sampled: %s", why.message);
 }

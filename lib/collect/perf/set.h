@@ -116,12 +116,15 @@ struct perf_set {
 	bool started;
 	bool counts_lost; /* the kernel has PERF_FORMAT_LOST */
 	bool may_overlap; /* a task may have inherited events and been given its own as well */
+	struct map owners; /* the one event that then speaks for it */
 	u64 lost;
 	u64 throttled;
 	u64 watched_by_closed_ns;
 	u64 spare[PERF_MAX_RECORD / sizeof(u64)];
 };
 
+/* Fills in the sink, the tasks and the CPUs. */
+void perf_set_choose_tasks(struct perf_set *set, const struct source_setup *setup);
 /* Close the set even if this fails. */
 int perf_set_open(struct perf_set *set, struct err *err);
 int perf_set_start(struct perf_set *set, struct err *err);
@@ -152,6 +155,9 @@ void perf_cpu_use_gate(const struct perf_set *set, struct perf_cpu *cpu);
 /* Closes the events whose tasks have all ended or lost them. */
 void perf_cpu_prune(struct perf_set *set, struct perf_cpu *cpu);
 
+/* Whether the sample comes from a second event that its thread has for the same group. */
+bool perf_set_is_duplicate(struct perf_set *set, const struct perf_cpu *cpu,
+			   const struct perf_sample_start *start);
 int perf_set_drain(struct perf_set *set, u64 until, struct err *err);
 /* The kernel announces a loss only with its next record. This asks for those still untold. */
 int perf_set_settle(struct perf_set *set, struct err *err);

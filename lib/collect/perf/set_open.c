@@ -201,6 +201,8 @@ int perf_set_attach(struct perf_set *set, u32 tid, bool follow, struct err *err)
 	__cleanup(map_free) struct map done = { 0 };
 	int ret;
 
+	/* The events that spoke for the thread are gone. */
+	map_free(&set->owners);
 	for (size_t i = 0; i < set->cpus.count; i++)
 		perf_cpu_prune(set, &set->cpus.items[i]);
 	ret = open_task(set, tid, follow, err);
@@ -312,6 +314,19 @@ static void complete_group(struct perf_set *set, struct perf_group *group)
 	}
 }
 
+void perf_set_choose_tasks(struct perf_set *set, const struct source_setup *setup)
+{
+	static const id_list none;
+	const struct collect_filter *filter = &setup->config->filter;
+
+	set->sink = setup->sink;
+	set->pids = setup->whole_cpus ? &none : &filter->pids;
+	set->tids = setup->whole_cpus ? &none : &filter->tids;
+	set->only_cpus = &filter->cpus;
+	set->on_exec = filter->on_exec;
+	set->epoll_fd = -1;
+}
+
 int perf_set_open(struct perf_set *set, struct err *err)
 {
 	struct perf_event_attr probe = perf_dummy();
@@ -359,5 +374,6 @@ void perf_set_close(struct perf_set *set)
 	array_free(&set->cpus);
 	array_free(&set->groups);
 	map_free(&set->group_of_id);
+	map_free(&set->owners);
 	cleanup_close(&set->epoll_fd);
 }

@@ -31,6 +31,20 @@ static int count_lost(struct perf_set *set, struct perf_cpu *cpu, u64 total, u64
 	return set->report(set, &lost.h, err);
 }
 
+bool perf_set_is_duplicate(struct perf_set *set, const struct perf_cpu *cpu,
+			   const struct perf_sample_start *start)
+{
+	u64 key, owner;
+
+	if (!set->may_overlap)
+		return false;
+	key = (u64)(u32)start->tid << 32 | cpu->number << 8 | map_get(&set->group_of_id, start->id);
+	owner = map_get(&set->owners, key);
+	if (!owner)
+		map_remember(&set->owners, key, start->id);
+	return owner && owner != start->id;
+}
+
 static bool keep_frames(struct perf_cpu *cpu, const struct perf_event_header *record)
 {
 	const struct perf_sample_start *start = (const void *)record;

@@ -46,7 +46,7 @@ static void read_mapping(const struct perf_file *file, const struct perf_record 
 		cursor_u64(body); /* the protection and the flags */
 	}
 	path = cursor_text(body);
-	length = strnlen(path, PATH_MAX - 1);
+	length = min(strlen(path), (size_t)PATH_MAX - 1);
 	mmap->h.size = REC_ROUND(offsetof(struct rec_mmap, path) + length + 1);
 	strncpy(mmap->path, path, mmap->h.size - offsetof(struct rec_mmap, path));
 	mmap->path[length] = '\0';

@@ -173,38 +173,43 @@ static bool needs_analysis(const struct trace_view *view, const struct input *in
 							 analysis->has_findings(input)));
 }
 
-/* Returns the first of their observers, or NULL if the view needs none. */
-static const struct trace_observer *start_analyses(struct trace_view *view,
-						   const struct input *input)
+/* Leaves view->analyses NULL if it needs none. */
+static int start_analyses(struct trace_view *view, const struct input *input, struct err *err)
 {
 	struct trace_analyses *analyses;
 	struct trace_observer *last;
 	size_t history_size = 0;
+	int ret = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		if (needs_analysis(view, input, i))
 			history_size = max(history_size, sections[i]->analysis->history_size);
 	if (!history_size)
-		return NULL;
+		return 0;
 	analyses = view->analyses = g_new0(struct trace_analyses, 1);
 	analyses->history = trace_history_new(history_size);
 	analyses->first = trace_history_observer(analyses->history);
 	last = &analyses->first;
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(sections); i++) {
 		if (!needs_analysis(view, input, i))
 			continue;
 		analyses->states[i] =
 			sections[i]->analysis->start(analyses->history, &analyses->observers[i]);
+		if (sections[i]->analysis->prepare)
+			ret = sections[i]->analysis->prepare(analyses->states[i], view, input,
+							     &analyses->observers[i], err);
 		last->next = &analyses->observers[i];
 		last = &analyses->observers[i];
 	}
-	return &analyses->first;
+	return ret;
 }
 
 int trace_view_load(struct trace_view *view, struct trace_report **report, struct input *input,
 		    unsigned int jobs, struct err *err)
 {
-	int ret = trace_load(report, input, start_analyses(view, input), jobs, err);
+	int ret = start_analyses(view, input, err) ?:
+			  trace_load(report, input, view->analyses ? &view->analyses->first : NULL,
+				     jobs, err);
 
 	if (ret)
 		return ret;

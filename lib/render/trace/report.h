@@ -19,6 +19,7 @@ struct trace_view {
 	struct table_options table;
 	u32 sections; /* 0 is an overview of all */
 	const char *source; /* the words that name the trace in a suggested command; may be NULL */
+	const char *span; /* --span, or NULL */
 	/* trace_view_load() sets these. */
 	struct trace_analyses *analyses;
 	struct arguments arguments;

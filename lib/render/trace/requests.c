@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Each listening endpoint's requests, and what the slowest spent their time on. */
-#include "analysis/trace/requests.h"
+#include "analysis/trace/probes.h"
 #include "render/trace/page.h"
 
 #define ENDPOINTS_DETAILED 4
@@ -77,7 +77,9 @@ static void fill_requests(struct row *row)
 	const struct requests *requests = page_of(row)->analysis;
 	struct table table = {
 		.key = "requests",
-		.title = "Requests, from their arrival to the end of the answer",
+		.title = requests->span.name ?
+				 "Requests, as the probes mark them" :
+				 "Requests, from their arrival to the end of the answer",
 		.fill = fill_endpoint,
 		.sort = "total_ns",
 		.text_rows = SECTION_ROWS,
@@ -85,7 +87,9 @@ static void fill_requests(struct row *row)
 	};
 
 	row_list(row, &table, requests->endpoints.items, requests->endpoints.count);
-	if (!requests->endpoints.count)
+	if (!requests->endpoints.count && requests->span.name)
+		row_note(row, "  No task went through that span.");
+	else if (!requests->endpoints.count)
 		row_note(row,
 			 "  No task answered on a TCP or Unix socket that it had accepted. For a "
 			 "program without sockets, see 'likireport stalls'.");
@@ -93,10 +97,17 @@ static void fill_requests(struct row *row)
 
 static void *start(const struct trace_history *history, struct trace_observer *observer)
 {
-	struct requests *requests = requests_new(history);
+	return requests_new(history);
+}
+
+static int prepare(void *state, const struct trace_view *view, const struct input *input,
+		   struct trace_observer *observer, struct err *err)
+{
+	struct requests *requests = state;
+	int ret = view->span ? probes_find_span(input, view->span, &requests->span, err) : 0;
 
 	*observer = requests_observer(requests);
-	return requests;
+	return ret;
 }
 
 static void finish(void *state, struct input *input, struct trace_report *report, bool is_shown)
@@ -107,7 +118,7 @@ static void finish(void *state, struct input *input, struct trace_report *report
 	requests_finish(requests, report);
 	if (!is_shown)
 		return;
-	if (!input_has_requests(input))
+	if (!requests->span.name && !input_has_requests(input))
 		trust_warn(report->trust,
 			   "the trace has no socket_transfer records, so it shows no "
 			   "requests; record with --trace or --trace=light");
@@ -127,7 +138,7 @@ static void release(void *requests)
 	requests_free(requests);
 }
 
-static const struct section_analysis analysis = { HISTORY_SIZE, start, finish, release,
-						  input_has_requests };
+static const struct section_analysis analysis = { HISTORY_SIZE,	      start,  finish, release,
+						  input_has_requests, prepare };
 
 const struct trace_section requests_section = { "requests", fill_requests, .analysis = &analysis };

@@ -17,6 +17,9 @@ struct section_analysis {
 	void (*free)(void *state);
 	/* If set, and true of the input, it runs for the findings too. */
 	bool (*has_findings)(const struct input *input);
+	/* If set, it follows start, for an analysis that depends on the command or the input. */
+	int (*prepare)(void *state, const struct trace_view *view, const struct input *input,
+		       struct trace_observer *observer, struct err *err);
 };
 
 struct trace_section {
@@ -35,6 +38,7 @@ struct trace_section {
 	X(requests)       \
 	X(stalls)         \
 	X(critical_path)  \
+	X(probes)         \
 	X(locks)          \
 	X(tasks)          \
 	X(processes)      \
