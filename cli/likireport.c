@@ -60,12 +60,12 @@ static struct tool tool = {
 		    live_options },
 };
 
-#define FOOTER                                                                                \
-	"Sections:%s\n"                                                                       \
-	"With none, the findings and an overview.\n"                                          \
-	"'why --tid=N' follows the chain of wakers to what that task was waiting for.\n"      \
-	"PATH is a recording, a folder of LinuxKI files, or one ki.bin file. With several,\n" \
-	"the hosts are compared."
+#define FOOTER                                                                           \
+	"Sections:%s\n"                                                                  \
+	"With none, the findings and an overview.\n"                                     \
+	"'why --tid=N' follows the chain of wakers to what that task was waiting for.\n" \
+	"PATH is a recording, a perf.data file, LinuxKI's files or one ki.bin file.\n"   \
+	"With several, the hosts are compared."
 
 struct command {
 	struct selection selection;

@@ -35,7 +35,7 @@ static const struct tool tool = {
 	.usage = "[OPTION...] [PATH]",
 	.summary = "Print the records of a trace in time order, one to a line.",
 	.tables = { own_options, input_options, selection_options, trace_selection_options },
-	.footer = "PATH is a recording, a folder of LinuxKI files, or one ki.bin file.",
+	.footer = "PATH is a recording, a perf.data file, LinuxKI's files or one ki.bin file.",
 };
 
 struct request {

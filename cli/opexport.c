@@ -31,9 +31,8 @@ static const struct tool tool = {
 	.summary = "Write a recording in another program's format.",
 	.tables = { own_options, comparison_options, input_options, selection_options,
 		    sample_selection_options },
-	.footer =
-		"PATH is a recording, or a folder of OProfile's or LinuxKI's files; jsonl takes several.\n"
-		"html also compares two specifications in braces.",
+	.footer = "PATH is a recording, a perf.data file, or OProfile's or LinuxKI's files.\n"
+		  "jsonl takes several, and html compares two specifications in braces.",
 };
 
 enum format {

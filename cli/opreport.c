@@ -66,7 +66,7 @@ static const struct tool tool = {
 	.tables = { own_options, comparison_options, sample_data_options, view_options,
 		    input_options, selection_options, sample_selection_options },
 	.footer =
-		"A specification is the folder of a recording, the name of a binary, or one of\n"
+		"A specification is a recording, a perf.data file, the name of a binary, or one of\n"
 		"archive: session: session-exclude: image: image-exclude: lib-image:\n"
 		"lib-image-exclude: event: count: unit-mask: cpu: tgid: tid: with a list after it.\n"
 		"Several recordings are added up, and the host that is unlike the others is named.\n"

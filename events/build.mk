@@ -10,7 +10,7 @@ copied_lists := $(patsubst events/%,$(event_lists)/%,$(committed_lists) events/l
 generator_inputs := $(addprefix events/generated/,cpus.xml vendor-names.txt vendor-counters.txt)
 generator_sources := events/generated/generate.c \
 	$(addprefix lib/events/,formula.c list.c list_metric.c list_read.c list_write.c suggest.c xml.c) \
-	$(addprefix lib/base/,array.c err.c file.c options.c text.c units.c)
+	$(addprefix lib/base/,array.c decode.c err.c file.c options.c text.c units.c)
 
 GENERATED += $(BUILD)/gen/events/list.xsd.h
 PRODUCTS += $(event_lists)/index.xml

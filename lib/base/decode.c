@@ -23,13 +23,16 @@ static int convert(const char *encoding, char **text, size_t *size)
 {
 	size_t left = *size & ~(size_t)1, room = left / 2 * 3;
 	__auto_free char *utf8 = calloc(room + 1, 1);
-	iconv_t converter = iconv_open("UTF-8", encoding);
+	iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
 	char *in = *text, *out = utf8;
 	int ret;
 
 	if (converter == (iconv_t)-1)
 		return -errno;
-	ret = utf8 && iconv(converter, &in, &left, &out, &room) != (size_t)-1 ? 0 : -errno;
+	/* Half of a surrogate pair, as a cut leaves in a comment, is skipped. */
+	if (utf8)
+		iconv(converter, &in, &left, &out, &room);
+	ret = utf8 && left <= 2 ? 0 : -errno;
 	iconv_close(converter);
 	if (ret)
 		return ret;

@@ -6,7 +6,7 @@
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
 
-#include "base/file.h"
+#include "base/decode.h"
 #include "events/list.h"
 
 /* libxml2 compares each attribute of an element with every other. */
@@ -87,7 +87,7 @@ static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, co
 	xmlStopParser(parser);
 }
 
-/* This counts bytes, which have the same values in UTF-16. Each attribute has = and two quotes. */
+/* Each attribute has = and two quotes. */
 static int check_tags(struct reading *reading, const char *text, size_t size)
 {
 	unsigned int line = 1, equals = 0, quotes = 0;
@@ -153,7 +153,7 @@ int xml_read(const char *path, bool header_only, xmlDoc **doc, struct err *err)
 	__auto_free char *text = NULL;
 	xmlParserCtxt *parser;
 	size_t size;
-	int ret = file_read(AT_FDCWD, path, LIST_MAX_SIZE, &text, &size, err) ?:
+	int ret = file_read_text(path, LIST_MAX_SIZE, &text, &size, err) ?:
 			  check_tags(&reading, text, size);
 
 	if (ret)
@@ -168,13 +168,9 @@ int xml_read(const char *path, bool header_only, xmlDoc **doc, struct err *err)
 	parser->sax->endElementNs = on_end;
 	parser->sax->comment = NULL;
 	parser->sax->processingInstruction = NULL;
-	/*
-	 * Editors change the encoding and leave the declaration alone, so libxml2 goes by the
-	 * bytes. It knows UTF-8 and UTF-16 by itself, and other 8-bit text is taken for Latin-1.
-	 */
+	/* Editors change the encoding and leave the declaration alone, so that is ignored. */
 	*doc = xmlCtxtReadMemory(parser, text, size, NULL,
-				 strlen(text) < size || xmlCheckUTF8(BAD_CAST text) ? NULL :
-										      "ISO-8859-1",
+				 xmlCheckUTF8(BAD_CAST text) ? "UTF-8" : "ISO-8859-1",
 				 XML_PARSE_IGNORE_ENC | XML_PARSE_RECOVER | XML_PARSE_NONET |
 					 XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES);
 	xmlFreeParserCtxt(parser);

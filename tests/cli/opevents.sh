@@ -40,6 +40,8 @@ test_lists_as_people_save_them() {
 	{ printf '\xef\xbb\xbf' && cat "$SMALL"; } >bom.xml
 	iconv -f UTF-8 -t UTF-16 crlf.xml >utf16.xml
 	iconv -f UTF-8 -t UTF-16BE "$SMALL" >utf16be-without-mark.xml
+	sed 1d "$SMALL" | iconv -f UTF-8 -t UTF-16LE >utf16-without-mark-or-declaration.xml
+	{ cat utf16.xml && printf '<\0!\0-\0-\0\75\330-\0-\0>\0'; } >half-a-surrogate-pair.xml
 	iconv -f UTF-8 -t ISO-8859-1 "$SMALL" >latin1.xml
 	sed 's/UTF-8/UTF-16/' "$SMALL" >wrong-declaration.xml
 	sed 's/^/<!-- a = "<b>" -->\n\t /' "$SMALL" >comments.xml

@@ -72,6 +72,15 @@ outer()'
 	done
 }
 
+test_probes() {
+	hide_kernel_symbols
+	load_driver
+	record --callgraph --probe="$WORKLOADS/probed:descend" "$WORKLOADS/probed" jumps 20
+	likireport --session-dir=session probes --json >probes.json
+	assert_json '.probes[0] | .count == 60 and .unfinished == 30 and
+		all(.stacks[].stack; index("main"))' probes.json
+}
+
 test_rubbish_frame_pointer() {
 	hide_kernel_symbols
 	load_driver

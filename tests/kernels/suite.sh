@@ -17,7 +17,7 @@ run_script() {
 run_scripts() {
 	FAILED=0
 	run_script guest/test-driver.sh bad_arguments timer_puts_hot_first rubbish_frame_pointer \
-		cpu_leaves_and_returns python_frames
+		cpu_leaves_and_returns python_frames probes
 	run_script guest/test-trace.sh both_back_ends_count_exactly_and_alike every_type \
 		a_command_has_its_disk_completions
 	run_script kernels/hazards.sh

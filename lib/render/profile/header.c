@@ -103,7 +103,9 @@ void header_print_events(FILE *out, const struct profile *profile, const struct 
 
 	fprintf(out, "%sCPU: ", prefix);
 	text_put(out, *profile->input->cpu_name ? profile->input->cpu_name : "unknown");
-	fprintf(out, ", speed %.0f MHz (estimated)\n", profile->input->cpu_mhz);
+	if (profile->input->cpu_mhz > 0)
+		fprintf(out, ", speed %.0f MHz (estimated)", profile->input->cpu_mhz);
+	fputc('\n', out);
 	for (size_t i = 0; i < summary->columns.count; i++) {
 		if (i && columns[i].event_number == columns[i - 1].event_number)
 			continue;
