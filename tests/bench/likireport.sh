@@ -39,12 +39,12 @@ printf '13 million records: all sections in %.3f s, as JSON %.3f s, with -j1 %.3
 	"$text" "$json" "$(seconds 'likireport -j1 .')"
 if command -v kiinfo >/dev/null; then
 	peer=$(RUNS=5 seconds 'kiinfo -kipid -ts 0101_0000')
-	ratio "likireport / kiinfo -kipid" "$text" "$peer" "target: at most 0.33"
-	ratio "likireport --json / kiinfo -kipid" "$json" "$peer" "target: at most 0.33"
+	ratio "likireport / kiinfo -kipid" "$text" "$peer" "target: at most 0.125"
+	ratio "likireport --json / kiinfo -kipid" "$json" "$peer" "target: at most 0.125"
 fi
 # shellcheck disable=SC2016 # for hyperfine's shell
 peer=$(seconds 'for file in ki.bin.*; do dd if=$file of=/dev/null bs=256K; done')
-ratio "likireport / dd" "$text" "$peer" "target without kiinfo: at most 7"
+ratio "likireport / dd" "$text" "$peer" "target without kiinfo: at most 2.6"
 usual=$(ns_per_record)
 
 grow 1300000
