@@ -8,6 +8,7 @@
 #include "cli/common/selection_options.h"
 #include "cli/common/live_reports.h"
 #include "control/settings.h"
+#include "recording/incident.h"
 #include "render/trace/report.h"
 
 #define MAX_JOBS 4096
@@ -87,7 +88,7 @@ static int take_word(struct command *command, const char *word, struct err *err)
 		command->view.sections |= trace_section_bit(word);
 	} else if (!strcmp(word, "why")) {
 		command->why = true;
-	} else if (nearest && access(word, F_OK)) {
+	} else if (nearest && !incident_number(word) && access(word, F_OK)) {
 		return fail(err, -EINVAL,
 			    "'%s' is neither a section nor a file; did you mean '%s'?", word,
 			    nearest);

@@ -52,6 +52,9 @@ test_a_slow_request_is_saved_while_recording_goes_on() {
 	likireport requests incident.4 --json >report.json
 	assert_json ".trust.complete and .requests[0].max_ns > 150e6 and
 		.requests[0].max_ns == $(event_of 4 | jq .duration_ns)" report.json
+	likireport incident.4 --json >report.json
+	assert_json '.incident | .trigger == "request" and .causes[0].state == "sleep" and
+		(([.causes[].total_ns] | add) / .duration_ns - 1 | fabs) < 0.01' report.json
 }
 
 # record_stalls OPTION...: a command whose turns take 60 ms now and then.
@@ -67,6 +70,11 @@ test_stalls_are_saved_within_the_limits() {
 	assert_grep '^  incident.1 .* stall of .* in planted ' err
 	likireport stalls incident.1 --json >report.json 2>err
 	assert_json '.trust.complete and any(.stalls[].causes[].stack[]; . == "rehash_table")' report.json
+	likireport incident.1 >out 2>err
+	assert_grep '^Incident: a stall of .* in planted ' out
+	assert_grep 'likireport why --tid=.* incident.1$' out
+	likireport --json >report.json 2>err
+	assert_json 'has("incident") | not' report.json
 	opreport -l incident.1 >out 2>err
 	assert_grep rehash_table out
 

@@ -241,7 +241,8 @@ static void fill_report(struct row *row, const void *item)
 	page_open(row);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		page_of(row)->analysis = view->analyses ? view->analyses->states[i] : NULL;
-		if (has_section(view, i) && (page_of(row)->analysis || !sections[i]->analysis))
+		if ((has_section(view, i) || (!view->sections && sections[i]->leads)) &&
+		    (page_of(row)->analysis || !sections[i]->analysis))
 			sections[i]->fill(row);
 	}
 	if (page_of(row)->brief)

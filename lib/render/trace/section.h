@@ -28,12 +28,14 @@ struct trace_section {
 	u32 stacks; /* a bit for each kind of tally whose stacks it shows */
 	/* With one, the section is printed only when named. fill finds its state in the page. */
 	const struct section_analysis *analysis;
+	bool leads; /* the overview has it after all, if its analysis ran for the findings */
 	bool only_by_name; /* the same, for one without */
 	bool is_minor; /* the overview in text leaves it out */
 };
 
 /* In the order in which they are printed. */
 #define TRACE_SECTIONS(X) \
+	X(incident)       \
 	X(findings)       \
 	X(requests)       \
 	X(stalls)         \
