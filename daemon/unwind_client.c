@@ -2,7 +2,6 @@
 #include "daemon/unwind_client.h"
 
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -10,7 +9,7 @@
 #include "base/file.h"
 #include "collect/snapshot.h"
 #include "control/protocol.h"
-#include "daemon/privilege.h"
+#include "daemon/helper.h"
 #include "daemon/unwinder/lending.h"
 
 #define PIPE_SIZE (1 << 20)
@@ -112,26 +111,6 @@ static void give_up(struct unwind_client *client)
 	}
 }
 
-static __attribute__((noreturn)) void run_child(int program, const int ends[CHANNELS])
-{
-	static const int places[] = { STDIN_FILENO, STDOUT_FILENO, 3 };
-	static char name[] = "opki-unwind";
-	char *argv[] = { name, NULL };
-	int moved[CHANNELS];
-	sigset_t none;
-
-	program = fcntl(program, F_DUPFD_CLOEXEC, 10);
-	for (int i = 0; i < CHANNELS; i++)
-		moved[i] = fcntl(ends[i], F_DUPFD_CLOEXEC, 10);
-	for (int i = 0; i < CHANNELS; i++)
-		dup2(moved[i], places[i]);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (privilege_drop_all() && !prctl(PR_SET_PDEATHSIG, SIGKILL))
-		fexecve(program, argv, environ);
-	_exit(127);
-}
-
 /* Fills in our ends and the child's. */
 static int make_channels(int ours[CHANNELS], int theirs[CHANNELS])
 {
@@ -155,23 +134,22 @@ static int make_channels(int ours[CHANNELS], int theirs[CHANNELS])
 int unwind_client_start(struct unwind_client **result, unwound_fn *deliver, void *context,
 			struct err *err)
 {
-	__auto_free char *path = installed_path(UNWINDER_PROGRAM);
 	__auto_free struct unwind_client *client = calloc(1, sizeof(*client));
-	/* Opened here, as it may lie in a directory that only root can enter. */
-	__auto_close int program = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	int theirs[CHANNELS] = { -1, -1, -1 }, ret;
 
-	if (!client || !path)
+	if (!client)
 		return fail_memory(err);
-	if (program < 0)
-		return fail(err, -errno, "cannot run %s; install it, or use --unwind=fp", path);
 	memcpy(client->fds, theirs, sizeof(theirs));
 	ret = make_channels(client->fds, theirs);
-	client->pid = ret ? -1 : fork();
-	if (!client->pid)
-		run_child(program, theirs);
-	if (client->pid < 0)
-		ret = fail_errno(err, "cannot start %s", path);
+	if (ret) {
+		ret = fail_code(err, ret, "cannot start the unwinder");
+	} else {
+		int fds[] = { theirs[TO_CHILD], theirs[FROM_CHILD], -1, theirs[FILES] };
+
+		client->pid = helper_start(UNWINDER_PROGRAM, "use --unwind=fp", fds,
+					   ARRAY_SIZE(fds), err);
+		ret = min(client->pid, 0);
+	}
 	for (int i = 0; i < CHANNELS; i++) {
 		cleanup_close(&theirs[i]);
 		if (ret)
