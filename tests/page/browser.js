@@ -45,15 +45,20 @@ async function assertTableAgrees(page, flags) {
 	const costOf = row => byTime ? row.time_ns : row.samples;
 	const rows = (await rowsOf(page, 'functions')).filter(([own]) => parseFigure(own));
 
+	// Like any flame graph, the page has one function for the copies that share a name in an image.
+	/** @param {string} name @param {string} image */
+	const costOfName = (name, image) => event.symbols
+		.filter((/** @type {{symbol: string, image: string}} */ row) => row.symbol == name && row.image.endsWith(image))
+		.reduce((/** @type {number} */ sum, /** @type {{samples: number, time_ns: number}} */ row) => sum + costOf(row), 0);
+
 	assert.ok(rows.length && event.symbols.length);
 	assertNear(await figureAt(page, '#total'), costOf(event), byTime ? costOf(event) / 150 : 0, 'the total');
-	assertNear(parseFigure(rows[0][1]), event.symbols[0].percent, 0.11, 'the first share');
+	assert.ok(parseFigure(rows[0][1]) >= event.symbols[0].percent - 0.11, 'the first share');
 	for (const [own, share, , name, image] of rows) {
-		const symbol = event.symbols.find((/** @type {{symbol: string, image: string}} */ other) =>
-			other.symbol == name && other.image.endsWith(image));
+		const cost = costOfName(name, image);
 
-		assertNear(parseFigure(own), costOf(symbol), byTime ? costOf(symbol) / 150 : 0, name);
-		assertNear(parseFigure(share), symbol.percent, 0.11, `the share of ${name}`);
+		assertNear(parseFigure(own), cost, byTime ? cost / 150 : 0, name);
+		assertNear(parseFigure(share), 100 * cost / costOf(event), 0.11, `the share of ${name}`);
 	}
 }
 
