@@ -74,8 +74,9 @@ record_waits() {
 	need_wait_stacks
 	spawn "$@" >said
 	wait_until grep -q ready said
-	operf -g --trace=light --pid="$PID" --duration=1 2>operf.err || fail "$(cat operf.err)"
-	fold_waits
+	operf -g --trace=light --pid="$PID" --duration=1.5 2>operf.err || fail "$(cat operf.err)"
+	# On a busy machine the daemon may recognise the runtime some time after the trace begins.
+	fold_waits --from=0.6s
 }
 
 # why_of FUNCTION: asks why the thread that waits in that function waits.

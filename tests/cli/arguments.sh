@@ -27,7 +27,9 @@ test_execs_and_titles_are_kept() {
 	wait_until has_arguments '<read -r _> < +> cut$'
 	release
 	wait $PID
-	assert_equal "$(grep -c '^arguments .* <sh> <script>$' events)" 1 'records of the shell'
+	# A child that is seen before its exec has the same arguments.
+	assert_equal "$(awk '/^arguments .* <sh> <script>$/ && ++seen[$3] > most { most = seen[$3] }
+		END { print most }' events)" 1 'records of the shell'
 	assert_json .has_arguments $MANIFEST
 }
 

@@ -9,6 +9,12 @@
 #define SHORT_WAIT_NS NS_PER_MS
 #define ANY_LENGTH 0
 
+enum example_kind {
+	KIND_SLEEP = 1,
+	KIND_WAKER,
+	KIND_RUNQ
+};
+
 /* One of the distinct user stacks. */
 struct user_stack {
 	struct stack stack;
@@ -192,14 +198,16 @@ static const struct trace_stack *stack_of_waiter(struct trace *trace, struct tra
 	struct wait_stacks *stacks = trace->config.wait_stacks;
 	const struct copy *copy = find_copy(stacks, task->pub.tid, WAIT_ROLE_WAITER, wait);
 	const struct trace_stack *traced = task->stack, *own = NULL;
+	u64 kind;
 
 	/* A copy without a start is of a wait whose start the trace has not seen either. */
 	if (copy && (copy->from || !traced))
 		own = join(trace, task, traced, copy->user);
 	if (!traced)
 		return own;
-	return by_example(stacks, hash_mix(1, traced->id), task, wait->end - wait->start, own) ?:
-		       traced;
+	/* Only some reports look at waits for a CPU, so those must not be examples for sleeps. */
+	kind = hash_mix(wait->state == TRACE_SLEEP ? KIND_SLEEP : KIND_RUNQ, traced->id);
+	return by_example(stacks, kind, task, wait->end - wait->start, own) ?: traced;
 }
 
 static const struct trace_stack *stack_of_waker(struct trace *trace, struct tracked_task *task,
@@ -208,7 +216,7 @@ static const struct trace_stack *stack_of_waker(struct trace *trace, struct trac
 	struct wait_stacks *stacks = trace->config.wait_stacks;
 	const struct copy *copy = find_copy(stacks, task->pub.tid, WAIT_ROLE_WAKER, sleep);
 	const struct tracked_task *waker = container_of(sleep->waker, struct tracked_task, pub);
-	u64 kind = hash_mix(hash_mix(2, task->stack ? task->stack->id : 0), waker->pub.id);
+	u64 kind = hash_mix(hash_mix(KIND_WAKER, task->stack ? task->stack->id : 0), waker->pub.id);
 
 	return by_example(stacks, kind, task, sleep->end - sleep->start,
 			  copy && copy->owner == waker->pub.tid ?

@@ -36,7 +36,7 @@ static void put_location(const struct export *export, const struct location *loc
 	}
 }
 
-/* One of task and location is NULL. */
+/* That of the location, or else of the task. */
 static const struct piece *piece_of(struct folder *folder, const struct profile_task *task,
 				    const struct location *location)
 {
@@ -81,7 +81,7 @@ static u64 fold(struct folder *folder, const struct profile_stack *stack, FILE *
 			fputs_unlocked(piece->text, out);
 		if (!i)
 			return hash;
-		piece = piece_of(folder, NULL,
+		piece = piece_of(folder, stack->task,
 				 i <= calls->depth ? calls->frames[i - 1] :
 						     symbols_pseudo(symbols, CALL_STACK_TRUNCATED));
 	}

@@ -12,14 +12,14 @@ const struct pass_thread *pass_find_thread(const struct pass *pass, s32 tid)
 
 static struct pass_thread *thread_of(struct pass *pass, s32 tid, s32 pid)
 {
-	struct pass_thread *thread = (struct pass_thread *)pass_find_thread(pass, tid);
+	size_t place = map_get(&pass->thread_index, (u32)tid);
 
-	if (!thread) {
-		thread = array_push(&pass->threads);
-		*thread = (struct pass_thread){ tid, pid ?: tid, "" };
-		must(map_set(&pass->thread_index, (u32)tid, pass->threads.count));
+	if (!place) {
+		*array_push(&pass->threads) = (struct pass_thread){ tid, pid ?: tid, "" };
+		place = pass->threads.count;
+		must(map_set(&pass->thread_index, (u32)tid, place));
 	}
-	return thread;
+	return &pass->threads.items[place - 1];
 }
 
 const struct pass_thread *pass_thread(struct pass *pass, const struct trace_task *task)

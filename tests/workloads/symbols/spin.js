@@ -7,8 +7,8 @@
  * @returns {number}
  */
 function hot(x) {
-	for (let i = 0; i < 1000000; i++)
-		x = (Math.imul(Math.imul(x ^ x >>> 7, 0x7f4a7c15) ^ x, 0x2545f491) + 1) | 0; // the hot line
+	// Each of V8's tiers splits the time between a loop's head and body differently.
+	for (let i = 0; i < 1000000; i++) x = Math.imul(Math.imul(x ^ x >>> 7, 0x7f4a7c15) ^ x, 0x2545f491) + 1 | 0; // the hot line
 	return x;
 }
 
