@@ -37,6 +37,21 @@ test_version_1_compact_trace() {
 	assert_json '.[2] | .queue_ns == 35426536 and .local == "127.0.0.1:51151"' sockets.json
 }
 
+# Made in a guest: operf -g --trace=light --arguments --probe=libc.so.6:getppid python3 serve.py.
+# Native frames depend on this machine's copy of Python, so only the stored names are checked.
+test_version_1_named_frames_waits_and_probes() {
+	tar -xf "$TOP/tests/recordings/frames-1/recording.tar.xz" --no-same-owner
+
+	opexport --format=folded recording >folded
+	assert_grep ';<module>;count;.*;count.<locals>.<genexpr> 9$' folded
+	likireport waits probes --json recording >trace.json
+	assert_json '.trust | .records == 761 and .complete' trace.json
+	assert_json '.waits[0] | .total_ns == 149338175 and (.stack | index("nap"))' trace.json
+	assert_json '.probes[0] | .name == "getppid" and .total_ns == 18752202 and .with_stacks == 3' trace.json
+	records recording tasks >events
+	assert_grep '^arguments .* </usr/bin/python3> <-IS> <serve.py>$' events
+}
+
 test_version_1_settings() {
 	install -D "$V1/daemonrc" .oprofile/daemonrc
 	assert_status 0 opcontrol --status --session-dir=session
