@@ -121,7 +121,8 @@ assert_java_named() {
 	assert_between "$(share_among 'truncated|anon|unknown' . folded)" 0 5 \
 		"cut or unnamed: $(others '^$' 'truncated|anon|unknown')"
 	opreport -d -g --json -i demo.Chain.hot >out
-	assert_json "[.events[0].symbols[0].details[] | select(.samples > 5) | [.file, .line]] |
+	# Under some collectors a counted loop has no safepoint, and so no line.
+	assert_json "[.events[0].symbols[0].details[] | select(.samples > 5 and .line) | [.file, .line]] |
 		all(.[0] == \"demo/Chain.java\" and
 			(.[1] - $(grep -n 'the hot line' "$SOURCES/Chain.java" | cut -d: -f1) | fabs) <= 1)" out
 }
@@ -136,11 +137,11 @@ assert_java_waits_named() {
 	assert_json '.chain[0].waker_stack | index("demo.Chain.produce")' why.json
 }
 
-# Both watch one run. JFR takes no sample in a call from compiled code to the JVM's own.
+# Both watch one run. JFR takes no sample in native code, such as the vector sort of Java 22.
 assert_agrees_with_jfr() {
 	record -g java '-XX:StartFlightRecording:filename=run.jfr,jdk.ExecutionSample#period=1ms' \
 		demo.Chain spin 6
-	opexport --format=folded | grep -v 'SharedRuntime::' >folded
+	opexport --format=folded | grep -E ';(demo|java)[.][^;]*$' >folded
 	jfr print --events jdk.ExecutionSample --stack-depth 64 run.jfr | awk '
 		/stackTrace = \[/ { stack = ""; inside = 1; next }
 		inside && $1 == "]" { print stack, 1; inside = 0 }

@@ -80,7 +80,7 @@ static const char *likely_cause(const struct audit *audit, const struct trust *t
 		return "samples were lost; record with a larger --buffer-size";
 	if (audit->clock->kernel_denied)
 		return "this user may not sample the kernel, set-user-ID programs or very brief tasks; record as root";
-	return "set-user-ID programs, tasks that live under one period and code that blocks interrupts escape a task's timer; record as root, or with --system-wide";
+	return "set-user-ID programs, tasks that live under one period and code that blocks interrupts escape a task's timer; --system-wide sees the first two";
 }
 
 /*

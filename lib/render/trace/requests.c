@@ -42,9 +42,10 @@ static void row_tail(struct row *row, const struct endpoint *endpoint)
 	row_causes(row, &endpoint->causes, true);
 	row_list(row, &slowest, endpoint->slowest.items, endpoint->slowest.count);
 	row_object(row, "typical", NULL, fill_typical, typical);
-	row_note(row, "A typical one came %s into the trace, and took %s:",
-		 format_ns(typical->start - min(start, typical->start)).text,
-		 format_ns(typical->ns).text);
+	row_note(row,
+		 "Half of their time is in requests of %s or more. One came %s into the trace:",
+		 format_ns(typical->ns).text,
+		 format_ns(typical->start - min(start, typical->start)).text);
 	row_command(row, command);
 }
 
