@@ -128,7 +128,7 @@ assert_all_sampled() {
 }
 
 # Leaves the stacks of the time off the CPU in ./folded.
-fold_waits() { opexport --session-dir=oprofile_data --format=folded --time=off-cpu "$@" >folded; }
+fold_waits() { opexport --session-dir=oprofile_data --format=folded --time=off-cpu >folded; }
 
 # folded_share PATTERN: the percentage of ./folded in stacks that match.
 folded_share() { awk -v want="$1" '{ all += $NF } $0 ~ want { part += $NF } END { print 100 * part / all }' folded; }

@@ -76,7 +76,7 @@ record_waits() {
 	wait_until grep -q ready said
 	operf -g --trace=light --pid="$PID" --duration=1.5 2>operf.err || fail "$(cat operf.err)"
 	# On a busy machine the daemon may recognise the runtime some time after the trace begins.
-	fold_waits --from=0.6s
+	opexport --format=folded --time=off-cpu --from=0.6s >folded
 }
 
 # why_of FUNCTION: asks why the thread that waits in that function waits.

@@ -109,7 +109,11 @@ capture_inline struct capture_cpu *capture_this_cpu(const struct capture *c)
 	return &capture_state(c)->cpus[capture_cpu() % KI_MAX_CPUS];
 }
 
-/* Begins a record of at most span bytes. NULL if there is no room; only a real one is a loss. */
+/*
+ * Begins a record of at most span bytes. NULL if there is no room; only a real one is a loss. Give
+ * the exact size where it is known: handing back the rest takes an atomic exchange, which in BPF
+ * waits for the record's stores to miss the cache.
+ */
 capture_inline void *record_begin(const struct capture *c, struct ring_slot *slot, u32 type,
 				  struct task_ids ids, u32 span)
 {

@@ -129,8 +129,9 @@ capture_inline void capture_transfer(const struct capture *c, struct sock *sk, s
 		return;
 	if (bytes && !(flags & KI_SOCKET_SENT))
 		arrival = take_arrival(c, sk, family, bytes);
-	r = record_begin(c, &slot, KI_SOCKET_TRANSFER, ids,
-			 sizeof(*r) + MAX_IDENTITY + sizeof(u64));
+	r = record_begin(
+		c, &slot, KI_SOCKET_TRANSFER, ids,
+		sizeof(*r) + (family == AF_INET ? 2 * ADDRESS_INET : MAX_IDENTITY + sizeof(u64)));
 	if (!r)
 		return;
 	r->socket = fetch(direct, fetch(direct, file->f_inode)->i_ino);

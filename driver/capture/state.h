@@ -21,8 +21,7 @@ struct capture_cpu {
 	u64 steal_time;
 	u32 softirq; /* the latest to begin */
 	u32 in_timer; /* a high-resolution timer's function is running */
-	u64 pad[5];
-};
+} __attribute__((__aligned__(64)));
 
 /* When a socket's unread data began to arrive. A collision only loses the time. */
 struct capture_arrival {

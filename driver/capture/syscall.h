@@ -224,6 +224,29 @@ capture_inline struct ki_syscall_exit *begin_exit(const struct capture *c, struc
 	return r;
 }
 
+/* A server's usual call, whose size is known before it is written. False if it is another. */
+capture_inline bool exit_on_tcp(const struct capture *c, struct task_ids ids, s32 nr,
+				const struct call *call, const struct descriptor *descriptor)
+{
+	const u32 size = 2 * ADDRESS_INET + sizeof(u64);
+	struct ki_syscall_exit *r;
+	struct inet_ends ends;
+	struct ring_slot slot;
+
+	if (!descriptor->sk || descriptor->socket_type != SOCK_STREAM ||
+	    call->appendage == KI_APPEND_MESSAGES)
+		return false;
+	inet_ends_of(&ends, descriptor->sk, false);
+	if (ends.family != AF_INET)
+		return false;
+	r = begin_exit(c, &slot, ids, nr, call, size);
+	if (r) {
+		*(u64 *)(r->appendage + put_inet_ends(r->appendage, &ends)) = SOCK_STREAM;
+		record_end(c, &slot, sizeof(*r) + size);
+	}
+	return true;
+}
+
 /* Writes the record, unless it turns out to have no appendage: then it returns false. */
 capture_outline bool exit_with_appendage(const struct capture *c, const struct task_ids *ids,
 					 s32 nr, const struct call *call)
@@ -244,6 +267,8 @@ capture_outline bool exit_with_appendage(const struct capture *c, const struct t
 					true);
 		else if (!first.sk && !first.file.family)
 			return false;
+		else if (exit_on_tcp(c, *ids, nr, call, &first))
+			return true;
 	}
 	r = begin_exit(c, &slot, *ids, nr, call, APPENDAGE_SPAN);
 	if (!r)

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/aio_abi.h>
 #include <poll.h>
 #include <pthread.h>
@@ -29,14 +30,25 @@
 		result_;                     \
 	})
 
-/* Prints the nanoseconds of CPU time that a call took. */
+/*
+ * Prints the nanoseconds of CPU time that a call took in the fastest batch. A neighbour on the same
+ * core slows a virtual CPU by half for seconds at a time, but seldom in every batch.
+ */
 static void run_getppid(long count, const char *path)
 {
-	clock_t start = clock();
+	long batch = count >= 100000 && count % 10000 == 0 ? 10000 : count;
+	clock_t least = LONG_MAX;
 
-	for (long i = 0; i < count; i++)
-		syscall(SYS_getppid);
-	printf("%.1f\n", (double)(clock() - start) * NS_PER_S / CLOCKS_PER_SEC / count);
+	for (long done = 0; done < count; done += batch) {
+		clock_t start = clock(), took;
+
+		for (long i = 0; i < batch; i++)
+			syscall(SYS_getppid);
+		took = clock() - start;
+		if (took < least)
+			least = took;
+	}
+	printf("%.1f\n", (double)least * NS_PER_S / CLOCKS_PER_SEC / batch);
 }
 
 static void run_writes(long count, const char *path)
