@@ -32,6 +32,18 @@ median_interval() {
 		print v[int((NR + 1) / 2)], v[k], v[NR + 1 - k] }'
 }
 
+# best_of COUNT FILE...: keeps the least of each COUNT lines, by the first column. A neighbour on the
+# same core slows a virtual CPU by half for seconds at a time, and the least is the run without one.
+best_of() {
+	local file
+
+	for file in "${@:2}"; do
+		awk -v count="$1" '(NR - 1) % count == 0 || $1 < least { least = $1; line = $0 }
+			NR % count == 0 { print line }' "$file" >best
+		mv best "$file"
+	done
+}
+
 # row LABEL NOTE: prints that summary of standard input.
 row() {
 	local median low high

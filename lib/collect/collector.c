@@ -457,6 +457,9 @@ void collector_close(struct collector *collector)
 
 	if (!collector)
 		return;
+	/* The kernel waits for a grace period whenever the older of a tracepoint's two probes goes.
+	 */
+	gate_detach(collector->gate);
 	for_each_source(collector, source)
 		source->ops->close(source);
 	gate_close(collector->gate);

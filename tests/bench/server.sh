@@ -10,7 +10,7 @@ need_tracefs
 
 enter_scratch
 port=$((20000 + $$ % 10000))
-requests=${REQUESTS:-50000}
+slices=12 requests=5000
 # One program under two names; Debian's redis-server package would also start a service.
 taskset -c 0 bash -c "exec -a redis-server redis-check-rdb --bind 127.0.0.1 --port $port --save ''" \
 	>/dev/null &
@@ -25,20 +25,25 @@ cpu_ns() {
 	for pid; do cat /proc/"$pid"/task/*/schedstat; done | awk '{ ns += $1 } END { printf "%.0f", ns }'
 }
 
-# Prints the CPU time for a request of the server, and then of the processes named.
+# Prints the CPU time for a request of the server, and then of the processes named. The server's is
+# that of its second cheapest slice, since the cheapest is often one that happened to sleep less.
 load() {
-	local before others
+	local before others slice
 
-	before=$(cpu_ns $server) others=$(cpu_ns "$@")
-	taskset -c 1 redis-benchmark -p $port -n $((requests / 2)) -t set,get -q >/dev/null
+	others=$(cpu_ns "$@")
+	for ((slice = 0; slice < slices; slice++)); do
+		before=$(cpu_ns $server)
+		taskset -c 1 redis-benchmark -p $port -n $((requests / 2)) -t set,get -q >/dev/null
+		echo $((($(cpu_ns $server) - before) / requests))
+	done | sort -n | sed -n 2p >slice
 	# A recorder still has the last half second to write.
-	sleep 0.6
-	echo $((($(cpu_ns $server) - before) / requests)) $((($(cpu_ns "$@") - others) / requests))
+	(($# == 0)) || sleep 0.5
+	echo "$(<slice)" $((($(cpu_ns "$@") - others) / slices / requests))
 }
 
 declare -A options=(
 	[samples]="" [light]="--trace=light" [default]="--trace" [compress]="--trace --compress"
-	[compact]="--trace --trace-format=compact"
+	[compact]="--trace --trace-format=compact" [no-waits]="--trace --unwind=fp"
 )
 
 measure() {
@@ -63,17 +68,19 @@ measure() {
 	grep -i lost recorder.log >&2 || true
 }
 
-read -ra ways <<<"${WAYS:-samples light default compress compact perf}"
+read -ra ways <<<"${WAYS:-samples light default no-waits compress compact perf}"
 load >/dev/null
-for ((round = 0; round < ${RUNS:-21}; round++)); do
+for ((round = 0; round < 3 * ${RUNS:-7}; round++)); do
 	for way in $(shuf -e plain again "${ways[@]}"); do
 		measure "$way" >result
 		cat result >>"$way"
 	done
 done
+best_of 3 plain again "${ways[@]}"
 
-declare -A targets=([light]="target: 5" [default]="target: 15" [compress]="target: 5 more than default")
-echo "Redis alone, in us of CPU time a request: the median, and its 95 % confidence interval"
+declare -A targets=([light]="target: 5" [default]="target: 15" [compress]="target: 5 more than default"
+	[no-waits]="target: within 5 of default")
+echo "Redis alone, in us of CPU time a request: the median of the rounds, each the best of three, and its 95 % confidence interval"
 awk '{ print $1 / 1000 }' plain again | row "server"
 echo "Added under each recorder with call graphs, in per cent of that"
 for way in "${ways[@]}"; do

@@ -30,7 +30,7 @@ measure() {
 	*)
 		operf --backend=builtin --trace "--${1/-format-/-format=}" "${loop[@]}" 2>/dev/null
 		lost >>"$1.lost"
-		jq -n "$(cat $current/*ki.[bc]*.* | wc -c) / $(likireport records --json 2>/dev/null |
+		((round)) || jq -n "$(cat $current/*ki.[bc]*.* | wc -c) / $(likireport records --json 2>/dev/null |
 			jq .trust.records)" >>"$1.bytes"
 		;;
 	esac
@@ -38,20 +38,24 @@ measure() {
 }
 
 ours=(trace-format-ki compress trace-format-compact)
-for ((round = 0; round < ${RUNS:-21}; round++)); do
-	for way in $(shuf -e plain floor perf beside-light beside-default "${ours[@]}"); do
+timed=(plain floor perf beside-light beside-default trace-format-ki)
+for ((round = 0; round < 4 * ${RUNS:-7}; round++)); do
+	ways=("${timed[@]}")
+	((round >= 3)) || ways+=("${ours[@]:1}")
+	for way in $(shuf -e "${ways[@]}"); do
 		measure "$way" >result
 		cat result >>"$way"
 	done
 done
+best_of 4 "${timed[@]}"
 
 # each EXPRESSION: its value in each round, in awk.
 each() {
-	paste plain floor perf beside-light beside-default trace-format-ki |
+	paste "${timed[@]}" |
 		awk "{ plain = \$1; floor = \$2; perf = \$3; light = \$4; full = \$5; ours = \$6; print $1 }"
 }
 
-echo "getppid, in ns of CPU time: the median of the rounds, and its 95 % confidence interval"
+echo "getppid, in ns of CPU time: the median of the rounds, each the best of four, and its 95 % confidence interval"
 each plain | row "alone"
 each 'floor - plain' | row "added by empty BPF programs, the floor"
 each 'ours - plain' | row "added by operf --trace"
@@ -68,7 +72,8 @@ for way in "${ours[@]}"; do
 done
 
 echo "Starting and ending, over perf stat true"
-hyperfine --style none -N --warmup 2 --runs "${RUNS:-21}" --export-json start.json \
+# The kernel makes a tracepoint wait out a grace period if it was in use a moment ago.
+hyperfine --style none -N --prepare 'sleep 0.2' --warmup 2 --runs 21 --export-json start.json \
 	'perf stat true' 'operf -g true' 'operf -g --trace=light true' 'operf -g --trace true'
 targets=("" "target: 3" "" "target: 10")
 for i in 1 2 3; do

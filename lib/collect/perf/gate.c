@@ -181,12 +181,17 @@ struct gate *gate_open(const struct source_setup *setup, struct gate_uses uses)
 	return NULL;
 }
 
+void gate_detach(struct gate *gate)
+{
+	while (gate && gate->link_count)
+		bpf_link__destroy(gate->links[--gate->link_count]);
+}
+
 void gate_close(struct gate *gate)
 {
 	if (!gate)
 		return;
-	for (size_t i = 0; i < gate->link_count; i++)
-		bpf_link__destroy(gate->links[i]);
+	gate_detach(gate);
 	bpf_object__close(gate->object);
 	array_free(&gate->ids);
 	free(gate);

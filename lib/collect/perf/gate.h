@@ -22,6 +22,8 @@ struct gate_uses {
 /* NULL if this user or this kernel cannot have one. Every caller can do without. */
 struct gate *gate_open(const struct source_setup *setup, struct gate_uses uses);
 /* NULL is fine. */
+/* Takes its programs off the tracepoints. Its maps stay until it is closed. */
+void gate_detach(struct gate *gate);
 void gate_close(struct gate *gate);
 
 /*
