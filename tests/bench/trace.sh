@@ -52,18 +52,18 @@ best_of 4 "${timed[@]}"
 # each EXPRESSION: its value in each round, in awk.
 each() {
 	paste "${timed[@]}" |
-		awk "{ plain = \$1; floor = \$2; perf = \$3; light = \$4; full = \$5; ours = \$6; print $1 }"
+		awk "{ plain = $(sort -g plain | head -n 1); floor = \$2; perf = \$3; full = \$5; ours = \$6; print $1 }"
 }
 
 echo "getppid, in ns of CPU time: the median of the rounds, each the best of four, and its 95 % confidence interval"
-each plain | row "alone"
+row "alone; the least is subtracted below" <plain
 each 'floor - plain' | row "added by empty BPF programs, the floor"
 each 'ours - plain' | row "added by operf --trace"
 each 'perf - plain' | row "added by perf record -e raw_syscalls"
 each '(ours - plain) / (floor - plain)' | row "operf / the floor" "target: 1.5"
 each '(ours - plain) / (perf - plain)' | row "operf / perf" "target: 0.21"
 echo "An untraced getppid while another process is traced"
-each 'light / plain' | row "under --trace=light / alone" "target: 1.02"
+paste beside-light plain | awk '{ print $1 / $2 }' | row "under --trace=light / alone" "target: 1.02"
 each 'full / floor' | row "under --trace / under empty programs" "target: 1.10"
 echo "The traced loop's files"
 for way in "${ours[@]}"; do
