@@ -22,14 +22,14 @@ static u8 *pack(const struct call_stack *calls, u32 depth, u8 *at)
 	return at;
 }
 
-static u64 hash_stack(const struct stored_stack *stack, size_t size)
+static u64 hash_stack(const struct profile_stack *stack, u32 depth)
 {
-	u64 hash = hash_mix((u64)stack->event << 32 | stack->cpu, (uintptr_t)stack->task), word;
+	u64 hash = hash_mix((u64)stack->event << 32 | stack->cpu, (uintptr_t)stack->task);
 
-	for (size_t at = 0; at < size; at += sizeof(word)) {
-		word = 0;
-		memcpy(&word, stack->frames + at, min(sizeof(word), size - at));
-		hash = hash_mix(hash, word);
+	for (u32 i = 0; i < depth; i += 2) {
+		u64 next = i + 1 < depth ? stack->calls.frames[i + 1]->id : 0;
+
+		hash = hash_mix(hash, next << 32 | stack->calls.frames[i]->id);
 	}
 	return hash;
 }
@@ -75,7 +75,7 @@ u32 stack_store_add(struct stack_store *store, const struct profile_stack *stack
 	}
 	stored.frames = frames = store->blocks.items[store->blocks.count - 1] + store->block_used;
 	size = pack(&stack->calls, depth, frames) - frames;
-	for (key = hash_stack(&stored, size); (number = map_get(&store->index, key)); key++)
+	for (key = hash_stack(stack, depth); (number = map_get(&store->index, key)); key++)
 		if (same_stack(&store->items[number - 1], &stored, size))
 			break;
 	if (!number) {

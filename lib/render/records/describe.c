@@ -8,6 +8,7 @@
 #include "render/records/constants.h"
 
 #define JSON_START "{\"schema\":1"
+#define REMEMBERED_CPUS 64
 
 static void put_msr(struct line *line, const struct ki_msr *msr)
 {
@@ -344,7 +345,32 @@ static void describe_body(struct line *line, const struct note *note, const stru
 	}
 }
 
-static void put_header(struct line *line, const struct note *note, u64 origin)
+/* The fields that name a record's task, which the next record of its CPU most often repeats. */
+struct task_fields {
+	const struct note *note;
+	size_t offset, size; /* in the buffer */
+};
+
+static void put_task(struct line *line, const struct note *note, struct task_fields *last)
+{
+	const struct ki_header *record = note->record;
+	size_t offset = line->at - line->start;
+
+	if (last->note && last->note->comm == note->comm &&
+	    last->note->record->tid == record->tid && last->note->record->pid == record->pid) {
+		line_room(line, last->size);
+		put_bytes(line, line->start + last->offset, last->size);
+		return;
+	}
+	field_signed(line, "tid", record->tid);
+	field_signed(line, "pid", record->pid);
+	/* Text always has the field, to keep its columns. */
+	field_text(line, "comm", note->comm ?: line->json ? NULL : "?");
+	*last = (struct task_fields){ note, offset, line->at - line->start - offset };
+}
+
+static void put_header(struct line *line, const struct note *note, u64 origin,
+		       struct task_fields *last)
 {
 	const struct ki_header *record = note->record;
 
@@ -364,10 +390,7 @@ static void put_header(struct line *line, const struct note *note, u64 origin)
 		field_word(line, "type", "gap");
 		return;
 	}
-	field_signed(line, "tid", record->tid);
-	field_signed(line, "pid", record->pid);
-	/* Text always has the field, to keep its columns. */
-	field_text(line, "comm", note->comm ?: line->json ? NULL : "?");
+	put_task(line, note, last);
 	field_word(line, "type", ki_type_name(record->type) ?: "unknown");
 }
 
@@ -384,11 +407,14 @@ static void put_words(struct line *line, const char *key, const char *const *wor
 void describe_records(struct line *line, const struct notes *notes,
 		      const struct describe_options *options)
 {
+	struct task_fields last[REMEMBERED_CPUS] = {};
+
 	for (size_t i = 0; i < notes->list.count; i++) {
 		const struct note *note = &notes->list.items[i];
 
 		line_room(line, 0);
-		put_header(line, note, options->origin);
+		put_header(line, note, options->origin,
+			   &last[(u32)note->record->cpu % REMEMBERED_CPUS]);
 		describe_body(line, note, options->names);
 		if (note->kernel_frames)
 			put_words(line, "kernel_stack", &notes->frames.items[note->first_frame],
