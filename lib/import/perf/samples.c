@@ -23,7 +23,7 @@ static struct stack read_chain(struct converter *converter, struct cursor chain,
 
 	cursor_copy(chain, converter->chain, chain.rest.size);
 	stack.truncated =
-		stack_frame_count(&stack) >= (attr->sample_max_stack ?: DEFAULT_MAX_STACK);
+		stack_frame_count(&stack) >= ((u32)attr->sample_max_stack ?: DEFAULT_MAX_STACK);
 	return stack;
 }
 

@@ -116,7 +116,7 @@ function matchText() {
 function flameGraph() {
 	const canvas = el('canvas', {id: 'graph', tabIndex: 0, role: 'img',
 		ariaLabel: 'Flame graph. The arrow keys move between frames, Enter zooms in and Escape zooms out.'});
-	const search = el('input', {id: 'search', type: 'search', placeholder: 'Search: text or pattern', ariaLabel: 'Search the functions'});
+	const search = el('input', {id: 'search', type: 'search', placeholder: 'Find text or pattern', ariaLabel: 'Search the functions'});
 	const matched = el('span', {id: 'matched', className: 'faint'}), legend = el('p'), said = el('p', {className: 'faint', ariaLive: 'polite'});
 	const tabs = views.map(view => el('button', {id: `view-${view.id}`, onclick: () => go({view: view.id})}, view.title));
 	const scroller = box('flame', canvas);
