@@ -41,7 +41,7 @@ struct python_process {
 struct python_stack {
 	u32 size; /* of those items */
 	u8 minor;
-	bool is_cut;
+	u8 is_cut;
 	u16 pad;
 };
 

@@ -8,7 +8,8 @@ FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 .PHONY: fuzz fuzz-run
 fuzz:
 	@.ci/packages $(BUILD_PACKAGES) libclang-rt-dev libcunit1-dev
-	@$(MAKE) fuzz-run BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='-O1 -gline-tables-only' \
+	@$(MAKE) fuzz-run BUILD=$(BUILD)/fuzz CC=$(CLANG) \
+		CFLAGS='-O1 -gline-tables-only -Wno-gnu' \
 		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 fuzz-run: $(FUZZ:%=fuzz-run-%)

@@ -32,10 +32,9 @@ test_every_type_with_samples_across_hotplug() {
 	"$WORKLOADS/traced" overflow 4
 	dd if=/dev/zero of="$disk" bs=1k count=64 conv=fsync
 	replug_cpu1
-	replug_cpu1
-	taskset -c 0 taskset -c 1 "$WORKLOADS/split" 0.3
+	bounce_cpu1
 	control --shutdown
-	assert_profile 'samples("hot") > 0 and warned("CPU 1 was offline")'
+	assert_profile 'samples("wild") > 0 and warned("CPU 1 was offline")'
 	likireport --session-dir=session --json | jq -r '.record_types | keys[]' >types
 	for type in sched_{switch,wakeup,migrate_task} block_rq_{insert,issue,complete} hardclock \
 		syscall_{enter,exit} power_{start,end} irq_handler_{entry,exit} \
