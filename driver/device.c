@@ -190,13 +190,9 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct session *session = file->private_data;
-	int error;
 
-	mutex_lock(&session->lock);
-	error = rings_map(&session->rings[vma->vm_pgoff % OPKI_RING_KINDS],
-			  vma->vm_pgoff / OPKI_RING_KINDS, vma);
-	mutex_unlock(&session->lock);
-	return error;
+	return rings_map(&session->rings[vma->vm_pgoff % OPKI_RING_KINDS],
+			 vma->vm_pgoff / OPKI_RING_KINDS, vma);
 }
 
 static __poll_t device_poll(struct file *file, poll_table *table)

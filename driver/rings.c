@@ -32,7 +32,9 @@ int rings_allocate(struct rings *rings, const struct opki_rings *request)
 		}
 		new.cpu[cpu]->key = get_random_u64();
 	}
-	*rings = new;
+	rings->size = new.size;
+	rings->bytes = new.bytes;
+	smp_store_release(&rings->cpu, new.cpu); /* pairs with rings_map() */
 	return 0;
 }
 
@@ -47,7 +49,7 @@ void rings_free(struct rings *rings)
 
 int rings_map(const struct rings *rings, unsigned long cpu, struct vm_area_struct *vma)
 {
-	if (!rings->cpu || !(vma->vm_flags & VM_SHARED) ||
+	if (!smp_load_acquire(&rings->cpu) || !(vma->vm_flags & VM_SHARED) ||
 	    vma->vm_end - vma->vm_start != rings->bytes)
 		return -EINVAL;
 	if (cpu >= nr_cpu_ids || !rings->cpu[cpu])

@@ -18,6 +18,7 @@ struct rings {
 
 int rings_allocate(struct rings *rings, const struct opki_rings *request);
 void rings_free(struct rings *rings);
+/* Needs no lock, even against rings_allocate(). */
 int rings_map(const struct rings *rings, unsigned long cpu, struct vm_area_struct *vma);
 
 struct waker {

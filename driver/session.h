@@ -9,7 +9,11 @@
 
 /* One open of the device. Each part is made once, and then lasts until the file is released. */
 struct session {
-	struct mutex lock; /* held by ioctls and mmap, but never while they touch user memory */
+	/*
+	 * Held by ioctls, but never while they touch user memory, nor by mmap. The locks of perf
+	 * and of CPU hotplug are taken inside it, and the kernel takes mmap_lock inside those.
+	 */
+	struct mutex lock;
 	struct pid_namespace *namespace;
 	struct rings rings[OPKI_RING_KINDS];
 	struct waker waker;
