@@ -221,7 +221,8 @@ test_lost_records_are_counted_once() {
 test_a_damaged_file_gives_its_intact_part() {
 	local start size all
 
-	record -N -e cpu-clock:u "$WORKLOADS/split" 0.1
+	# perf writes one CPU's ring after another, so the mappings must be in that of the samples.
+	record -N -e cpu-clock:u taskset -c "$(first_cpu)" "$WORKLOADS/split" 0.1
 	all=$(opreport --json perf.data | jq .trust.samples)
 	start=$(word_at perf.data 40) size=$(word_at perf.data 48)
 
