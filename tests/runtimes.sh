@@ -44,7 +44,8 @@ assert_chain() {
 # others PATTERN OF: some of the stacks that match the second alone, for a message.
 others() { awk -v pattern="$1" -v of="$2" '$0 ~ of && $0 !~ pattern && shown++ < 5' folded; }
 
-# assert_same_shares PEER OF FUNCTION...: in ./folded and ./theirs, within 3 points.
+# assert_same_shares PEER OF FUNCTION...: in ./folded and ./theirs, within 3 points. That is five
+# standard errors only if each side has some 15,000 samples.
 assert_same_shares() {
 	local function ours theirs
 
@@ -103,7 +104,7 @@ assert_agrees_with_py_spy() {
 	conda_prefix py-spy=0.4
 	# py-spy may fail to wait for its child, once it has written its file.
 	record -g sh -c '"$@" || true' - "$PREFIX/bin/py-spy" record -r 999 -f raw -F -o spied -- \
-		python3 "$CHAIN" spin 6
+		python3 "$CHAIN" spin 18
 	opexport --format=folded >folded
 	sed -E 's/ \([^)]*\)//g' spied >theirs
 	assert_same_shares py-spy ';outer;' hot shuffle wärme
@@ -137,11 +138,12 @@ assert_java_waits_named() {
 	assert_json '.chain[0].waker_stack | index("demo.Chain.produce")' why.json
 }
 
-# Both watch one run. JFR takes no sample in native code, such as the vector sort of Java 22.
+# Both watch one run. JFR takes no sample in a call from compiled code to the JVM's own. Whether it
+# counts the native vector sort depends on the release, so that is turned off.
 assert_agrees_with_jfr() {
 	record -g java '-XX:StartFlightRecording:filename=run.jfr,jdk.ExecutionSample#period=1ms' \
-		demo.Chain spin 6
-	opexport --format=folded | grep -E ';(demo|java)[.][^;]*$' >folded
+		-XX:UseAVX=1 demo.Chain spin 24
+	opexport --format=folded | grep -v 'SharedRuntime::' >folded
 	jfr print --events jdk.ExecutionSample --stack-depth 64 run.jfr | awk '
 		/stackTrace = \[/ { stack = ""; inside = 1; next }
 		inside && $1 == "]" { print stack, 1; inside = 0 }

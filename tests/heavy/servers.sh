@@ -49,7 +49,11 @@ agrees() {
 	assert_json "(.count / $1 - 1 | fabs) <= 0.01 and (.max_ns / $2 - 1 | fabs) <= 0.1" row.json
 }
 
-has_tail() { assert_json 'any(.findings[]; .kind == "tail")' report.json; }
+# Slow requests that are under 1 % of all, as on a fast machine, are a finding of the kind "stall".
+has_tail() {
+	assert_json 'any(.findings[]; (.kind | IN("tail", "stall")) and (.text | test("^Slow requests")))' \
+		report.json
+}
 
 use_redis() {
 	local benchmark
