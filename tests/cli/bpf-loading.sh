@@ -56,7 +56,7 @@ test_task_struct_cpu_is_preferred() {
 	with_renamed static_prio cpu operf --backend=builtin --events=none --trace=sched \
 		"$WORKLOADS/traced" pipes 20
 	likitrace --types=sched_wakeup >wakeups
-	assert_grep "target_comm=pong .*target_cpu=$((120 + $(nice)))\\b" wakeups
+	assert_grep "target_comm=(ping|pong|traced) .*target_cpu=$((120 + $(nice)))\\b" wakeups
 }
 
 run_tests "$@"

@@ -57,9 +57,12 @@ test_a_flight_recorder_keeps_the_names_of_what_it_keeps() {
 test_a_process_that_corrupts_its_interpreter() {
 	use_python
 	build scramble.so scramble.c -shared -fPIC
+	# The other thread must be asleep first, or the damage crashes it as it asks for the GIL.
 	record -g --trace python3 -c 'import ctypes, threading, time
 def deep(n): return max([n - 1], key=deep) if n else ctypes.PyDLL("./scramble.so").scramble(1500)
-threading.Thread(target=time.sleep, args=(99,)).start()
+sleeper = threading.Thread(target=time.sleep, args=(99,))
+sleeper.start()
+while not open(f"/proc/self/task/{sleeper.native_id}/syscall").read().startswith("230 "): time.sleep(0.01)
 deep(9)'
 	assert_no_grep 'unwinder' operf.err
 	assert_share scramble 50
