@@ -235,7 +235,10 @@ test_running_out_of_memory_is_one_message() {
 		if (ulimit -v $limit && opreport -c --tasks recording) >out 2>err; then
 			break
 		fi
-		assert_error 'out of memory' bash -c "ulimit -v $limit && exec opreport -c --tasks recording"
+		assert_status 1 bash -c "ulimit -v $limit && exec opreport -c --tasks recording"
+		assert_grep 'out of memory' err
+		# GLib's slice allocator and its threads print a line of their own, which nothing can catch.
+		assert_equal "$(grep -cvE '^$|GSlice: failed|^GLib [(]gthread' err)" 1 "messages in: $(cat err)"
 		refused=$((refused + 1))
 	done
 	assert_between $refused 2 1000 "limits that were too low"

@@ -72,7 +72,8 @@ test_demangling() {
 }
 
 test_vdso_and_linkage_stubs() {
-	record "$WORKLOADS/shapes" vdso 0.2
+	# The caller itself gets few of the samples.
+	record "$WORKLOADS/shapes" vdso 2
 	opreport -l --json >out
 	assert_json '[.events[0].symbols[] | select(.image == "[vdso]" and
 		(.symbol | test("clock_gettime|^.vdso.[+]0x"))).percent] | add > 5' out

@@ -103,7 +103,7 @@ static void add_share(struct ranking *ranking, struct share share, u64 key)
 {
 	size_t place;
 
-	key = hash_mix(hash_mix(share.row, share.is_stack + 1), key);
+	key = hash_mix(hash_mix(share.row, (share.is_stack + 1ULL) << 32), key);
 	place = map_get(&ranking->share_places, key);
 	if (place) {
 		ranking->shares.items[place - 1].amount += share.amount;

@@ -37,6 +37,12 @@ struct wait_stacks {
 	struct map examples; /* the latest whole trace_stack of each kind of wait */
 };
 
+/* hash_mix() begins with an exclusive or, so two small numbers must not meet in it. */
+static u64 kind_key(enum example_kind kind, const struct trace_stack *stack)
+{
+	return hash_mix((u64)kind << 32, stack ? stack->id : 0);
+}
+
 static u64 list_key(s32 tid, enum wait_role role)
 {
 	return (u64)(u32)tid << 32 | role;
@@ -206,7 +212,7 @@ static const struct trace_stack *stack_of_waiter(struct trace *trace, struct tra
 	if (!traced)
 		return own;
 	/* Only some reports look at waits for a CPU, so those must not be examples for sleeps. */
-	kind = hash_mix(wait->state == TRACE_SLEEP ? KIND_SLEEP : KIND_RUNQ, traced->id);
+	kind = kind_key(wait->state == TRACE_SLEEP ? KIND_SLEEP : KIND_RUNQ, traced);
 	return by_example(stacks, kind, task, wait->end - wait->start, own) ?: traced;
 }
 
@@ -216,7 +222,7 @@ static const struct trace_stack *stack_of_waker(struct trace *trace, struct trac
 	struct wait_stacks *stacks = trace->config.wait_stacks;
 	const struct copy *copy = find_copy(stacks, task->pub.tid, WAIT_ROLE_WAKER, sleep);
 	const struct tracked_task *waker = container_of(sleep->waker, struct tracked_task, pub);
-	u64 kind = hash_mix(hash_mix(KIND_WAKER, task->stack ? task->stack->id : 0), waker->pub.id);
+	u64 kind = hash_mix(kind_key(KIND_WAKER, task->stack), waker->pub.id);
 
 	return by_example(stacks, kind, task, sleep->end - sleep->start,
 			  copy && copy->owner == waker->pub.tid ?
