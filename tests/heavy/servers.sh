@@ -25,6 +25,7 @@ start() {
 	need_root
 	"${URGENT[@]}" "$@" >listening 2>server.err &
 	server=$!
+	defer wait "$server"
 	defer kill "$server"
 }
 
@@ -164,7 +165,7 @@ use_postgres() {
 	} | sql -f - >other &
 	other=$!
 	"${URGENT[@]}" pgbench -h 127.0.0.1 -p "$port" -U test -n -f update.sql -c 3 -t 600 -R 700 \
-		--log --log-prefix=latencies postgres >/dev/null
+		-D n=0 --log --log-prefix=latencies postgres >/dev/null
 	wait "$other"
 }
 
@@ -180,8 +181,18 @@ test_postgres_with_a_row_lock() {
 	agrees 1811 "$(longest_transaction)"
 }
 
+# On a fast disk a small flush is quicker than a session's start, a request that pgbench does not
+# log. So one client now and then commits 32 MB, and the others queue behind its flush.
 test_postgres_with_flushes_of_its_log() {
 	start_postgres
+	cat >update.sql <<-'EOF'
+		\set n :n + 1
+		\if :client_id = 0 and :n % 100 = 50
+		select pg_logical_emit_message(true, 'bulk', repeat(repeat('x', 1000), 32000));
+		\else
+		update t set n = n + 1 where id = 1;
+		\endif
+	EOF
 	measure "$server" use_postgres 'select 1'
 	jq '[.requests[0].causes[] | select(.state == "sleep")][:3]' report.json >sleeps.json
 	assert_json 'any(.[].stack[]; test("fsync|fdatasync"))' sleeps.json
