@@ -21,10 +21,13 @@ struct map {
 	size_t count;
 };
 
-/* Folds one more word into a hash. */
+/*
+ * Folds one more word into a hash, which may itself be a plain id or pointer. Each side has its
+ * own multiplier, so that a small change in one does not cancel a small change in the other.
+ */
 static inline u64 hash_mix(u64 hash, u64 word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	hash = hash * 0xbf58476d1ce4e5b9ULL + word * 0x9e3779b97f4a7c15ULL;
 	return hash ^ hash >> 32;
 }
 

@@ -59,7 +59,7 @@ static u64 kind_of(const struct ranking *ranking, const struct trace_task *task)
 	if (ranking->by_task || !length)
 		return hash_mix(2, task->id);
 	if (starts_with_any(task->comm, collector_threads))
-		return hash_mix(1ULL << 32, task->pid);
+		return hash_mix(3, task->pid);
 	while (length > 1 && g_ascii_isdigit(task->comm[length - 1]))
 		length--;
 	return hash_bytes(0, task->comm, length);
@@ -103,7 +103,7 @@ static void add_share(struct ranking *ranking, struct share share, u64 key)
 {
 	size_t place;
 
-	key = hash_mix(hash_mix(share.row, (share.is_stack + 1ULL) << 32), key);
+	key = hash_mix(hash_mix(share.row, share.is_stack), key);
 	place = map_get(&ranking->share_places, key);
 	if (place) {
 		ranking->shares.items[place - 1].amount += share.amount;

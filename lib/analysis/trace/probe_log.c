@@ -18,8 +18,7 @@ static void take_stack(struct probe_log *log, const struct rec_sample *sample)
 {
 	struct sample_section call = sample_section(sample, SECTION_PROBE);
 	size_t size = sample->depth * sizeof(u64);
-	u64 key = hash_bytes(hash_mix(sample->h.pid, (u64)sample->h.flags << 32), sample->words,
-			     size);
+	u64 key = hash_bytes(hash_mix(sample->h.pid, sample->h.flags), sample->words, size);
 	struct logged_stack *logged = map_get_pointer(&log->stacks, key);
 
 	if (call.count < 2 || !sample->depth)

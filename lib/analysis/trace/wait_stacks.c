@@ -37,10 +37,9 @@ struct wait_stacks {
 	struct map examples; /* the latest whole trace_stack of each kind of wait */
 };
 
-/* hash_mix() begins with an exclusive or, so two small numbers must not meet in it. */
 static u64 kind_key(enum example_kind kind, const struct trace_stack *stack)
 {
-	return hash_mix((u64)kind << 32, stack ? stack->id : 0);
+	return hash_mix(kind, stack ? stack->id : 0);
 }
 
 static u64 list_key(s32 tid, enum wait_role role)

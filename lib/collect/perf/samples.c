@@ -43,7 +43,7 @@ static void subtract_previous(struct sample_source *s, struct rec_sample *sample
 	u64 *readings = sample->words + sample->depth + s->setup->value_register_count;
 
 	for (size_t i = 0; i < s->setup->value_event_count; i++) {
-		u64 key = hash_mix(hash_mix(id, (u64)i << 48), whole_cpus ? 0 : sample->h.tid);
+		u64 key = hash_mix(hash_mix(id, i), whole_cpus ? 0 : sample->h.tid);
 		u64 previous = (map_get(&s->readings, key) ?: 1) - 1;
 
 		map_remember(&s->readings, key, readings[i] + 1);

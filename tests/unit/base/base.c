@@ -54,6 +54,24 @@ TEST(map_agrees_with_an_array)
 	map_free(&map);
 }
 
+/* Callers take equal keys for equal things, and make keys of ids, flags and nearby pointers. */
+TEST(nearby_pairs_hash_apart)
+{
+	static const u64 starts[] = { 0, 0x55d0c0de0000 }, steps[] = { 1, 16, 1 << 16 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts) * ARRAY_SIZE(steps); i++) {
+		u64 start = starts[i / ARRAY_SIZE(steps)], step = steps[i % ARRAY_SIZE(steps)];
+		struct map keys = { 0 };
+
+		for (u64 id = 0; id < 256; id++) {
+			for (u64 word = start; word < start + 256 * step; word += step)
+				EXPECT_EQ(map_add(&keys, hash_mix(id, word), 1), 0);
+		}
+		EXPECT_EQ(keys.count, 256 * 256);
+		map_free(&keys);
+	}
+}
+
 TEST(units)
 {
 	id_list ids = { 0 };
