@@ -53,11 +53,16 @@ test_names_are_whole_and_stay_text() {
 	browse names
 }
 
+# Enough that the tree is pruned while it is read. One stack in twenty is the same, through "hot".
 test_too_many_stacks_keep_their_leaves() {
-	with_names function{1..2000}
+	with_names function{1..2000} hot
 	awk -v first="${ADDRESSES[0]}" 'BEGIN {
 		srand(1)
-		for (i = 0; i < 60000; i++) {
+		for (i = 0; i < 100000; i++) {
+			if (i % 20 == 0) {
+				print "samples 1", 5 + i, "10 10 0 0 1000", first + 0, first + 16 * 2000, first + 16
+				continue
+			}
 			printf "samples 1 %d 10 10 0 0 1000 %d", 5 + i, first + 16 * int(2000 * rand() ^ 3)
 			for (depth = 0; depth < 40; depth++)
 				printf " %d", first + 16 * int(2000 * rand())

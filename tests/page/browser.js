@@ -101,6 +101,8 @@ const scenarios = {
 	async pruned(page) {
 		assert.match(await page.innerText('#flames'), /totals are lower bounds/);
 		await assertTableAgrees(page, []);
+		await page.fill('#search', 'hot');
+		assertNear(await figureAt(page, '#matched'), 5, 0, 'a frequent stack');
 	},
 
 	async names(page) {

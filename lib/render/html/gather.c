@@ -4,11 +4,6 @@
 #include "recording/ki/syscalls.h"
 #include "render/html/html.h"
 
-/* While gathering. pack.c may merge more. */
-#define MAX_TIMES 200000
-#define MAX_SAMPLES 400000
-#define MAX_LATENCIES 60000
-#define LARGE_PRIME 2654435761ULL
 /* A histogram has 2 to this power of bars to each power of two, as in script/histograms.js. */
 #define BAR_BITS 2
 
@@ -23,9 +18,9 @@ void html_init(struct html_page *page, const struct export *export)
 {
 	*page = (struct html_page){
 		.export = export,
-		.times.limit = MAX_TIMES,
-		.samples.limit = MAX_SAMPLES,
-		.latencies.limit = MAX_LATENCIES,
+		.times.limit = HTML_MAX_TIMES,
+		.samples.limit = HTML_MAX_SAMPLES,
+		.latencies.limit = HTML_MAX_LATENCIES,
 	};
 	*array_push(&page->tasks) = (struct html_task){ .comm = "[no task]", .selected = true };
 	tree_init(&page->tree);
@@ -195,29 +190,46 @@ static void add_sample(struct html_page *page, u64 time, u32 task, u32 kind, u64
 						   .kind = kind });
 }
 
+static void add_event_sample(struct html_page *page, const struct export *export, u64 time,
+			     u32 task, u32 event, const struct profile_stack *stack)
+{
+	add_sample(page, time, task, SAMPLE_EVENT + event, tree_add(&page->tree, export, stack),
+		   stack->weight, stack->samples);
+	html_thin(page);
+}
+
 static void take_tick(void *context, const struct trace_sample *tick)
 {
 	add_sample(context, tick->time, traced_task(context, tick->task), SAMPLE_TICK,
 		   (uintptr_t)tick->stack, 1, 1);
 }
 
+static bool shares_run_time(const struct html_page *page, const struct profile_stack *stack)
+{
+	const struct profile *profile = page->export->profile;
+
+	return page->clock && filter_cpu(&profile->input->filter, stack->cpu) &&
+	       !strcmp(profile->events.items[stack->event].name, page->clock->name);
+}
+
 static void take_sample(void *context, const struct profile_sample *sample)
 {
 	const struct profile_stack *stack = &sample->stack;
 	struct html_page *page = context;
-	struct profile *profile = page->export->profile;
-	bool is_clock =
-		page->clock && !strcmp(profile->events.items[stack->event].name, page->clock->name);
 	u32 task;
 
-	if (!sample->selected && !(is_clock && filter_cpu(&profile->input->filter, stack->cpu)))
+	if (!sample->selected && !shares_run_time(page, stack))
 		return;
 	task = task_of(page, stack->task->tid);
 	page->tasks.items[task].pid = stack->task->pid;
 	page->tasks.items[task].comm = stack->task->comm;
-	add_sample(page, sample->time, task,
-		   sample->selected ? SAMPLE_EVENT + stack->event : SAMPLE_UNLISTED,
-		   profile_add(profile, stack), stack->weight, stack->samples);
+	/* Only the end tells whether an unlisted sample's task may be in the page at all. */
+	if (sample->selected)
+		add_event_sample(page, page->export, sample->time, task, stack->event, stack);
+	else
+		add_sample(page, sample->time, task, SAMPLE_UNLISTED,
+			   profile_add(page->export->profile, stack), stack->weight,
+			   stack->samples);
 }
 
 static int visit_sample(void *page, const struct profile_sample *sample, struct err *err)
@@ -248,24 +260,14 @@ static u32 traced_node(struct html_page *page, struct map *known, u32 task, enum
 static void name_samples(struct html_page *page, struct map *known)
 {
 	struct profile *profile = page->export->profile;
-	g_autofree u32 *nodes = g_new0(u32, profile->stacks.count + 1);
 
-	/* In a scattered order, so that a tree that fills up has met every phase of the run. */
-	for (size_t i = 0, count = page->samples.cells.count; i < count; i++) {
-		struct cell *cell =
-			&page->samples.cells
-				 .items[count > MAX_SAMPLES / 8 ? i * LARGE_PRIME % count : i];
+	for (size_t i = 0; i < page->samples.cells.count; i++) {
+		struct cell *cell = &page->samples.cells.items[i];
 		struct profile_stack stack;
-		u32 *node;
 
-		if (cell->kind != SAMPLE_TICK && cell->kind != SAMPLE_UNLISTED) {
-			node = &nodes[cell->what];
-			if (!*node) {
-				stack = profile_stack(profile, cell->what);
-				*node = tree_add(&page->tree, page->export, &stack);
-			}
-			cell->what = *node;
-		} else if (!page->tasks.items[cell->task].selected) {
+		if (cell->kind >= SAMPLE_EVENT)
+			continue;
+		if (!page->tasks.items[cell->task].selected) {
 			cell->count = 0;
 		} else if (cell->kind == SAMPLE_TICK) {
 			cell->what = traced_node(page, known, cell->task, TRACE_RUN, cell->what,
@@ -358,6 +360,14 @@ static int gather_trace(struct html_page *page, struct err *err)
 	return 0;
 }
 
+static void seal(struct html_page *page)
+{
+	tree_seal(&page->tree);
+	map_free(&page->times.index);
+	map_free(&page->samples.index);
+	map_free(&page->latencies.index);
+}
+
 int html_gather(struct html_page *page, struct err *err)
 {
 	struct profile *profile = page->export->profile;
@@ -375,6 +385,7 @@ int html_gather(struct html_page *page, struct err *err)
 	keep_selected(page, &page->times, true);
 	keep_selected(page, &page->latencies, true);
 	map_free(&known);
+	seal(page);
 	return 0;
 }
 
@@ -390,9 +401,8 @@ void html_gather_comparison(struct html_page *page, const summary_inputs *sides)
 						   *stack = &unpacked;
 
 			if (side.profile->events.items[stack->event].selected)
-				add_sample(page, 0, 0, SAMPLE_EVENT + sides->items[i].group,
-					   tree_add(&page->tree, &side, stack), stack->weight,
-					   stack->samples);
+				add_event_sample(page, &side, 0, 0, sides->items[i].group, stack);
 		}
 	}
+	seal(page);
 }

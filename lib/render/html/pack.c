@@ -8,9 +8,6 @@
 #define MAX_NODES 1500000
 #define MAX_NAME_BYTES 3000000
 #define MAX_TASKS 20000
-#define MAX_TIMES 200000
-#define MAX_SAMPLES 400000
-#define MAX_LATENCIES 60000
 #define MAX_CALLS 8
 #define LEAST_CALL_COUNT 10
 
@@ -55,7 +52,7 @@ static void set_numbers(json_t *object, const char *key, GString *text)
 }
 
 /* Each kind of cell weighs 1 in all, so that long sleeps do not crowd out the code that ran. */
-static void weigh(const struct series *series, double *nodes, double *tasks)
+static void weigh(const struct series *series, float *nodes, double *tasks)
 {
 	struct map totals = { 0 };
 
@@ -66,8 +63,8 @@ static void weigh(const struct series *series, double *nodes, double *tasks)
 		const struct cell *cell = &series->cells.items[i];
 		double share = (double)cell->value / (double)map_get(&totals, cell->kind);
 
-		nodes[cell->what] += share;
-		nodes[cell->other_what] += cell->other_what ? share : 0;
+		nodes[cell->what] += (float)share;
+		nodes[cell->other_what] += cell->other_what ? (float)share : 0;
 		tasks[cell->task] += share;
 		tasks[cell->other_task] += share / 2;
 	}
@@ -215,7 +212,7 @@ static void pack_latencies(struct packer *packer, json_t *data)
 	}
 	json_object_set_new(data, "histograms", titles);
 	json_object_set_new(data, "latencies",
-			    pack_series(packer, &page->latencies, MAX_LATENCIES, kinds));
+			    pack_series(packer, &page->latencies, HTML_MAX_LATENCIES, kinds));
 }
 
 static void pack_tree(const struct pruning *pruning, json_t *data)
@@ -260,7 +257,7 @@ static u64 earliest(const struct html_page *page)
 
 void html_pack(const struct html_page *page, double scale, json_t *data)
 {
-	g_autofree double *nodes = g_new0(double, page->tree.nodes.count);
+	g_autofree float *nodes = g_new0(float, page->tree.nodes.count);
 	g_autofree double *tasks = g_new0(double, page->tasks.count);
 	g_autofree u32 *numbers = g_new(u32, page->tasks.count);
 	struct packer packer = { page, scale, .tasks = numbers, .base = earliest(page) };
@@ -271,9 +268,10 @@ void html_pack(const struct html_page *page, double scale, json_t *data)
 		      (size_t)(scale * MAX_NAME_BYTES));
 	json_object_set_new(data, "tasks", pack_tasks(&packer, tasks));
 	json_object_set_new(data, "base_ns", json_sprintf("%llu", packer.base));
-	json_object_set_new(data, "times", pack_series(&packer, &page->times, MAX_TIMES, NULL));
+	json_object_set_new(data, "times",
+			    pack_series(&packer, &page->times, HTML_MAX_TIMES, NULL));
 	json_object_set_new(data, "samples",
-			    pack_series(&packer, &page->samples, MAX_SAMPLES, NULL));
+			    pack_series(&packer, &page->samples, HTML_MAX_SAMPLES, NULL));
 	pack_latencies(&packer, data);
 	pack_tree(&packer.pruning, data);
 	pruning_free(&packer.pruning);

@@ -107,6 +107,14 @@ void series_add(struct series *series, const struct cell *cell)
 		coarsen(series);
 }
 
+void series_refit(struct series *series, size_t limit)
+{
+	series->limit = limit;
+	rebuild(series);
+	if (series->cells.count > series->limit)
+		coarsen(series);
+}
+
 void series_free(struct series *series)
 {
 	array_free(&series->cells);

@@ -35,6 +35,8 @@ struct series {
 };
 
 void series_add(struct series *series, const struct cell *cell);
+/* Merges again, after the caller has changed what some cells are of. */
+void series_refit(struct series *series, size_t limit);
 void series_free(struct series *series);
 
 #endif

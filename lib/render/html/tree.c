@@ -10,6 +10,8 @@
 #define RARE_FUNCTIONS "[rare functions]"
 /* What a function takes in the page besides its name. */
 #define FUNCTION_BYTES 12
+/* Positive floats sort as their bits do, and the top 16 tell apart weights that differ by 1 %. */
+#define WEIGHT_CLASSES (1 << 16)
 
 static u32 find_function(struct tree *tree, struct function function)
 {
@@ -76,13 +78,19 @@ void tree_init(struct tree *tree)
 	array_push(&tree->nodes);
 }
 
+void tree_seal(struct tree *tree)
+{
+	map_free(&tree->symbols);
+	map_free(&tree->children);
+	map_free(&tree->recent_stacks);
+}
+
 void tree_free(struct tree *tree)
 {
+	tree_seal(tree);
 	g_hash_table_unref(tree->function_index);
 	array_free(&tree->functions);
 	array_free(&tree->nodes);
-	map_free(&tree->symbols);
-	map_free(&tree->children);
 }
 
 static u32 task_node(struct tree *tree, const struct profile_task *task)
@@ -96,7 +104,8 @@ static u32 task_node(struct tree *tree, const struct profile_task *task)
 	return child_of(tree, 0, function);
 }
 
-u32 tree_add(struct tree *tree, const struct export *export, const struct profile_stack *stack)
+static u32 add_frames(struct tree *tree, const struct export *export,
+		      const struct profile_stack *stack)
 {
 	struct symbols *symbols = export->profile->input->symbols;
 	u32 node = tree->by_name ? 0 : task_node(tree, stack->task);
@@ -126,6 +135,21 @@ u32 tree_add(struct tree *tree, const struct export *export, const struct profil
 	return node;
 }
 
+u32 tree_add(struct tree *tree, const struct export *export, const struct profile_stack *stack)
+{
+	u64 key = hash_mix(stack->calls.truncated, (uintptr_t)stack->task);
+	u32 node;
+
+	for (u32 i = 0; i < stack->calls.depth; i++)
+		key = hash_mix(key, (uintptr_t)stack->calls.frames[i]);
+	node = map_get(&tree->recent_stacks, key);
+	if (!node) {
+		node = add_frames(tree, export, stack);
+		map_remember(&tree->recent_stacks, key, node);
+	}
+	return node;
+}
+
 static int by_weight(const void *left, const void *right, void *weights)
 {
 	u32 a = *(const u32 *)left, b = *(const u32 *)right;
@@ -145,7 +169,7 @@ static u32 *rank(double *weights, size_t count)
 }
 
 /* The heaviest functions come first, since small numbers take fewer characters. */
-static void keep_functions(struct pruning *pruning, const double *totals, size_t max_bytes)
+static void keep_functions(struct pruning *pruning, const float *totals, size_t max_bytes)
 {
 	const struct tree *whole = pruning->whole;
 	g_autofree double *weights = g_new0(double, whole->functions.count);
@@ -168,11 +192,37 @@ static void keep_functions(struct pruning *pruning, const double *totals, size_t
 	}
 }
 
-void pruning_start(struct pruning *pruning, const struct tree *whole, double *weights,
+static u32 class_of(float weight)
+{
+	u32 bits;
+
+	memcpy(&bits, &weight, sizeof(bits));
+	return bits >> 16;
+}
+
+/* A parent weighs at least as much as its child and comes before it, so it is kept first. */
+static void keep_nodes(struct pruning *pruning, const float *totals, size_t room)
+{
+	g_autofree u32 *sizes = g_new0(u32, WEIGHT_CLASSES);
+	size_t count = pruning->whole->nodes.count;
+	u32 least = WEIGHT_CLASSES - 1;
+
+	for (size_t i = 0; i < count; i++)
+		sizes[class_of(totals[i])]++;
+	for (; least && sizes[least] <= room; least--)
+		room -= sizes[least];
+	for (size_t i = 0; i < count; i++) {
+		bool is_marginal = class_of(totals[i]) == least && room;
+
+		pruning->kept[i] = class_of(totals[i]) > least || is_marginal;
+		room -= is_marginal;
+	}
+}
+
+void pruning_start(struct pruning *pruning, const struct tree *whole, float *weights,
 		   size_t max_nodes, size_t max_name_bytes)
 {
 	size_t count = whole->nodes.count;
-	g_autofree u32 *order = NULL;
 
 	*pruning = (struct pruning){
 		.whole = whole,
@@ -181,14 +231,15 @@ void pruning_start(struct pruning *pruning, const struct tree *whole, double *we
 		.kept = g_new0(bool, count),
 	};
 	tree_init(&pruning->tree);
+	pruning->tree.by_name = whole->by_name;
 	pruning->tree.has_cut = whole->has_cut;
+	/* Ties are broken by hash, so that every phase of the run keeps some of its rare stacks. */
+	for (size_t i = 0; i < count; i++)
+		weights[i] *= 1 + (float)(u8)hash_mix(0, i) / 1024;
 	for (size_t i = count; --i;)
 		weights[whole->nodes.items[i].parent] += weights[i];
 	keep_functions(pruning, weights, max_name_bytes);
-	/* A parent weighs at least as much as its child and comes before it, so it ranks first. */
-	order = count > max_nodes ? rank(weights, count) : NULL;
-	for (size_t i = 0; i < min(count, max_nodes); i++)
-		pruning->kept[order ? order[i] : i] = true;
+	keep_nodes(pruning, weights, max_nodes);
 	for (size_t i = 1; i < count; i++) {
 		const struct node *node = &whole->nodes.items[i];
 

@@ -34,17 +34,19 @@ struct tree {
 	ARRAY(struct node) nodes;
 	bool by_name; /* for a comparison: tasks and binaries do not tell functions apart */
 
-	bool has_cut; /* some stacks have a node called TREE_PRUNED in place of their middle frames
-		       */
+	bool has_cut; /* some stacks have TREE_PRUNED in place of their middle frames */
 
 	GHashTable *function_index;
 	u32 pruned_function;
 	struct map symbols;
 	struct map children;
+	struct map recent_stacks; /* the leaf of each */
 };
 
 void tree_init(struct tree *tree);
 void tree_free(struct tree *tree);
+/* Frees what only tree_add() needs. */
+void tree_seal(struct tree *tree);
 /*
  * Returns the node of the stack's leaf. The export's profile must outlive the tree. Once the tree
  * is very large, a new stack keeps only its leaf and the part that is already there.
@@ -61,7 +63,7 @@ struct pruning {
 };
 
 /* Keeps the nodes and names that weigh most. weights has each node's own, and is overwritten. */
-void pruning_start(struct pruning *pruning, const struct tree *whole, double *weights,
+void pruning_start(struct pruning *pruning, const struct tree *whole, float *weights,
 		   size_t max_nodes, size_t max_name_bytes);
 /* A stack that is cut keeps its leaf, so that every function's own cost stays exact. */
 u32 pruning_node(struct pruning *pruning, u32 node);
