@@ -15,6 +15,7 @@ struct ki_placed_gap {
 
 struct ki_lane {
 	struct ki_run run; /* what the reader has yet to take */
+	u64 second_time; /* the reader's: that of the run's second record, if it has one */
 	struct ki_parser parser;
 	bool own; /* the file is of our own types, and gives no gaps: ki.bin has those of its CPU */
 

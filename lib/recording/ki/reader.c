@@ -71,6 +71,24 @@ static int open_lane(struct ki_reader *reader, const struct ki_file_name *file, 
 		       0;
 }
 
+/*
+ * Read a turn early, so that choosing the next lane need not wait for three loads in a row. Past
+ * a run's last record there is readable room, and the result is not used.
+ */
+static inline void look_ahead(struct ki_lane *lane)
+{
+	memcpy(&lane->second_time, ki_after(lane->run.start), sizeof(lane->second_time));
+}
+
+/* Returns the time of the next run's first record. */
+static u64 next_run(struct ki_lane *lane)
+{
+	if (!ki_lane_next(lane))
+		return KI_FOREVER;
+	look_ahead(lane);
+	return lane->run.start->time;
+}
+
 /* A file with nothing intact is a gap from the start of the trace. */
 static void start_lanes(struct ki_reader *reader)
 {
@@ -79,7 +97,7 @@ static void start_lanes(struct ki_reader *reader)
 	for (size_t i = 0; i < reader->lane_count; i++) {
 		struct ki_lane *lane = &reader->lanes[i];
 
-		if (!ki_lane_next(lane))
+		if (next_run(lane) == KI_FOREVER)
 			lane->run.start = NULL;
 		else if (lane->run.start->time)
 			start = min(start, lane->run.start->time);
@@ -256,6 +274,7 @@ bool ki_reader_fill(struct ki_reader *reader, struct ki_batch *batch)
 		struct ki_lane *lane = &lanes[next.stream];
 		const struct ki_header *record = lane->run.start;
 		u32 length = record->length;
+		u64 time = lane->second_time;
 
 		/* The batch was last in another core's cache. */
 		__builtin_prefetch(out + PREFETCH_BYTES, 1);
@@ -265,11 +284,12 @@ bool ki_reader_fill(struct ki_reader *reader, struct ki_batch *batch)
 			memcpy(out + KI_COPY_BLOCK, (const u8 *)record + KI_COPY_BLOCK,
 			       length - KI_COPY_BLOCK);
 		out += length;
-		record = (const void *)((const u8 *)record + length);
-		lane->run.start = record;
-		if (unlikely(record == lane->run.end))
-			record = ki_lane_next(lane) ? lane->run.start : NULL;
-		next = tournament_update(tree, next.stream, record ? record->time : KI_FOREVER);
+		lane->run.start = (const void *)((const u8 *)record + length);
+		if (unlikely(lane->run.start == lane->run.end))
+			time = next_run(lane);
+		else
+			look_ahead(lane);
+		next = tournament_update(tree, next.stream, time);
 	}
 	batch->count = slot - batch->records;
 	batch->used = out - (u8 *)batch->data;
