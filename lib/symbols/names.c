@@ -22,9 +22,32 @@ static int by_start_and_merit(const void *left, const void *right)
 	return strcmp(b->text, a->text);
 }
 
+/* The names that start below this are in order of their starts, and come first. */
+static u64 lowest_misplaced(const name_table *table)
+{
+	u64 lowest = ~0ULL;
+
+	for (size_t i = 1; i < table->count; i++)
+		if (table->items[i].start < table->items[i - 1].start)
+			lowest = min(lowest, table->items[i].start);
+	return lowest;
+}
+
+/* kallsyms comes in order of address up to its modules, so there only aliases need sorting. */
 void names_sort(name_table *table)
 {
-	array_sort(table, by_start_and_merit);
+	u64 misplaced = lowest_misplaced(table);
+
+	for (size_t first = 0, end; first < table->count; first = end) {
+		u64 start = table->items[first].start;
+
+		end = start < misplaced ? first + 1 : table->count;
+		while (end < table->count && table->items[end].start == start)
+			end++;
+		if (end - first > 1)
+			qsort(table->items + first, end - first, sizeof(*table->items),
+			      by_start_and_merit);
+	}
 }
 
 void names_seal(name_table *table)
