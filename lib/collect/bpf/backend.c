@@ -3,6 +3,7 @@
 #include "collect/bpf/backend.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -160,6 +161,7 @@ static void bpf_close(struct trace_backend *backend)
 		bpf_object__close(bpf->objects.items[i]);
 	for (size_t i = 0; i < bpf->counter_fds.count; i++)
 		close(bpf->counter_fds.items[i]);
+	btf__free(bpf->kernel_btf);
 	ring_buffer__free(bpf->doorbell);
 	if (bpf->state)
 		munmap(bpf->state, sizeof(*bpf->state));

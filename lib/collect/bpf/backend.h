@@ -10,6 +10,7 @@
 
 #define BPF_USE_DRIVER "use the driver, which opcontrol --init loads"
 
+struct btf;
 struct bpf_link;
 struct bpf_object;
 struct bpf_program;
@@ -52,6 +53,7 @@ struct bpf_backend {
 	struct trace_backend backend;
 	struct bpf_image image;
 	struct bpf_setup setup;
+	struct btf *kernel_btf; /* megabytes, so only until the first programs are loaded */
 	/* Programs are loaded when first needed, each time as a new object on the same maps. */
 	int maps[NR_SHARED_MAPS];
 	ARRAY(struct bpf_object *) objects;
@@ -72,6 +74,9 @@ static inline bool bpf_ran_out(int code)
 
 /* Fills in what the programs must know of this kernel. Fails if it lacks a feature they need. */
 int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err);
+
+/* Writes, as BTF, the kernel's types that share a name with ours. Returns 0 or a negative errno. */
+int bpf_write_excerpt(const struct btf *kernel, const struct btf *ours, int fd);
 
 /* Each hook of these types gets a program, or a reason why not. */
 int bpf_load_hooks(struct bpf_backend *bpf, u64 types, struct err *err);

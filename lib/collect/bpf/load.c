@@ -2,6 +2,7 @@
 /* Takes the embedded programs through libbpf and the verifier. */
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <sys/mman.h>
 
 #include "collect/machine/kallsyms.h"
 #include "collect/bpf/backend.h"
@@ -10,6 +11,7 @@
 #define VERIFIER_LOG_SIZE (8 << 20)
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define PAGE_TYPES (KI_BIT(KI_MM_PAGE_ALLOC) | KI_BIT(KI_MM_PAGE_FREE))
+#define SCSI_TYPES (KI_BIT(KI_SCSI_DISPATCH_CMD_START) | KI_BIT(KI_SCSI_DISPATCH_CMD_DONE))
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -158,7 +160,7 @@ static int check_features(const struct btf *btf, struct err *err)
 int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err)
 {
 	struct btf *btf = btf__parse_raw(KERNEL_BTF);
-	int section, ret;
+	int section;
 
 	if (!btf && errno == ENOENT)
 		return fail(
@@ -173,9 +175,8 @@ int bpf_kernel_setup(struct bpf_backend *bpf, struct err *err)
 	find_block_flags(&bpf->backend, btf);
 	choose_fallbacks(bpf, btf);
 	avoid_hazard(bpf);
-	ret = check_features(btf, err);
-	btf__free(btf);
-	return ret;
+	bpf->kernel_btf = btf;
+	return check_features(btf, err);
 }
 
 static bool is_due(const struct hook *hook, u64 types)
@@ -197,11 +198,22 @@ static int share_maps(const struct bpf_backend *bpf, struct bpf_object *object)
 	return ret;
 }
 
+/* With an excerpt libbpf looks in no module, and SCSI and Unix sockets may be modules. */
+static bool excerpt_serves(const struct bpf_backend *bpf, u64 types)
+{
+	return bpf->kernel_btf && !(types & SCSI_TYPES) &&
+	       btf__find_by_name_kind(bpf->kernel_btf, "unix_sock", BTF_KIND_STRUCT) > 0;
+}
+
 /* Loads the programs that are due among count hooks: all of them, or none. */
 static int load(struct bpf_backend *bpf, struct hook *hooks, size_t count, u64 types, char *log)
 {
+	__auto_close int excerpt =
+		excerpt_serves(bpf, types) ? memfd_create("btf", MFD_CLOEXEC) : -1;
+	char excerpt_path[32];
 	struct bpf_object_open_opts options = {
 		.sz = sizeof(options),
+		.btf_custom_path = excerpt < 0 ? NULL : excerpt_path,
 		.object_name = "opki",
 		.kernel_log_buf = log,
 		.kernel_log_size = VERIFIER_LOG_SIZE,
@@ -211,6 +223,7 @@ static int load(struct bpf_backend *bpf, struct hook *hooks, size_t count, u64 t
 	int ret;
 
 	log[0] = '\0';
+	snprintf(excerpt_path, sizeof(excerpt_path), "/proc/self/fd/%d", excerpt);
 	if (!array_reserve(&bpf->objects, bpf->objects.count + 1))
 		return -ENOMEM;
 	object = bpf_object__open_mem(bpf->image.data, bpf->image.size, &options);
@@ -223,7 +236,10 @@ static int load(struct bpf_backend *bpf, struct hook *hooks, size_t count, u64 t
 			bpf_program__set_autoload(
 				bpf_object__find_program_by_name(object, hook->name), true);
 
-	ret = share_maps(bpf, object) ?: bpf_object__load(object);
+	ret = excerpt < 0 ? 0 :
+			    bpf_write_excerpt(bpf->kernel_btf, bpf_object__btf(object), excerpt);
+	if (!ret)
+		ret = share_maps(bpf, object) ?: bpf_object__load(object);
 	if (ret) {
 		bpf_object__close(object);
 		return ret;
@@ -289,7 +305,7 @@ int bpf_load_hooks(struct bpf_backend *bpf, u64 types, struct err *err)
 {
 	struct hook *end = bpf->hooks + bpf->hook_count, *hook = bpf->hooks;
 	__auto_free char *log = NULL;
-	int ret = 0;
+	int refusal, ret = 0;
 
 	while (hook < end && !is_due(hook, types))
 		hook++;
@@ -301,7 +317,9 @@ int bpf_load_hooks(struct bpf_backend *bpf, u64 types, struct err *err)
 	if ((types & PAGE_TYPES) && !bpf->setup.vmemmap_base)
 		bpf->setup.vmemmap_base = kallsyms_address_of("vmemmap_base");
 
-	if (!load(bpf, hook, end - hook, types, log))
+	refusal = load(bpf, hook, end - hook, types, log);
+	btf__free(take_ptr(bpf->kernel_btf));
+	if (!refusal)
 		return 0;
 	/* One refusal fails the whole object, so find out which, and keep the rest. */
 	for (; !ret && hook < end; hook++)
