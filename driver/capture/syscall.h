@@ -35,15 +35,17 @@ capture_inline bool call_wanted(const struct capture *c, struct task_struct *tas
 				struct task_ids ids, s32 nr, bool is32bit)
 {
 	const struct trace_config *config = &capture_state(c)->config;
-	unsigned long bit = at_most((u32)nr, TRACE_MAX_SYSCALLS);
+	unsigned long bit;
 
-	if (bit < TRACE_MAX_SYSCALLS &&
-	    has_bit(is32bit ? config->ignored_syscalls[1] : config->ignored_syscalls[0], bit))
+	/* This comes first, since every task on the machine pays for what comes before it. */
+	if (!follows(c, task, ids))
 		return false;
 	/* Writing the trace would feed the trace. */
 	if (ids.tid == config->collector && !(config->flags & TRACE_BY_TASK))
 		return false;
-	return follows(c, task, ids);
+	bit = at_most((u32)nr, TRACE_MAX_SYSCALLS);
+	return bit >= TRACE_MAX_SYSCALLS ||
+	       !has_bit(is32bit ? config->ignored_syscalls[1] : config->ignored_syscalls[0], bit);
 }
 
 /* A null pointer gives zeros, without the cost of a fault. */
