@@ -51,7 +51,7 @@ struct blamed {
 	const struct trace_task *task; /* of tasks that are alike, the one with the largest part */
 	enum trace_state state;
 	enum trace_cause cause;
-	bool held, is_own;
+	bool held;
 	u32 dev;
 	const struct trace_task *rival, *waker;
 	const struct trace_stack *stack; /* the typical one; may be NULL */

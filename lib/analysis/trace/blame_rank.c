@@ -26,6 +26,7 @@ struct share {
 	const void *of;
 	bool is_stack;
 	double amount;
+	const struct trace_task *rival; /* one of that task's */
 };
 
 struct row {
@@ -113,6 +114,15 @@ static void add_share(struct ranking *ranking, struct share share, u64 key)
 	must(map_set(&ranking->share_places, key, ranking->shares.count));
 }
 
+static u64 key_without_code(const struct ranking *ranking, const struct blamed *cause)
+{
+	u64 key = hash_mix(kind_of(ranking, cause->task),
+			   kind_of(ranking, cause->rival ?: cause->waker));
+
+	return hash_mix(key, (u64)cause->dev << 32 | cause->state << 16 | cause->cause << 8 |
+				     cause->held);
+}
+
 /* Adds time, which is negative for what is usual. The row lasts until the next call. */
 static struct row *add_time(struct ranking *ranking, const struct blame_part *part, double ns)
 {
@@ -120,21 +130,18 @@ static struct row *add_time(struct ranking *ranking, const struct blame_part *pa
 		.task = part->task,
 		.state = part->state,
 		.held = part->held,
-		.is_own = part->relation != BLAME_WAKER,
 		.dev = part->dev,
 		.rival = part->state == TRACE_RUNQ ? part->other : NULL,
 		.waker = part->cause == CAUSE_TASK ? part->other : NULL,
 	};
 	struct names names = classify(ranking, part, &cause.cause);
-	u64 key = hash_mix(kind_of(ranking, part->task), kind_of(ranking, part->other));
+	u64 key = key_without_code(ranking, &cause);
 	size_t place;
 	struct row *row;
 
-	/* A run is one cause whatever its stacks, or a function with many callees would rank low.
-	 */
+	/* A run is one cause whatever its stacks, or a function with many callees ranks low. */
 	key = hash_mix(key, part->state == TRACE_RUN ? 0 : names.call);
-	key = hash_mix(key, (u64)cause.dev << 32 | cause.state << 16 | cause.cause << 8 |
-				    cause.held << 1 | (cause.is_own && part->state != TRACE_RUNQ));
+	key = hash_mix(key, part->relation != BLAME_WAKER && part->state != TRACE_RUNQ);
 	place = map_get(&ranking->row_places, key);
 	if (!place) {
 		array_push(&ranking->rows)->cause = cause;
@@ -146,7 +153,8 @@ static struct row *add_time(struct ranking *ranking, const struct blame_part *pa
 		row->cause.rival = &untraced;
 	row->ns += ns;
 	row->gross_ns += max(ns, 0.0);
-	add_share(ranking, (struct share){ place - 1, part->task, false, ns }, part->task->id);
+	add_share(ranking, (struct share){ place - 1, part->task, false, ns, cause.rival },
+		  part->task->id);
 	if (part->stack)
 		add_share(ranking, (struct share){ place - 1, part->stack, true, ns }, names.all);
 	return row;
@@ -211,6 +219,8 @@ static void take_share(struct row *row, const struct share *share)
 	} else if (share->amount > row->best_task_ns) {
 		row->best_task_ns = share->amount;
 		row->cause.task = share->of;
+		if (row->cause.rival != &untraced)
+			row->cause.rival = share->rival;
 	}
 }
 
@@ -235,6 +245,38 @@ static int largest_first(const void *left, const void *right)
 	return compare(a->task->id, b->task->id) ?: compare(a->state, b->state);
 }
 
+/*
+ * Joins the causes that would read alike, each into the largest. One function can be a request's
+ * own work and also what others wait for, and an interpreter reaches one line by several paths.
+ */
+static void join_alike(const struct ranking *ranking, blamed_array *causes)
+{
+	struct map places = { 0 };
+	size_t kept = 0;
+
+	array_sort(causes, largest_first);
+	for (size_t i = 0; i < causes->count; i++) {
+		const struct blamed *cause = &causes->items[i];
+		g_autofree char *code =
+			trace_stack_code(ranking->report->symbols, cause->stack, true);
+		u64 key =
+			code ? hash_bytes(key_without_code(ranking, cause), code, strlen(code)) : i;
+		struct blamed *first;
+
+		if (!map_get(&places, key)) {
+			causes->items[kept++] = *cause;
+			must(map_set(&places, key, kept));
+			continue;
+		}
+		first = &causes->items[map_get(&places, key) - 1];
+		first->ns += cause->ns;
+		first->noise_ns = llround(hypot((double)first->noise_ns, (double)cause->noise_ns));
+		first->samples += cause->samples;
+	}
+	causes->count = kept;
+	map_free(&places);
+}
+
 blamed_array blame_rank(const struct blame *blame, const struct blame *usual, bool by_task,
 			const struct trace_report *report)
 {
@@ -252,6 +294,7 @@ blamed_array blame_rank(const struct blame *blame, const struct blame *usual, bo
 			*array_push(&causes) = finish_row(&ranking, &ranking.rows.items[i]);
 		stack_weights_free(&ranking.rows.items[i].stacks);
 	}
+	join_alike(&ranking, &causes);
 	array_sort(&causes, largest_first);
 	array_free(&ranking.rows);
 	array_free(&ranking.shares);

@@ -57,32 +57,61 @@ bool starts_with_any(const char *name, const char *const *prefixes)
 	return false;
 }
 
-char *trace_stack_code(struct symbols *symbols, const struct trace_stack *stack, bool only_own)
+/* How much a frame tells the reader about the program's own code. */
+enum frame_worth {
+	WORTH_SYSTEM,
+	WORTH_LITTLE, /* it has no name, or it is how a runtime calls a function */
+	WORTH_NAMING,
+};
+
+static enum frame_worth worth_of(const struct symbol *symbol)
 {
-	/* Their frames say little about a program's own code. */
 	static const char *const system_libraries[] = { "libc.",      "libc-",	   "libm.",
 							"libpthread", "libstdc++", "libgcc",
 							"ld-",	      "[vdso",	   NULL };
+	/* Those of CPython, V8 and Go. */
+	static const char *const plumbing[] = {
+		"_Py",		 "PyObject_",	   "PyEval_",	"PyIter_",
+		"PyVectorcall_", "PyThread_",	   "Builtins_", "internal/",
+		"syscall.",	 "runtime.goexit", NULL
+	};
+
+	if (starts_with_any(symbol->image->name, system_libraries))
+		return WORTH_SYSTEM;
+	if (symbol->reason || symbol->is_outermost || starts_with_any(symbol->name, plumbing))
+		return WORTH_LITTLE;
+	return WORTH_NAMING;
+}
+
+char *trace_stack_code(struct symbols *symbols, const struct trace_stack *stack, bool only_own)
+{
 	const struct location *room[TRACE_MOST_FRAMES];
 	struct call_stack calls = trace_stack_resolve(symbols, stack, room);
-	u32 user = call_stack_kernel_depth(&calls), first = user;
+	u32 user = call_stack_kernel_depth(&calls), first = user < calls.depth ? user : 0;
+	enum frame_worth best = WORTH_SYSTEM;
 	GString *text;
 
-	while (first < calls.depth &&
-	       starts_with_any(calls.frames[first]->symbol->image->name, system_libraries))
-		first++;
-	if (!calls.depth || (first == calls.depth && only_own))
+	for (u32 i = user; i < calls.depth && best != WORTH_NAMING; i++) {
+		if (worth_of(calls.frames[i]->symbol) > best) {
+			best = worth_of(calls.frames[i]->symbol);
+			first = i;
+		}
+	}
+	if (!calls.depth || (best == WORTH_SYSTEM && only_own))
 		return NULL;
-	if (first == calls.depth)
-		first = user < calls.depth ? user : 0;
 	text = g_string_new(symbols_label(symbols, calls.frames[first]));
-	for (u32 i = first + 1; i < calls.depth && i < first + FRAMES_NAMED; i++) {
+	for (u32 i = first + 1, named = 1; i < calls.depth && named < FRAMES_NAMED; i++) {
+		const struct symbol *symbol = calls.frames[i]->symbol;
 		const char *name = symbols_label(symbols, calls.frames[i]);
 
+		if (best == WORTH_NAMING && !symbol->is_outermost &&
+		    worth_of(symbol) == WORTH_LITTLE)
+			continue;
 		if (text->len + strlen(name) > CODE_WIDTH ||
-		    (calls.frames[i]->symbol->is_outermost && strcmp(name, "main")))
+		    (symbol->is_outermost && strcmp(name, "main")))
 			break;
 		g_string_append_printf(text, " < %s", name);
+		named++;
 	}
 	return g_string_free(text, false);
 }

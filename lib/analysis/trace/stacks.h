@@ -27,8 +27,8 @@ void trace_frames_of(struct trace_frames *frames, struct symbols *symbols,
 		     const struct trace_stack *stack);
 
 /*
- * "f < g < h": the innermost of the program's own functions. If the stack has none, those that it
- * does have, or with only_own NULL. Free it.
+ * "f < g < h": the innermost of the program's own functions, preferring those with names. If the
+ * stack has none, those that it does have, or with only_own NULL. Free it.
  */
 char *trace_stack_code(struct symbols *symbols, const struct trace_stack *stack, bool only_own);
 
