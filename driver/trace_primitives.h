@@ -140,6 +140,11 @@ capture_inline struct gendisk *capture_request_disk(struct request *rq)
 	return request_disk(rq);
 }
 
+capture_inline u8 capture_tcp_nonagle(struct tcp_sock *tcp)
+{
+	return tcp->nonagle;
+}
+
 capture_inline u8 *capture_scsi_command(struct scsi_cmnd *cmd)
 {
 	return cmd->cmnd;

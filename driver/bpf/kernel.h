@@ -193,15 +193,22 @@ struct sock {
 	u32 sk_ack_backlog;
 	u32 sk_max_ack_backlog;
 	u16 sk_type;
+	u16 sk_protocol;
 	struct sk_buff_head {
 		u32 qlen;
-	} sk_receive_queue;
+	} sk_receive_queue, sk_write_queue;
 	struct socket *sk_socket;
 };
 
 struct tcp_sock {
 	struct sock sk;
 	u32 copied_seq;
+	u32 snd_una;
+	u32 snd_sml;
+	u32 snd_nxt;
+	u32 write_seq;
+	u32 mss_cache;
+	u8 nonagle : 4;
 };
 
 struct sk_buff {

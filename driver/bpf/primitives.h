@@ -200,6 +200,11 @@ capture_inline struct gendisk *capture_request_disk(struct request *rq)
 	return peek(old->rq_disk);
 }
 
+capture_inline u8 capture_tcp_nonagle(struct tcp_sock *tcp)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(tcp, nonagle);
+}
+
 capture_inline u8 *capture_scsi_command(struct scsi_cmnd *cmd)
 {
 	struct scsi_cmnd___pointer *old = (void *)cmd;

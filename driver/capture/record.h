@@ -45,6 +45,7 @@ capture_inline u32 capture_task_state(struct task_struct *task);
 capture_inline u32 capture_task_cpu(struct task_struct *task);
 capture_inline struct gendisk *capture_request_disk(struct request *rq);
 capture_inline u8 *capture_scsi_command(struct scsi_cmnd *cmd);
+capture_inline u8 capture_tcp_nonagle(struct tcp_sock *tcp); /* a bit field */
 /* page is a struct folio on kernels that have those. */
 capture_inline struct address_space *capture_page_mapping(void *page);
 capture_inline u64 capture_page_index(void *page);

@@ -10,6 +10,8 @@
 #include "filter.h"
 #include "identity.h"
 
+#define PROTOCOL_TCP 6
+
 /* Sockets are longer than 256 bytes. */
 capture_inline u32 socket_tag(const struct sock *sk)
 {
@@ -102,6 +104,16 @@ capture_inline bool is_accepted(struct sock *sk, u16 family, const bool direct)
 	return !peer || !peek(((struct unix_sock *)peer)->addr);
 }
 
+/* Less than a segment is unsent, and an earlier small segment has not been acknowledged. */
+capture_outline bool is_held_by_nagle(struct sock *sk)
+{
+	struct tcp_sock *tcp = (struct tcp_sock *)sk;
+
+	return peek(sk->sk_protocol) == PROTOCOL_TCP && !capture_tcp_nonagle(tcp) &&
+	       peek(tcp->write_seq) - peek(tcp->snd_nxt) < peek(tcp->mss_cache) &&
+	       (s32)(peek(tcp->snd_sml) - peek(tcp->snd_una)) > 0;
+}
+
 /* bytes is negative if nothing was moved. With direct, the hook's caller keeps sk alive. */
 capture_inline void capture_transfer(const struct capture *c, struct sock *sk, s32 bytes, u32 flags,
 				     const bool direct)
@@ -129,6 +141,9 @@ capture_inline void capture_transfer(const struct capture *c, struct sock *sk, s
 		return;
 	if (bytes && !(flags & KI_SOCKET_SENT))
 		arrival = take_arrival(c, sk, family, bytes);
+	/* A kprobe runs before the write, and so cannot tell. */
+	if (direct && (flags & KI_SOCKET_SENT) && sk->sk_write_queue.qlen && is_held_by_nagle(sk))
+		flags |= KI_SOCKET_HELD;
 	r = record_begin(
 		c, &slot, KI_SOCKET_TRANSFER, ids,
 		sizeof(*r) + (family == AF_INET ? 2 * ADDRESS_INET : MAX_IDENTITY + sizeof(u64)));

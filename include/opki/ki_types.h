@@ -94,6 +94,8 @@ struct ki_task_exec {
 enum ki_transfer_flag {
 	KI_SOCKET_SENT = 0x1, /* otherwise it was received */
 	KI_SOCKET_ACCEPTED = 0x2, /* the local address is that of a listening socket */
+	KI_SOCKET_HELD =
+		0x4, /* Nagle's algorithm keeps the last bytes until the peer sends an ACK */
 };
 
 /* A read or write that moved data on a TCP or Unix stream socket, or found the end of it. */

@@ -83,6 +83,12 @@ test_a_lock_whose_holder_computes() {
 	assert_grep 'janitor \([0-9]+\) ran in compact_index' <(tr -s ' \n' ' ' <out)
 }
 
+test_readers_wait_for_a_writer_that_never_does() {
+	blames threads rwlock '.comm == "janitor" and has("compact_index")'
+	assert_json 'any(.findings[]; .kind == "lock" and (.text | test("for table_lock")) and
+		(.evidence | test("^janitor .* held it")))' report.json
+}
+
 test_a_lock_whose_holder_sleeps() {
 	blames loop sleep-under-lock '.comm == "replicator" and .cause == "timer" and
 		has("wait_for_replica")'

@@ -134,6 +134,26 @@ test_nginx_with_a_slow_upstream() {
 	assert_json '.causes[0] | .comm == "python3" and .cause == "timer"' row.json
 }
 
+use_python() {
+	"${URGENT[@]}" curl -s --noproxy '*' -w '%{time_total}\n' -o /dev/null \
+		"http://127.0.0.1:$port/small?[1-40]" >times
+}
+
+# It writes the headers and the body apart, and leaves Nagle's algorithm on.
+test_pythons_http_server_with_late_acks() {
+	need_command curl
+	grep -q ' __tracepoint_sock_send_length$\| __traceiter_sock_send_length$' /proc/kallsyms ||
+		skip "this kernel has no tracepoint at the end of a write"
+	echo small >small
+	port=$(free_port)
+	start /usr/bin/python3 -m http.server --bind 127.0.0.1 --protocol HTTP/1.1 "$port"
+	wait_until curl -s --noproxy '*' "http://127.0.0.1:$port/small"
+	measure "$server" use_python
+	assert_json "$(awk '$1 > 0.03' times | wc -l)"' as $late | $late >= 20 and
+		(.held - $late | fabs) <= 2 and .count == 40 and (.doubt | test("Nagle"))' row.json
+	assert_json 'any(.findings[]; .kind == "nagle")' report.json
+}
+
 export PGSSLMODE=disable PGGSSENCMODE=disable
 
 sql() { psql -h 127.0.0.1 -p "$port" -U test -XAtq postgres "$@"; }

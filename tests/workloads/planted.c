@@ -41,6 +41,7 @@ static const struct cause {
 } * cause;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 static unsigned int *requests; /* shared between processes */
 static int listener;
 
@@ -122,6 +123,19 @@ static void compute_under_lock(void)
 	pthread_mutex_lock(&lock);
 	compact_index();
 	pthread_mutex_unlock(&lock);
+}
+
+static void read_table(bool slow)
+{
+	pthread_rwlock_rdlock(&table_lock);
+	pthread_rwlock_unlock(&table_lock);
+}
+
+static void write_table(void)
+{
+	pthread_rwlock_wrlock(&table_lock);
+	compact_index();
+	pthread_rwlock_unlock(&table_lock);
 }
 
 NAMED static void wait_for_replica(void)
@@ -506,6 +520,7 @@ static const struct cause causes[] = {
 	{ "backend", ask_backend },
 	{ "housekeeping", .in_loop = expire_keys },
 	{ "lock", take_lock, NULL, compute_under_lock, "janitor" },
+	{ "rwlock", read_table, NULL, write_table, "janitor" },
 	{ "sleep-under-lock", take_lock, NULL, wait_for_replica, "replicator" },
 	{ "gc", take_lock, NULL, compute_under_lock, "GC Thread#0" },
 	{ "file-lock", take_file_lock, NULL, compute_under_file_lock, "logrotate" },

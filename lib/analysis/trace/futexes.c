@@ -8,6 +8,8 @@
 #define ONE_WAKE_NS (50 * NS_PER_US)
 /* The value of a mutex that has waiters, in glibc and others. */
 #define MUTEX_CONTENDED 2
+/* The futexes of glibc's reader-writer lock have this bit while tasks wait, beside the phase. */
+#define RWLOCK_USED 2
 /* A condition variable sleeps on either of two words, which lie within this many bytes. */
 #define FUTEX_SPREAD 16
 
@@ -46,6 +48,13 @@ bool futex_waits_for_mutex(enum ki_role role, const u64 *args)
 	return role == KI_ROLE_FUTEX &&
 	       ((command == FUTEX_WAIT && (u32)args[2] == MUTEX_CONTENDED) ||
 		command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2);
+}
+
+static bool waits_as_for_rwlock(const struct tracked_call *call)
+{
+	return call->role == KI_ROLE_FUTEX &&
+	       ((int)call->args[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET &&
+	       ((u32)call->args[2] & ~1U) == RWLOCK_USED;
 }
 
 /* The newer calls have their flag for a private futex in the same bit as futex() has. */
@@ -121,11 +130,13 @@ static void note_sleep(struct trace *trace, struct tracked_task *task, struct tr
 		lock->stack = task->stack;
 	}
 	lock->mutex_votes += futex_waits_for_mutex(task->call.role, task->call.args) ? 1 : -1;
+	lock->may_be_rwlock |= waits_as_for_rwlock(&task->call);
 	if (!is_retry)
 		task->retry_since = trace->now - ns;
 	task->retried_futex = timed_out ? lock->address : 0;
 	if (!timed_out && task->pub.selected &&
-	    (lock->mutex_votes > 0 || lock->has_contender || lock->type == LOCK_FILE))
+	    (lock->mutex_votes > 0 || lock->has_contender || lock->may_be_rwlock ||
+	     lock->type == LOCK_FILE))
 		trace_notify(trace, lock_wait,
 			     (&(struct trace_lock_wait){ &task->pub, lock, task->retry_since,
 							 trace->now }));

@@ -128,16 +128,13 @@ static bool is_taken_in_turns(const struct lock *lock)
 	return lock->waits.lock.contenders > 1 && lock->waits.lock.woken <= lock->waits.lock.wakes;
 }
 
-static bool has_frame(struct symbols *symbols, const struct trace_stack *stack,
-		      const char *const *prefixes)
+/* Its writer may never wait and wakes all its readers, so only the stack tells it from an event. */
+static bool is_rwlock(const struct lock *lock, struct symbols *symbols)
 {
-	struct trace_frames frames;
+	static const char *const takers[] = { "pthread_rwlock_", "__pthread_rwlock_",
+					      "___pthread_rwlock_", NULL };
 
-	trace_frames_of(&frames, symbols, stack);
-	for (size_t i = 0; i < frames.count; i++)
-		if (starts_with_any(frames.names[i], prefixes))
-			return true;
-	return false;
+	return lock->futex->may_be_rwlock && trace_stack_has(symbols, lock->futex->stack, takers);
 }
 
 /* A stripped interpreter still exports these functions, and the variable that holds the GIL. */
@@ -147,7 +144,7 @@ static bool is_gil(const struct lock *lock, struct symbols *symbols)
 					      "PyEval_AcquireThread", "_PyEval_AcquireLock", NULL };
 
 	return (lock->symbol && g_str_has_prefix(lock->symbol, "_PyRuntime+")) ||
-	       has_frame(symbols, lock->futex->stack, takers);
+	       trace_stack_has(symbols, lock->futex->stack, takers);
 }
 
 static void name_futex(struct lock *lock, const struct trace_report *report)
@@ -157,7 +154,7 @@ static void name_futex(struct lock *lock, const struct trace_report *report)
 						       "do_futex_wait", NULL };
 	const struct trace_stack *stack = lock->futex->stack;
 	g_autofree char *callers = trace_stack_code(report->symbols, stack, true);
-	bool is_semaphore = has_frame(report->symbols, stack, semaphore_waits);
+	bool is_semaphore = trace_stack_has(report->symbols, stack, semaphore_waits);
 
 	lock->symbol = futex_symbol(report, &lock->waits);
 	lock->kind = kinds[is_semaphore ? KIND_SEMAPHORE : KIND_LOCK];
@@ -177,9 +174,13 @@ static void name_futex(struct lock *lock, const struct trace_report *report)
 static bool name_lock(struct lock *lock, const struct trace_report *report)
 {
 	const struct trace_futex *futex = lock->futex;
-	bool is_sure = futex->type == LOCK_FILE || is_mutex(lock) || is_taken_in_turns(lock);
+	bool is_sure;
 
-	if (lock->waits.total_ns < MIN_LISTED_NS || !(is_sure || lock->waits.lock.contenders))
+	if (lock->waits.total_ns < MIN_LISTED_NS)
+		return false;
+	is_sure = futex->type == LOCK_FILE || is_mutex(lock) || is_taken_in_turns(lock) ||
+		  is_rwlock(lock, report->symbols);
+	if (!is_sure && !lock->waits.lock.contenders)
 		return false;
 	if (futex->type == LOCK_FUTEX) {
 		name_futex(lock, report);
@@ -242,12 +243,14 @@ static void join_namesakes(lock_array *locks, struct symbols *symbols, bool with
 	map_free(&places);
 }
 
-static bool is_finding(const struct lock *lock, const struct trace_result *result)
+static bool is_finding(const struct lock *lock, const struct trace_report *report)
 {
-	u64 needed = is_mutex(lock) || lock->kind == kinds[KIND_GIL] ? MUTEX_WAITS : LOCK_WAITS;
+	bool is_known =
+		is_mutex(lock) || lock->kind == kinds[KIND_GIL] || is_rwlock(lock, report->symbols);
+	u64 needed = is_known ? MUTEX_WAITS : LOCK_WAITS;
 
 	return (lock->waits.count >= needed || lock->futex->type == LOCK_FILE) &&
-	       is_costly(lock->waits.total_ns, LOCK_SHARE, trace_span(result));
+	       is_costly(lock->waits.total_ns, LOCK_SHARE, trace_span(report->result));
 }
 
 static void offer_holder(struct lock *lock, const struct trace_task *task, u64 ns, u64 total_ns)
@@ -272,7 +275,7 @@ static bool guards_work(const struct holding *holding, struct symbols *symbols)
 	u64 ns = 0;
 
 	map_for_each(&holding->sleeps, slot)
-		if (has_frame(symbols, (const void *)(uintptr_t)slot->key, waits_for_work))
+		if (trace_stack_has(symbols, (const void *)(uintptr_t)slot->key, waits_for_work))
 			ns += slot->value;
 	return ns > IDLE_SHARE * holding->total_ns;
 }
@@ -327,7 +330,7 @@ lock_array locks_gather(const struct trace_report *report, const struct holders 
 	join_namesakes(&locks, report->symbols, true);
 	/* Many processes that each wait a little for a lock of their own are no finding. */
 	for (size_t i = 0; i < locks.count; i++)
-		locks.items[i].is_finding = is_finding(&locks.items[i], report->result);
+		locks.items[i].is_finding = is_finding(&locks.items[i], report);
 	join_namesakes(&locks, report->symbols, false);
 	array_sort(&locks, longest_first);
 	for (size_t i = 0; holders && i < locks.count; i++)

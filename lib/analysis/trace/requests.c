@@ -12,6 +12,9 @@
 #define RECENT_SENDS 64
 /* On this machine, a write ends within this time of its data's arrival. */
 #define DELIVERY_NS (200 * NS_PER_US)
+/* Linux delays an ACK by 40 ms or more, less a tick of its timer. */
+#define DELAYED_ACK_NS (40 * NS_PER_MS)
+#define LEAST_DELAYED_ACK_NS (30 * NS_PER_MS)
 
 /* A task's wait for the answer to what it sent on a socket that it did not accept. */
 struct backend_wait {
@@ -35,7 +38,7 @@ struct connection {
 	u64 arrival, received, end;
 	u64 loop_from, loop_until; /* between these, the writer served other connections */
 	struct backend_wait backend;
-	bool overlapped, by_uring;
+	bool overlapped, by_uring, held;
 };
 
 /* A task's latest transfer on an accepted socket, and what it has heard from a back end since. */
@@ -277,6 +280,7 @@ static void take_send(struct tracker *tracker, struct connection *connection,
 	connection->writer = transfer->task;
 	connection->writer_cursor = cursor_of(tracker, transfer->task);
 	connection->end = max(transfer->time, connection->received);
+	connection->held = transfer->record->flags & KI_SOCKET_HELD;
 	/* After a read on another connection the task serves that one, and after a write it is
 	 * free. */
 	if (server->socket != transfer->record->socket && server->time > connection->received) {
@@ -288,6 +292,18 @@ static void take_send(struct tracker *tracker, struct connection *connection,
 	    server->backend.arrival > server->backend.sent &&
 	    server->backend.arrival <= connection->end)
 		connection->backend = server->backend;
+}
+
+/* The trace does not show when a held answer left, only that it was before the client spoke. */
+static void note_if_held(const struct connection *connection, const struct trace_transfer *receive)
+{
+	u64 heard = receive->record->arrival ?: receive->time;
+
+	if (!connection->writer || !connection->held || !connection->writer->selected ||
+	    heard < connection->end + LEAST_DELAYED_ACK_NS)
+		return;
+	connection->endpoint->held++;
+	connection->endpoint->held_ns += min(heard - connection->end, DELAYED_ACK_NS);
 }
 
 /* Sockets do not name their peers, so the sender is the task that wrote as many bytes just then. */
@@ -374,6 +390,8 @@ static void take_transfer(void *context, const struct trace_transfer *transfer)
 	if (server->socket != record->socket)
 		turn_away(tracker, server, transfer);
 	connection = connection_of(tracker, transfer);
+	if (!sent)
+		note_if_held(connection, transfer);
 	if (sent) {
 		take_send(tracker, connection, server, transfer);
 	} else if (record->bytes) {

@@ -32,6 +32,9 @@ struct endpoint {
 	ARRAY(struct request) slowest; /* the slowest first */
 	u64 overlapped; /* requests that arrived before the previous one had been answered */
 	u64 by_uring; /* requests that were read through io_uring */
+	/* Answers that Nagle's algorithm held, after which the client was silent as for a late ACK.
+	 */
+	u64 held, held_ns;
 	u64 unknown; /* requests that were left out because records were lost in them */
 
 	/* requests_finish() sets these, which are about the slowest 1 %. */

@@ -218,6 +218,7 @@ struct trace_futex {
 	const char *path; /* of a file lock, or NULL */
 	s64 mutex_votes; /* the waits that were made as for a mutex, less the others */
 	bool has_contender;
+	bool may_be_rwlock; /* it was waited for with a value that glibc's have */
 	const struct trace_stack *stack; /* of the longest wait, or NULL */
 	u64 longest_ns;
 	u32 last_waker; /* a task's id, with the time; only where calls are not traced */

@@ -57,6 +57,18 @@ bool starts_with_any(const char *name, const char *const *prefixes)
 	return false;
 }
 
+bool trace_stack_has(struct symbols *symbols, const struct trace_stack *stack,
+		     const char *const *prefixes)
+{
+	struct trace_frames frames;
+
+	trace_frames_of(&frames, symbols, stack);
+	for (size_t i = 0; i < frames.count; i++)
+		if (starts_with_any(frames.names[i], prefixes))
+			return true;
+	return false;
+}
+
 /* How much a frame tells the reader about the program's own code. */
 enum frame_worth {
 	WORTH_SYSTEM,

@@ -34,6 +34,8 @@ char *trace_stack_code(struct symbols *symbols, const struct trace_stack *stack,
 
 /* The list of prefixes ends with NULL. */
 bool starts_with_any(const char *name, const char *const *prefixes);
+bool trace_stack_has(struct symbols *symbols, const struct trace_stack *stack,
+		     const char *const *prefixes);
 
 /*
  * Binaries are opened on first need, but a report starts with its warnings. This names stacks ahead

@@ -2,6 +2,7 @@
 /* Compares an endpoint's slowest requests with its median ones, cause by cause. */
 #include "analysis/trace/requests.h"
 
+#include "analysis/trace/stacks.h"
 #include "analysis/trace/state.h"
 
 #define TAIL_FACTOR 10
@@ -10,6 +11,7 @@
 #define STALL_FACTOR 20
 #define STALL_NS (20 * NS_PER_MS)
 #define STALL_REQUESTS 3
+#define HELD_ANSWERS 3
 #define DOUBTFUL_SHARE 0.1
 
 /* The requests between two ranks, as one average request. */
@@ -106,7 +108,40 @@ static void find_rare_stalls(const struct endpoint *endpoint, const struct class
 	blame_free(&stalled.blame);
 }
 
-static const char *doubt_of(const struct endpoint *endpoint)
+static void find_held_answers(const struct endpoint *endpoint, struct trace_report *report)
+{
+	struct trace_finding finding = { "nagle", endpoint->held_ns };
+
+	if (endpoint->held < HELD_ANSWERS)
+		return;
+	finding.text = g_strdup_printf(
+		"Late answers from %s on %s: Nagle's algorithm held back the end of %llu of %llu until "
+		"the client's ACK, which often takes 40 ms. Set TCP_NODELAY, or answer in one write.",
+		endpoint->server->comm, endpoint->name, endpoint->held, endpoint->durations.count);
+	finding.evidence = g_strdup("After each, the client was silent for 30 ms or more. "
+				    "The requests' times end at the write, and leave this out.");
+	finding.command = g_strdup("requests");
+	trace_add_finding((struct trace_result *)report->result, &finding);
+}
+
+/* A thread sleeps there when no goroutine can run, whatever each of those waits for. */
+static bool idles_in_go(const struct blamed *cause, struct symbols *symbols)
+{
+	static const char *const schedulers[] = { "runtime.findRunnable", "runtime.findrunnable",
+						  NULL };
+
+	return cause->state == TRACE_SLEEP && trace_stack_has(symbols, cause->stack, schedulers);
+}
+
+static bool has_tail(const struct endpoint *endpoint)
+{
+	u64 median_ns = histogram_percentile(&endpoint->durations, 50);
+
+	return endpoint->causes.count && endpoint->slow_mean_ns >= TAIL_FACTOR * median_ns &&
+	       endpoint->slow_mean_ns >= median_ns + TAIL_EXCESS_NS;
+}
+
+static const char *doubt_of(const struct endpoint *endpoint, struct symbols *symbols)
 {
 	double doubtful = DOUBTFUL_SHARE * (double)endpoint->durations.count;
 
@@ -117,6 +152,12 @@ static const char *doubt_of(const struct endpoint *endpoint)
 	if ((double)endpoint->by_uring > doubtful)
 		return "the server uses io_uring, so the trace shows when the kernel moved the data, "
 		       "but not when the server took up each request: causes may be misplaced";
+	if (endpoint->held >= HELD_ANSWERS)
+		return "Nagle's algorithm held back the end of some answers after the last write, "
+		       "so clients waited longer than the times say";
+	if (has_tail(endpoint) && idles_in_go(endpoint->causes.items, symbols))
+		return "the slow requests' goroutines waited in Go's scheduler, where the kernel "
+		       "does not see for what; go tool trace does";
 	return NULL;
 }
 
@@ -133,7 +174,6 @@ static const struct trace_task *first_thread(const struct trace_result *result,
 void endpoint_explain(struct endpoint *endpoint, struct trace_report *report)
 {
 	u64 count = endpoint->durations.count;
-	u64 median_ns = histogram_percentile(&endpoint->durations, 50);
 	/* The middle fifth stands for a median request, which alone would have no samples. */
 	struct class median = class_of(endpoint, count * 2 / 5, count - count * 2 / 5);
 	struct class slow = class_of(endpoint, count - (count + 99) / 100, count);
@@ -143,9 +183,9 @@ void endpoint_explain(struct endpoint *endpoint, struct trace_report *report)
 	endpoint->slow_mean_ns = slow.mean_ns;
 	endpoint->typical = slow.typical;
 	endpoint->causes = blame_rank(&slow.blame, &median.blame, false, report);
-	endpoint->doubt = doubt_of(endpoint);
-	if (endpoint->causes.count && slow.mean_ns >= TAIL_FACTOR * median_ns &&
-	    slow.mean_ns >= median_ns + TAIL_EXCESS_NS)
+	endpoint->doubt = doubt_of(endpoint, report->symbols);
+	find_held_answers(endpoint, report);
+	if (has_tail(endpoint))
 		add_finding(endpoint, report, "tail", &slow, &endpoint->causes);
 	else
 		find_rare_stalls(endpoint, &median, report);

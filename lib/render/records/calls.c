@@ -251,6 +251,8 @@ void describe_transfer(struct line *line, const struct ki_socket_transfer *recor
 	field_unsigned(line, "bytes", record->bytes);
 	if (record->arrival && record->arrival <= record->h.time)
 		field_duration(line, "queue", record->h.time - record->arrival);
+	if (record->flags & KI_SOCKET_HELD)
+		field_word(line, "held", "nagle");
 	field_unsigned(line, "inode", record->socket);
 	field_text(line, "side", record->flags & KI_SOCKET_ACCEPTED ? "server" : "client");
 	ki_transfer_endpoint(record, &endpoint);

@@ -68,6 +68,7 @@ static void fill_endpoint(struct row *row, const void *item)
 	cell_count(row, "slow_count", NULL, endpoint->slow_count);
 	cell_ns(row, "slow_mean_ns", NULL, endpoint->slow_mean_ns);
 	cell_count(row, "overlapped", NULL, endpoint->overlapped);
+	cell_count(row, "held", NULL, endpoint->held);
 	cell_text(row, "doubt", NULL, endpoint->doubt);
 	if (row_wants_nested(row))
 		row_tail(row, endpoint);

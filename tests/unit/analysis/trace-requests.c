@@ -147,6 +147,28 @@ TEST(a_tail_must_be_long_and_rare_stalls_must_recur)
 	EXPECT_STR(finding_on_requests(), "");
 }
 
+TEST(a_held_answer_counts_if_the_client_then_falls_silent)
+{
+	static const struct {
+		u32 flags;
+		double silence_ms;
+	} answers[] = { { KI_SOCKET_HELD, 35 },	 { KI_SOCKET_HELD, 1 },	 { 0, 100 },
+			{ KI_SOCKET_HELD, 100 }, { KI_SOCKET_HELD, 41 }, { 0, 1 } };
+	const struct endpoint *endpoint;
+	double ms = 1;
+
+	begin(0);
+	start(ms, 0, SERVER);
+	for (size_t i = 0; i < ARRAY_SIZE(answers); ms += 1 + answers[i++].silence_ms) {
+		transfer(at(ms, 0, SERVER), 1, 0, TIME(ms));
+		transfer(at(ms + 1, 0, SERVER), 1, KI_SOCKET_SENT | answers[i].flags, 0);
+	}
+	endpoint = end_requests(ms);
+	EXPECT_EQ(endpoint->held, 3);
+	EXPECT_EQ(endpoint->held_ns, MS(35 + 40 + 40));
+	EXPECT_HAS(endpoint->doubt, "Nagle");
+}
+
 TEST(a_request_starts_when_it_arrives)
 {
 	const struct endpoint *endpoint;

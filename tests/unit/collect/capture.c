@@ -465,3 +465,39 @@ TEST(a_read_has_the_time_at_which_its_first_byte_came)
 	capture_arrival(c, &tcp.sk, true);
 	EXPECT_EQ(arrival_read_by(&tcp, 4), 1001);
 }
+
+static u32 flags_of_write(struct tcp_sock tcp)
+{
+	const struct ki_socket_transfer *r;
+
+	capture_transfer(c, &tcp.sk, 1, KI_SOCKET_SENT, true);
+	r = expect_record(KI_SOCKET_TRANSFER, sizeof(*r) + 2 * ADDRESS_INET);
+	return r->flags & ~KI_SOCKET_SENT;
+}
+
+TEST(a_write_is_held_if_it_is_small_and_follows_a_small_one)
+{
+	struct inode inode = { .i_ino = 42 };
+	struct file file = { .f_inode = &inode };
+	struct socket socket = { .file = &file };
+	const struct tcp_sock held = { { .__sk_common.skc_family = AF_INET,
+					 .sk_type = SOCK_STREAM,
+					 .sk_protocol = PROTOCOL_TCP,
+					 .sk_write_queue.qlen = 1,
+					 .sk_socket = &socket },
+				       .snd_una = ~0U,
+				       .snd_sml = 9,
+				       .snd_nxt = 9,
+				       .write_seq = 10,
+				       .mss_cache = 1000 };
+	struct tcp_sock no_delay = held, acknowledged = held, large = held;
+
+	no_delay.nonagle = 1;
+	acknowledged.snd_una = held.snd_sml;
+	large.write_seq += held.mss_cache;
+	boot(0);
+	EXPECT_EQ(flags_of_write(held), KI_SOCKET_HELD);
+	EXPECT_EQ(flags_of_write(no_delay), 0);
+	EXPECT_EQ(flags_of_write(acknowledged), 0);
+	EXPECT_EQ(flags_of_write(large), 0);
+}
