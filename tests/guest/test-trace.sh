@@ -80,7 +80,8 @@ test_both_back_ends_count_exactly_and_alike() {
 	for backend in "${BACKENDS[@]}"; do
 		likitrace --types=sched_switch,sched_wakeup "$backend" >"$backend.sched"
 		assert_grep 'comm=p[io]ng sched_switch .*kernel_stack=\[(anon_)?pipe_read,' "$backend.sched"
-		assert_grep 'comm=ping sched_wakeup .*target_comm=pong' "$backend.sched"
+		# On one CPU a side may always be preempted before it can sleep, and so never be woken.
+		assert_grep 'comm=p[io]ng sched_wakeup .*target_comm=p[io]ng' "$backend.sched"
 		assert_grep "$completer.*sched_wakeup .*target_comm=direct" "$backend.sched"
 	done
 }
