@@ -83,9 +83,9 @@ static enum frame_worth worth_of(const struct symbol *symbol)
 							"ld-",	      "[vdso",	   NULL };
 	/* Those of CPython, V8 and Go. */
 	static const char *const plumbing[] = {
-		"_Py",		 "PyObject_",	   "PyEval_",	"PyIter_",
-		"PyVectorcall_", "PyThread_",	   "Builtins_", "internal/",
-		"syscall.",	 "runtime.goexit", NULL
+		"_Py",	     "Py_",	      "PyObject_",	"PyEval_",
+		"PyIter_",   "PyVectorcall_", "PyThread_",	"Builtins_",
+		"internal/", "syscall.",      "runtime.goexit", NULL
 	};
 
 	if (starts_with_any(symbol->image->name, system_libraries))
