@@ -81,12 +81,21 @@ static enum frame_worth worth_of(const struct symbol *symbol)
 	static const char *const system_libraries[] = { "libc.",      "libc-",	   "libm.",
 							"libpthread", "libstdc++", "libgcc",
 							"ld-",	      "[vdso",	   NULL };
-	/* Those of CPython, V8 and Go. */
-	static const char *const plumbing[] = {
-		"_Py",	     "Py_",	      "PyObject_",	"PyEval_",
-		"PyIter_",   "PyVectorcall_", "PyThread_",	"Builtins_",
-		"internal/", "syscall.",      "runtime.goexit", NULL
-	};
+	/* Those of CPython, V8, Go and Rust. */
+	static const char *const plumbing[] = { "_Py",
+						"Py_",
+						"PyObject_",
+						"PyEval_",
+						"PyIter_",
+						"PyVectorcall_",
+						"PyThread_",
+						"Builtins_",
+						"internal/",
+						"syscall.",
+						"runtime.goexit",
+						"std::sys::",
+						"<std::sys::",
+						NULL };
 
 	if (starts_with_any(symbol->image->name, system_libraries))
 		return WORTH_SYSTEM;
