@@ -12,11 +12,12 @@ test_whole_stacks_with_either_back_end() {
 
 	load_driver
 	for backend in builtin driver; do
-		operf --backend=$backend --callgraph --frequency=200 "$WORKLOADS/split" 1 2>err
+		operf --backend=$backend --callgraph --frequency=200 \
+			sh -c "$WORKLOADS/split 1; $WORKLOADS/elusive kernel 600" >used 2>err
 		assert_no_grep 'not unwound' err
 		opexport --format=folded >folded
 		assert_grep '^split;_start;.*;main;hot;spin_until [0-9]+$' folded
-		assert_grep '^split;_start;.*;do_syscall_64' folded
+		assert_grep '^elusive;_start;.*;do_syscall_64' folded
 		assert_no_grep '\[truncated\].*;spin_until [0-9]+$' folded
 	done
 }
