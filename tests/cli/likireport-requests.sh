@@ -83,6 +83,13 @@ test_a_lock_whose_holder_computes() {
 	assert_grep 'janitor \([0-9]+\) ran in compact_index' <(tr -s ' \n' ' ' <out)
 }
 
+# It is one slow request's own work, and what two others wait for.
+test_one_function_is_one_cause() {
+	blames threads compute-under-lock 'has("rehash_table")'
+	assert_json 'map(select(.state == "run" and any(.stack[]; . == "rehash_table"))) | length == 1' \
+		causes.json
+}
+
 test_readers_wait_for_a_writer_that_never_does() {
 	blames threads rwlock '.comm == "janitor" and has("compact_index")'
 	assert_json 'any(.findings[]; .kind == "lock" and (.text | test("for table_lock")) and

@@ -132,6 +132,7 @@ test_nginx_with_a_slow_upstream() {
 	has_tail
 	measure "$server,$upstream" use_nginx
 	assert_json '.causes[0] | .comm == "python3" and .cause == "timer"' row.json
+	assert_json 'any(.findings[].text; test("timer fired in [A-Za-z.]*do_GET <"))' report.json
 }
 
 use_python() {
@@ -236,6 +237,13 @@ test_python_with_a_thread_that_keeps_the_gil() {
 	assert_json ".causes[0] | .tid == $(<server.err) and .state == \"run\"" row.json
 	assert_json "[.findings[] | select(.kind | IN(\"gil\", \"lock\"))] | length == 1 and
 		(.[0] | .kind == \"gil\" and (.evidence | test(\"^python3 .$(<server.err). held\")))" report.json
+}
+
+test_a_goroutines_sleep_is_said_to_be_hidden() {
+	need_command go
+	GOCACHE=$OPKI_CACHE/go GOTOOLCHAIN=local GOPROXY=off go build "$SERVERS/sleepy.go"
+	measure_echo ./sleepy
+	assert_json '.doubt | test("Go.s scheduler")' row.json
 }
 
 test_java_with_pauses_of_its_collector() {

@@ -125,6 +125,13 @@ static void compute_under_lock(void)
 	pthread_mutex_unlock(&lock);
 }
 
+static void compute_holding_lock(bool slow)
+{
+	pthread_mutex_lock(&lock);
+	compute(slow);
+	pthread_mutex_unlock(&lock);
+}
+
 static void read_table(bool slow)
 {
 	pthread_rwlock_rdlock(&table_lock);
@@ -520,6 +527,7 @@ static const struct cause causes[] = {
 	{ "backend", ask_backend },
 	{ "housekeeping", .in_loop = expire_keys },
 	{ "lock", take_lock, NULL, compute_under_lock, "janitor" },
+	{ "compute-under-lock", compute_holding_lock },
 	{ "rwlock", read_table, NULL, write_table, "janitor" },
 	{ "sleep-under-lock", take_lock, NULL, wait_for_replica, "replicator" },
 	{ "gc", take_lock, NULL, compute_under_lock, "GC Thread#0" },
