@@ -55,19 +55,21 @@ test_both_back_ends_count_exactly_and_alike() {
 			lost=$(jq .trust.lost builtin.json)
 			differing=$((3 * lost))
 		fi
+		# A lost record also costs the calls and the requests that overlap its gap.
 		# shellcheck disable=SC2016
 		assert_json 'def calls($comm): [.tasks[] | select(.comm == $comm) | .syscalls[] |
 				select(.name | test("read|write|getppid")) | .count];
 			def are($count; $times): max <= $count and length <= $times and
-				add >= $count * $times - '"$lost"';
+				add >= $count * $times - '$((5 * lost))';
 			.trust.lost == '"$lost"' and .trust.complete and .trust.backend == "'"$backend"'" and
 			(calls("ping") + calls("pong") | are(200; 4)) and
 			(calls("client") + calls("server") | are(150; 4)) and
 			(calls("direct") | are(100; 2)) and
 			([0] + [.tasks[].syscalls[] | select(.name == "getppid" and .nr == 64) | .count] |
 				[add] | are(7; 1)) and
-			[.disks[] | select(.dev == "'$VIRTIO'") | .reads, .writes, .read_bytes] ==
-				[100, 100, 409600]' "$backend.json"
+			(.disks[] | select(.dev == "'$VIRTIO'") |
+				([.reads, .writes] | are(100; 2)) and .read_bytes == 4096 * .reads)' \
+			"$backend.json"
 		essence "$backend" >"$backend.essence"
 	done
 	assert_grep 'server syscall_exit read ret=1 socket=SOCK_STREAM local=127' driver.essence
