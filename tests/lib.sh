@@ -75,10 +75,10 @@ assert_no_grep() {
 	! grep -E -- "$1" "$2" || fail "'$1' is in $2"
 }
 
-# assert_json FILTER FILE: the jq filter is true.
+# assert_json FILTER FILE: the jq filter has results, and all are true.
 assert_json() {
 	[[ -s $2 ]] || fail "$2 is empty"
-	jq -e "$1" "$2" >/dev/null || fail "not true of $2: $1: $(head -c 3000 "$2")"
+	jq -e "[$1] | length > 0 and all" "$2" >/dev/null || fail "not true of $2: $1: $(head -c 3000 "$2")"
 }
 
 # assert_status STATUS COMMAND...: leaves the command's output in ./out and ./err.

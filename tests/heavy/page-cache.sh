@@ -41,8 +41,9 @@ files_are_right() {
 	report "$1"
 	assert_json '.files[] | select(.path | endswith("ring")) |
 		[.writes, .write_bytes, .reads, .read_bytes] == [64, 262144, 32, 131072]' report.json
-	assert_json '.files[] | select(.path | endswith("mapped")) |
-		[.read_bytes, .write_bytes] == [1048576, 1048576]' report.json
+	# Its fsync comes before any read or write, and is in the same row.
+	assert_json '[.files[] | select(.path | endswith("mapped")) | .read_bytes, .write_bytes] ==
+		[1048576, 1048576]' report.json
 	assert_json 'all(.findings[]; .kind | IN("reclaim", "dirty_throttle") | not)' report.json
 }
 
