@@ -137,7 +137,7 @@ test_nginx_with_a_slow_upstream() {
 
 use_python() {
 	"${URGENT[@]}" curl -s --noproxy '*' -w '%{time_total}\n' -o /dev/null \
-		"http://127.0.0.1:$port/small?[1-40]" >times
+		"http://127.0.0.1:$port/small?[1-40]" >seconds
 }
 
 # It writes the headers and the body apart, and leaves Nagle's algorithm on.
@@ -150,7 +150,7 @@ test_pythons_http_server_with_late_acks() {
 	start /usr/bin/python3 -m http.server --bind 127.0.0.1 --protocol HTTP/1.1 "$port"
 	wait_until curl -s --noproxy '*' "http://127.0.0.1:$port/small"
 	measure "$server" use_python
-	assert_json "$(awk '$1 > 0.03' times | wc -l)"' as $late | $late >= 20 and
+	assert_json "$(awk '$1 > 0.03' seconds | wc -l)"' as $late | $late >= 20 and
 		(.held - $late | fabs) <= 2 and .count == 40 and (.doubt | test("Nagle"))' row.json
 	assert_json 'any(.findings[]; .kind == "nagle")' report.json
 }
