@@ -78,7 +78,8 @@ assert_no_grep() {
 # assert_json FILTER FILE: the jq filter has results, and all are true.
 assert_json() {
 	[[ -s $2 ]] || fail "$2 is empty"
-	jq -e "[$1] | length > 0 and all" "$2" >/dev/null || fail "not true of $2: $1: $(head -c 3000 "$2")"
+	jq -e "[$1] | length > 0 and all" "$2" >/dev/null ||
+		fail "not true of $2: $1: $(head -c 6000 "$2" | tr -s ' \n' ' ')"
 }
 
 # assert_status STATUS COMMAND...: leaves the command's output in ./out and ./err.

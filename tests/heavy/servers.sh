@@ -33,10 +33,12 @@ start() {
 measure() {
 	local recorder
 
+	# An earlier recorder's message must not pass for this one's.
+	rm -f recorder.err
 	operf -g --trace --buffer-size=16M --pid="$1" 2>recorder.err &
 	recorder=$!
 	defer kill "$recorder"
-	wait_until grep -q 'Profiler started' recorder.err
+	wait_until grep -qs 'Profiler started' recorder.err
 	"${@:2}"
 	kill -INT "$recorder"
 	wait "$recorder"
@@ -45,9 +47,11 @@ measure() {
 		.causes |= .[:3]" report.json >row.json
 }
 
-# agrees COUNT LONGEST_NS: within 1 % and 10 %.
+# agrees COUNT LONGEST_NS: within 1 % and 10 %. The client also counts a pause of its own CPU, for
+# which there are 10 ms more.
 agrees() {
-	assert_json "(.count / $1 - 1 | fabs) <= 0.01 and (.max_ns / $2 - 1 | fabs) <= 0.1" row.json
+	assert_json "(.count / $1 - 1 | fabs) <= 0.01 and (.max_ns - $2 | fabs) <= 0.1 * $2 + 1e7" \
+		row.json
 }
 
 # Slow requests that are under 1 % of all, as on a fast machine, are a finding of the kind "stall".
@@ -180,7 +184,7 @@ use_postgres() {
 	{
 		echo 'select pg_backend_pid();'
 		for i in {1..10}; do
-			sleep 0.2
+			sleep 0.3
 			echo "$1;"
 		done
 	} | sql -f - >other &
@@ -196,7 +200,7 @@ longest_transaction() { awk '$3 - $7 > max { max = $3 - $7 } END { print max * 1
 test_postgres_with_a_row_lock() {
 	start_postgres -c synchronous_commit=off
 	measure "$server" use_postgres \
-		'with held as (update t set n = 0 returning 1) select pg_sleep(0.1) from held'
+		'with held as (update t set n = 0 returning 1) select pg_sleep(0.2) from held'
 	assert_json ".causes[0] | .tid == $(head -n 1 other) and .cause == \"timer\"" row.json
 	has_tail
 	agrees 1811 "$(longest_transaction)"
