@@ -97,10 +97,24 @@ test_several_events_and_groups() {
 	assert_same_symbols perf.data "$SPLIT"
 }
 
+# record_compressed FILE OPTION...: now and then perf report fails on such a file of perf's own, and
+# there is then nothing to compare with.
+record_compressed() {
+	for _ in 1 2 3; do
+		rm -rf "$1"
+		if [[ $1 == piped ]]; then
+			record -N -o - -z "${@:2}" >piped
+		else
+			record -N -o "$1" -z "${@:2}"
+		fi
+		! perf_rows "$1" comm >/dev/null || return 0
+	done
+}
+
 test_pipes_directories_and_compressed_copies() {
 	local input
 
-	record -N -o - -z -g -e cpu-clock:u,page-faults:u "$WORKLOADS/split" 0.1 >piped
+	record_compressed piped -g -e cpu-clock:u,page-faults:u "$WORKLOADS/split" 0.1
 	assert_same_totals piped
 	assert_same_symbols piped "$SPLIT"
 	mv out want
@@ -110,7 +124,7 @@ test_pipes_directories_and_compressed_copies() {
 		opreport -l --json "$input" < <(cat piped) | cmp - want
 	done
 
-	record -N -o threaded --threads=cpu -z -e cpu-clock:u "$WORKLOADS/split" 0.1
+	record_compressed threaded --threads=cpu -e cpu-clock:u "$WORKLOADS/split" 0.1
 	assert_same_totals threaded
 	assert_same_symbols threaded "$SPLIT"
 }

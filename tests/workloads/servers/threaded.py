@@ -25,7 +25,7 @@ class Pages(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         if next(self.counter) % 50 == 0:
-            time.sleep(0.1)
+            time.sleep(0.4)
         self.send_response(204)
         self.end_headers()
 
