@@ -182,7 +182,7 @@ use_postgres() {
 	local other i
 
 	{
-		echo 'select pg_backend_pid();'
+		printf '%s\n' 'select pg_backend_pid();' '\timing on'
 		for i in {1..10}; do
 			sleep 0.3
 			echo "$1;"
@@ -194,8 +194,11 @@ use_postgres() {
 	wait "$other"
 }
 
-# pgbench counts a transaction from when it was due, and logs how late it began.
-longest_transaction() { awk '$3 - $7 > max { max = $3 - $7 } END { print max * 1e3 }' latencies.*; }
+# Of either client. pgbench counts a transaction from when it was due, and logs how late it began.
+longest_transaction() {
+	awk '{ ns = FILENAME != "other" ? ($3 - $7) * 1e3 : $1 == "Time:" ? $2 * 1e6 : 0 }
+		ns > max { max = ns } END { printf "%.0f", max }' other latencies.*
+}
 
 test_postgres_with_a_row_lock() {
 	start_postgres -c synchronous_commit=off
@@ -203,6 +206,7 @@ test_postgres_with_a_row_lock() {
 		'with held as (update t set n = 0 returning 1) select pg_sleep(0.2) from held'
 	assert_json ".causes[0] | .tid == $(head -n 1 other) and .cause == \"timer\"" row.json
 	has_tail
+	assert_grep '^Time: ' other
 	agrees 1811 "$(longest_transaction)"
 }
 
