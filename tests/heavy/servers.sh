@@ -47,11 +47,9 @@ measure() {
 		.causes |= .[:3]" report.json >row.json
 }
 
-# agrees COUNT LONGEST_NS: within 1 % and 10 %. The client also counts a pause of its own CPU, for
-# which there are 10 ms more.
+# agrees COUNT LONGEST_NS: within 1 % and 10 %.
 agrees() {
-	assert_json "(.count / $1 - 1 | fabs) <= 0.01 and (.max_ns - $2 | fabs) <= 0.1 * $2 + 1e7" \
-		row.json
+	assert_json "(.count / $1 - 1 | fabs) <= 0.01 and (.max_ns / $2 - 1 | fabs) <= 0.1" row.json
 }
 
 # Slow requests that are under 1 % of all, as on a fast machine, are a finding of the kind "stall".
