@@ -15,15 +15,15 @@ struct excerpt {
 	int *ids; /* by the kernel's id; 0 until the type is copied */
 };
 
-/* As in libbpf, a name ends where three underscores begin its flavour. */
+/* libbpf matches our task_struct___old with the kernel's task_struct, so a suffix is ignored. */
 static u64 name_key(const struct btf *btf, const struct btf_type *type)
 {
 	const char *name = btf__name_by_offset(btf, type->name_off);
-	const char *flavour = strstr(name, "___");
+	const char *suffix = strstr(name, "___");
 	u64 key = 0;
 
-	for (; *name && name != flavour; name++)
-		key = key * 131 + (u8)*name;
+	for (; *name && name != suffix; name++)
+		key = hash_mix(key, (u8)*name);
 	return key;
 }
 
